@@ -1,0 +1,27 @@
+"""The `winnow` command. Each command imports its own work, so that `--help` is instant."""
+
+import sys
+
+import typer
+
+from winnow.cli import offline, service
+from winnow.schemas.errors import UserError
+
+app = typer.Typer(
+    help="Forecasts and bid advice for wind farms, power traders and grid planners.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.add_typer(offline.commands)
+app.add_typer(service.commands)
+
+
+def main() -> None:
+    """Run a command. A user's mistake exits 2 with one message."""
+    try:
+        app()
+    except UserError as mistake:
+        print(mistake, file=sys.stderr)
+        sys.exit(2)

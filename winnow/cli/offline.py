@@ -1,0 +1,35 @@
+"""Commands that need no broker."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from winnow.cli.options import Config, From, To, settings_in, time_of, writing
+
+commands = typer.Typer()
+Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where the results go.")]
+
+
+@commands.command()
+def demo(out: Out = Path("winnow-demo")) -> None:
+    """Replay the packaged sample and write the report."""
+    from winnow.cli.replaying import replay_to
+    from winnow.demo.scenario import END, INTRODUCTION, START, write_demo
+
+    print(INTRODUCTION)
+    with writing(out):
+        config = write_demo(out)
+    replay_to(settings_in(config), out, START, END)
+
+
+@commands.command()
+def replay(config: Config, out: Out, start: From = None, end: To = None) -> None:
+    """Run the service on the [[files]], with a simulated clock.
+
+    What was known before --from is history. By default the last quarter of the readings is run.
+    """
+    from winnow.cli.replaying import replay_to
+
+    settings = settings_in(config)
+    replay_to(settings, out, time_of(start, settings), time_of(end, settings))

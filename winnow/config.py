@@ -1,0 +1,91 @@
+"""Read a settings file, and check each series against its kind."""
+
+import tomllib
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from winnow.models.kinds import KINDS
+from winnow.schemas.errors import UserError, complaint
+from winnow.schemas.series import Series, did_you_mean
+from winnow.schemas.settings import Settings
+from winnow.timeline.calendars import holiday_calendar
+
+_FOR_EVERY_KIND = {
+    "name", "kind", "timezone", "resolution", "drivers", "quantiles", "objective", "models",
+    "calendar", "pool", "published", "description",
+}  # fmt: skip
+_SHARED_BY_A_POOL = ("kind", "resolution", "models", "days_ahead", "intraday_hours")
+
+
+def load_settings(path: Path) -> Settings:
+    """The settings in a file, with its paths made absolute. Raises UserError."""
+    try:
+        settings = Settings(**tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        for series in settings.series.values():
+            _check_series(series)
+        _check_pools(settings)
+    except OSError as error:
+        raise UserError(
+            f"{path}: {error.strerror}. `winnow init` writes a settings file."
+        ) from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except ValidationError as invalid:
+        first = invalid.errors()[0]
+        place = [str(part) for part in first["loc"] if not str(part).startswith("0001-")]
+        raise UserError(f"{path}: {'.'.join(place) or 'the file'} {complaint(first)}") from None
+    except ValueError as error:
+        raise UserError(f"{path}: {error}") from None
+    return _rooted(settings, path.resolve().parent)
+
+
+def _check_series(series: Series) -> None:
+    where = f"series.{series.name}"
+    kind = KINDS.get(series.kind)
+    if kind is None:
+        raise ValueError(f"{where}.kind should be one of {', '.join(KINDS)}, not {series.kind!r}.")
+    for name in kind.required:
+        if getattr(series, name) is None:
+            raise ValueError(f"{where}.{name} is required for a {kind.name} series.")
+    for name in sorted(series.model_fields_set - _FOR_EVERY_KIND):
+        if name not in kind.required + kind.optional:
+            raise ValueError(f"{where}.{name} does not apply to a {kind.name} series. Remove it.")
+    if series.resolution not in kind.resolutions:
+        choices = ", ".join(filter(None, kind.resolutions))
+        raise ValueError(f"{where}.resolution should be one of {choices} for a {kind.name} series.")
+    if series.objective == "money" and series.money is None:
+        raise ValueError(f'{where}.objective is "money", so `money` must be set too.')
+    known = [model.name for model in (kind.naive, *kind.models)]
+    for name in series.models or ():
+        if name not in known:
+            hint = did_you_mean(name, known) or f" The models are {', '.join(known)}."
+            raise ValueError(f"{where}.models has no model {name!r}.{hint}")
+    try:
+        if series.calendar is not None:
+            holiday_calendar(series.calendar)
+    except ValueError as error:
+        raise ValueError(f"{where}.calendar: {error}.") from None
+
+
+def _check_pools(settings: Settings) -> None:
+    firsts: dict[str, Series] = {}
+    for series in settings.series.values():
+        if series.pool is None:
+            continue
+        first = firsts.setdefault(series.pool, series)
+        for name in _SHARED_BY_A_POOL:
+            if getattr(series, name) != getattr(first, name):
+                raise ValueError(
+                    f"series.{series.name}.{name} differs from {first.name}'s, but both are in "
+                    f"the pool {series.pool!r}. Make them the same, or use two pools."
+                )
+
+
+def _rooted(settings: Settings, folder: Path) -> Settings:
+    files = tuple(feed.model_copy(update={"path": folder / feed.path}) for feed in settings.files)
+    store = settings.store
+    if store.url.startswith("sqlite:///"):
+        url = f"sqlite:///{folder / store.url.removeprefix('sqlite:///')}"
+        store = store.model_copy(update={"url": url})
+    return settings.model_copy(update={"files": files, "store": store})

@@ -1,0 +1,1 @@
+"""From files and Kafka records to facts."""

@@ -1,0 +1,40 @@
+"""Forecasts of the recent past, made from what came before it, to seed a record."""
+
+import numpy as np
+
+from winnow.models.ensemble import Ensemble
+from winnow.models.record import Record
+from winnow.models.samples import Samples
+from winnow.timeline.arrays import Floats, Mask
+
+_FOLDS = 2
+_MOST_DAYS = 120
+_LARGEST_SHARE = 0.4
+
+
+def folds(samples: Samples) -> list[tuple[Mask, Mask]]:
+    """Rows to train on and rows to forecast. Training ends where the forecasts' days begin."""
+    days = np.unique(samples.day)
+    tested = days[len(days) - min(_MOST_DAYS, int(_LARGEST_SHARE * len(days))) :]
+    return [
+        (samples.day < block[0], np.isin(samples.day, block))
+        for block in np.array_split(tested, _FOLDS)
+        if len(block)
+    ]
+
+
+def seed_record(
+    samples: Samples, quantiles: Floats, bounds: tuple[float, float], naive_competes: bool
+) -> Record:
+    """The record of one series' backtest, under the weights that the backtest itself favours."""
+    rows = np.isfinite(quantiles[0]).all(axis=1)
+    samples, quantiles = samples.take(rows), quantiles[:, rows]
+    record = Record.empty(len(quantiles))
+    for _ in ("losses, which give the weights", "bands, which depend on them"):
+        ensemble = Ensemble.of(quantiles, samples.lead, record, naive_competes)
+        used = ~ensemble.fallback
+        kept, blend = samples.take(used), ensemble.blend[used]
+        record = Record.observed(
+            kept.day, kept.lead, quantiles[:, used], blend, kept.target, bounds
+        )
+    return record

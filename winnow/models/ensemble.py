@@ -1,0 +1,59 @@
+"""From each model's quantiles to one distribution for each interval."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from winnow.models import blending
+from winnow.models.calibration import calibrated
+from winnow.models.model import MEDIAN
+from winnow.models.record import Record
+from winnow.timeline.arrays import Floats, Ints, Mask
+
+_FALLBACK_WIDTH = 1.2
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """The blend of the models that could forecast each row, in multiples of its scale."""
+
+    lead: Ints
+    quantiles: Floats
+    """Each model's, (models, n, levels)."""
+    blend: Floats
+    weights: Floats
+    """(n, models)."""
+    fallback: Mask
+    """Rows that only the naive forecast could give, although other models were asked for."""
+    record: Record
+
+    @classmethod
+    def of(
+        cls, quantiles: Floats, lead: Ints, record: Record, naive_competes: bool = True
+    ) -> "Ensemble":
+        """Weight the models by the record of each lead. Model 0, the naive one, has every row."""
+        present = np.isfinite(quantiles).all(axis=2).T
+        alone = ~present[:, 1:].any(axis=1)
+        present[:, 0] = alone | naive_competes
+        cases, case = np.unique(np.c_[lead, present], axis=0, return_inverse=True)
+        blend, weights = np.empty(quantiles.shape[1:]), np.empty(present.shape)
+        for number, (own_lead, *models) in enumerate(cases):
+            rows = case == number
+            weights[rows] = shares = record.take(record.lead == own_lead).weights(
+                np.array(models) > 0
+            )
+            blend[rows] = blending.blend(quantiles[:, rows], shares)
+        return cls(lead, quantiles, blend, weights, alone & (len(quantiles) > 1), record)
+
+    def at(self, levels: ArrayLike) -> Floats:
+        """Calibrated quantiles. The record says nothing of a fallback, which is widened instead."""
+        result = np.empty((len(self.lead), np.size(levels)))
+        for lead in np.unique(self.lead):
+            rows = self.lead == lead
+            record = self.record.take(self.record.lead == lead)
+            result[rows] = record.calibrated(self.blend[rows], levels)
+        naive = self.blend[self.fallback]
+        wider = naive[:, [MEDIAN]] + _FALLBACK_WIDTH * (naive - naive[:, [MEDIAN]])
+        result[self.fallback] = calibrated(wider, levels, self.record.shares[:0], np.empty(0))
+        return result

@@ -1,0 +1,71 @@
+"""A quantile regression forest (Meinshausen, 2006), kept as plain arrays."""
+
+import numpy as np
+
+from winnow.models.model import LEVELS, Model
+from winnow.models.samples import Samples
+from winnow.timeline.arrays import Arrays, Floats, Ints, first_known
+
+_TREES = 60
+_BINS = 256
+_ROWS_AT_ONCE = 2000
+
+
+class QuantileForest(Model):
+    """Forecasts the spread of the training targets that share a row's leaves."""
+
+    name = "forest"
+    min_days = 5
+
+    @classmethod
+    def fit(cls, samples: Samples, seed: int) -> Arrays:
+        from sklearn.ensemble import ExtraTreesRegressor
+
+        typical = np.nanmedian(samples.x, axis=0)
+        x = first_known(samples.x, typical).astype(np.float32)
+        forest = ExtraTreesRegressor(
+            _TREES, min_samples_leaf=max(5, len(x) // 2000), max_features=0.33, random_state=seed
+        ).fit(x, samples.target)
+        trees = [estimator.tree_ for estimator in forest.estimators_]
+        roots = np.cumsum([0, *(tree.node_count for tree in trees)])
+        leaves = (forest.apply(x) + roots[:-1]).T.ravel()
+        outcomes = np.unique(np.quantile(samples.target, np.linspace(0, 1, _BINS)))
+        bins = np.searchsorted((outcomes[1:] + outcomes[:-1]) / 2, samples.target)
+        # scikit-learn builds depth first, so a node's left child is the next node.
+        right = [tree.children_right + root for tree, root in zip(trees, roots, strict=False)]
+        return {
+            "typical": typical,
+            "roots": roots[:-1],
+            "feature": np.concatenate([tree.feature for tree in trees]).astype(np.int16),
+            "threshold": np.concatenate([tree.threshold for tree in trees]).astype(np.float32),
+            "right": np.concatenate(right).astype(np.int32),
+            "outcomes": outcomes,
+            "members": np.tile(bins, _TREES)[np.argsort(leaves, kind="stable")].astype(np.uint8),
+            "first": np.r_[0, np.bincount(leaves, minlength=roots[-1]).cumsum()].astype(np.int32),
+        }
+
+    def predict(self, samples: Samples) -> Floats:
+        x = first_known(samples.x, self.arrays["typical"]).astype(np.float32)
+        batches = np.array_split(x, len(x) // _ROWS_AT_ONCE + 1)
+        return np.concatenate([self._quantiles(self._leaves(batch)) for batch in batches])
+
+    def _leaves(self, x: Floats) -> Ints:
+        """The leaf that each row reaches in each tree, (n, trees)."""
+        feature, threshold, right = (self.arrays[n] for n in ("feature", "threshold", "right"))
+        node = np.tile(self.arrays["roots"], (len(x), 1))
+        while (inner := feature[node] >= 0).any():
+            left = np.take_along_axis(x, feature[node].clip(0), axis=1) <= threshold[node]
+            node = np.where(inner, np.where(left, node + 1, right[node]), node)
+        return node
+
+    def _quantiles(self, leaves: Ints) -> Floats:
+        first, outcomes = self.arrays["first"], self.arrays["outcomes"]
+        size = (first[leaves + 1] - first[leaves]).ravel()
+        member = np.arange(size.sum()) + (first[leaves].ravel() - size.cumsum() + size).repeat(size)
+        row = np.arange(len(leaves)).repeat(leaves.shape[1]).repeat(size)
+        mass = np.bincount(
+            row * _BINS + self.arrays["members"][member],
+            weights=(1 / size / leaves.shape[1]).repeat(size),
+            minlength=len(leaves) * _BINS,
+        ).reshape(len(leaves), _BINS)
+        return outcomes[(mass.cumsum(axis=1)[:, None, :] < LEVELS[:, None]).sum(axis=2)]

@@ -1,0 +1,115 @@
+"""The plug: all that the steps need to know about one kind of series."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from winnow.models.model import Model
+from winnow.models.products import Product
+from winnow.models.samples import Samples, Targets
+from winnow.schemas.durations import AfterPeriod, OnDay
+from winnow.schemas.inputs import InputTopic
+from winnow.schemas.series import Objective, Series
+from winnow.timeline.arrays import Floats
+from winnow.timeline.history import History
+
+WITHIN_A_DAY = ("5min", "10min", "15min", "20min", "30min", "1h")
+
+
+class Kind(ABC):
+    """A kind's message, samples, candidate models and schedule."""
+
+    name: ClassVar[str]
+    topic: ClassVar[InputTopic]
+    field: ClassVar[str]
+    """The field of its message that is forecast."""
+    resolutions: ClassVar[tuple[str | None, ...]]
+    required: ClassVar[tuple[str, ...]] = ()
+    optional: ClassVar[tuple[str, ...]] = ()
+    """Settings that it takes, beside the required ones and those that every kind takes."""
+
+    naive: ClassVar[type[Model]]
+    """The yardstick for scores, and the fallback. It needs no training."""
+    models: ClassVar[tuple[type[Model], ...]] = ()
+    """The candidates that compete by default."""
+    lookback: ClassVar[int]
+    """How many seconds of the past a forecast reads."""
+    memory: ClassVar[int]
+    """How many seconds of the past a training reads."""
+    bounds: ClassVar[tuple[float, float]] = (-np.inf, np.inf)
+    """What a target cannot pass, as multiples of its scale."""
+    feedback: ClassVar[bool] = False
+    """Whether each result sends a correction for the next forecast."""
+
+    @abstractmethod
+    def products(self, series: Series) -> tuple[Product, ...]:
+        """Its schedules, the main one first."""
+
+    @abstractmethod
+    def unit(self, series: Series) -> str:
+        """The unit of its forecasts."""
+
+    @abstractmethod
+    def features(self, history: History, targets: Targets) -> dict[str, Floats]:
+        """Named columns, in which each row holds only what was known at its own issue time."""
+
+    def scale(self, history: History, targets: Targets) -> Floats:
+        """What each row's target is divided by, so that a pool's series are alike."""
+        return np.ones(len(targets.start))
+
+    def needs(self, samples: Samples) -> tuple[str, tuple[str, ...]]:
+        """An input that trained models cannot do without, and the features that stand for it."""
+        return "", ()
+
+    def objective(self, series: Series) -> Objective:
+        """What `value` minimises."""
+        return series.objective or "mape"
+
+    def publication(self, series: Series) -> OnDay | AfterPeriod:
+        """When a figure is known, where its message does not say."""
+        return series.published or AfterPeriod(0)
+
+    def loss_unit(self, series: Series) -> tuple[str, float]:
+        """The unit of a loss, and how many of it one unit of error over one interval makes."""
+        return self.unit(series), 1.0
+
+    def candidates(self, series: Series) -> tuple[type[Model], ...]:
+        """The naive forecast, and then the models that compete for this series."""
+        if series.models is None:
+            return self.naive, *self.models
+        return self.naive, *(model for model in self.models if model.name in series.models)
+
+    def naive_competes(self, series: Series) -> bool:
+        """Whether the naive forecast may have weight where a chosen model has a forecast."""
+        return series.models is None or self.naive.name in series.models
+
+    def samples(self, history: History, targets: Targets, member: int = 0) -> Samples:
+        """The rows for these targets, labelled where the history has their reading."""
+        features = self.features(history, targets)
+        scale = self.scale(history, targets)
+        grid = history.grid
+        return Samples(
+            issued=targets.issued,
+            start=targets.start,
+            end=targets.end,
+            lead=targets.lead,
+            day=grid.day(targets.start),
+            slot=grid.slot(targets.start),
+            member=np.full(len(scale), member),
+            scale=scale,
+            target=(history.readings.at(targets.start, history.as_of) / scale).clip(*self.bounds),
+            x=np.column_stack(list(features.values())).astype(float),
+            names=tuple(features),
+        )
+
+
+class PrunedKind(Kind):
+    """A kind whose training days are valued and pruned."""
+
+    judge: ClassVar[type[Model]]
+    """The real model that must confirm a prune."""
+
+    @abstractmethod
+    def stand_in(self, samples: Samples) -> dict[str, Floats]:
+        """About twenty complete columns, on which a ridge regression is a fair forecaster."""

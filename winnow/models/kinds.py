@@ -1,0 +1,8 @@
+"""The registry of kinds."""
+
+from winnow.models.consumption.kind import Consumption
+from winnow.models.kind import Kind
+from winnow.models.market.kind import Price
+from winnow.models.wind.kind import Wind
+
+KINDS: dict[str, Kind] = {kind.name: kind for kind in (Wind(), Price(), Consumption())}

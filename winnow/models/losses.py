@@ -1,0 +1,55 @@
+"""What an error costs, and the point of a distribution that costs least."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from winnow.schemas.series import Money, Objective
+from winnow.timeline.arrays import Floats
+
+EVEN_LEVELS = (np.arange(99) + 0.5) / 99
+"""Levels whose quantiles are equally likely outcomes."""
+
+
+def pinball(actual: Floats, quantiles: Floats, levels: ArrayLike) -> Floats:
+    """Each row's mean pinball loss. `quantiles` is (..., n, len(levels))."""
+    miss = actual[:, None] - quantiles
+    return (miss * (np.asarray(levels) - (miss < 0))).mean(axis=-1)
+
+
+@dataclass(frozen=True)
+class Tariff:
+    """The cost of one unit of forecast above the reading, and of one below it."""
+
+    over: float = 1.0
+    under: float = 1.0
+
+    @classmethod
+    def of(cls, money: Money | None, units: float) -> "Tariff":
+        """Where one unit of error is `units` MWh. Without money, the MWh are the cost."""
+        return cls(money.over * units, money.under * units) if money else cls(units, units)
+
+    @property
+    def cheapest_level(self) -> float:
+        """The quantile with the lowest expected cost."""
+        return self.under / (self.over + self.under)
+
+    def cost(self, forecast: Floats, actual: Floats) -> Floats:
+        """What each forecast loses against a perfect one."""
+        error = forecast - actual
+        return np.maximum(self.over * error, -self.under * error)
+
+
+def cheapest_point(outcomes: Floats, objective: Objective, tariff: Tariff) -> Floats:
+    """For each row of quantiles at EVEN_LEVELS, the point that minimises the objective."""
+    if objective == "rmse":
+        return outcomes.mean(axis=1)
+    if objective == "mape":
+        # The median, with each outcome weighted by 1/size. Outcomes near 0 would take it all.
+        size = abs(outcomes)
+        weight = np.cumsum(1 / np.maximum(size, 0.05 * size.max(axis=1)[:, None] + 1e-12), axis=1)
+        middle = (weight < weight[:, -1:] / 2).sum(axis=1)
+        return outcomes[np.arange(len(outcomes)), middle]
+    level = tariff.cheapest_level if objective == "money" else 0.5
+    return np.quantile(outcomes, level, axis=1, method="hazen")

@@ -1,0 +1,1 @@
+"""Market prices, and the bids that follow from them."""

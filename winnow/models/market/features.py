@@ -1,0 +1,48 @@
+"""What a day-ahead price forecast is made from."""
+
+import numpy as np
+
+from winnow.models.samples import Targets
+from winnow.schemas.durations import DAY
+from winnow.timeline.arrays import Floats, first_known, mean_known
+from winnow.timeline.calendars import is_holiday, weekday
+from winnow.timeline.history import History
+
+PRICE_LAGS = ("price-1d", "price-2d", "price-3d", "price-week")
+_HOLD = 30 * DAY
+
+
+def features(history: History, targets: Targets) -> dict[str, Floats]:
+    """The same time of day on earlier days, drivers now and then, and the calendar.
+
+    Bidders react to earlier rounds with a delay: this inertia is what the lags are for.
+    """
+    grid, issued = history.grid, targets.issued
+    day = grid.day(targets.start)
+    back = [targets.lead + 1, targets.lead + 2, targets.lead + 3, (targets.lead // 7 + 1) * 7]
+    then = dict(zip(PRICE_LAGS, (grid.days_earlier(targets.start, n) for n in back), strict=True))
+    prices = {name: history.readings.at(times, issued) for name, times in then.items()}
+    _, last = history.readings.latest(targets.start, issued, _HOLD)
+    newest = first_known(*prices.values(), last)
+    columns = {name: first_known(values, newest) for name, values in prices.items()}
+    changes = abs(np.diff(list(prices.values()), axis=0))
+
+    for suffix, times in (
+        ("", targets.start),
+        ("-1d", then["price-1d"]),
+        ("-week", then["price-week"]),
+    ):
+        for name, track in history.indicators.items():
+            # An hourly load forecast is for its hour; a monthly index holds until the next.
+            hold = track.spacing - 1 if track.spacing < DAY else 3 * track.spacing + _HOLD
+            columns[f"driver{suffix}.{name}"] = track.latest(times, issued, hold)[1]
+        for name, track in history.weather.items():
+            columns[f"driver{suffix}.{name}"] = track.around(times + grid.step // 2, issued)
+
+    calendar = history.series.calendar
+    return columns | {
+        "change": mean_known(changes, axis=0),
+        "weekday": weekday(day).astype(float),
+        "holiday": is_holiday(day, calendar).astype(float),
+        "holiday-1d": is_holiday(day - back[0], calendar).astype(float),
+    }

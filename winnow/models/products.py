@@ -1,0 +1,105 @@
+"""Products: when a forecast falls due, and which intervals it covers."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from winnow.models.samples import Targets
+from winnow.schemas.durations import DAY
+from winnow.schemas.series import Series
+from winnow.timeline.arrays import Ints
+from winnow.timeline.grid import Grid
+from winnow.timeline.history import History
+
+
+class Product(ABC):
+    """One schedule of forecasts. It has its own models and its own record of errors."""
+
+    name: str
+    on_readings: ClassVar[bool] = False
+    """Whether a new figure of the series makes a forecast due."""
+    on_drivers: ClassVar[bool] = False
+
+    def next_gate(self, series: Series, after: int) -> int | None:
+        """The first moment after `after` at which the clock alone makes a forecast due."""
+        return None
+
+    def oldest_open_gate(self, series: Series, now: int) -> int:
+        """A missed gate before this moment is no longer worth a forecast."""
+        return now
+
+    @abstractmethod
+    def horizon(self, series: Series) -> int:
+        """How far past its issue time a forecast can reach, in seconds."""
+
+    @abstractmethod
+    def targets(self, history: History) -> Targets:
+        """What the forecast issued at `history.as_of` covers."""
+
+    @abstractmethod
+    def past_targets(self, history: History) -> Targets:
+        """The readings, each with the moments at which it was, or would have been, forecast."""
+
+
+class DayAhead(Product):
+    """At the gate, the next local days."""
+
+    name = "day_ahead"
+
+    def next_gate(self, series: Series, after: int) -> int:
+        grid = Grid.of(series)
+        gates = grid.at(grid.day(after) + np.arange(3), series.gate)
+        return int(gates[gates > after][0])
+
+    def oldest_open_gate(self, series: Series, now: int) -> int:
+        grid = Grid.of(series)
+        return int(grid.at(grid.day(now) - 1, series.gate))
+
+    def horizon(self, series: Series) -> int:
+        return (series.days_ahead + 2) * DAY
+
+    def targets(self, history: History) -> Targets:
+        grid, today = history.grid, history.grid.day(history.as_of)
+        first, end = grid.at(today + 1 + np.array([0, history.series.days_ahead]))
+        start = grid.between(first, end)
+        issued = np.full(len(start), history.as_of)
+        return Targets(issued, start, grid.shift(start, 1), grid.day(start) - today - 1)
+
+    def past_targets(self, history: History) -> Targets:
+        grid, series = history.grid, history.series
+        start = history.readings.final().time
+        lead = np.zeros(len(start), np.int64)
+        if series.days_ahead > 1:
+            # Each day is learnt a day ahead and at one longer lead, so the rows only double.
+            lead = np.r_[lead, 1 + grid.day(start) % (series.days_ahead - 1)]
+            start = np.r_[start, start]
+        issued = grid.at(grid.day(start) - 1 - lead, series.gate)
+        return Targets(issued, start, grid.shift(start, 1), lead)
+
+
+@dataclass(frozen=True)
+class PeriodsAhead(Product):
+    """When a figure or a driver arrives, the periods after the last figure."""
+
+    name: str
+    periods: int
+    on_readings = True
+    on_drivers = True
+
+    def horizon(self, series: Series) -> int:
+        return self.periods * Grid.of(series).step
+
+    def targets(self, history: History) -> Targets:
+        last = history.readings.time[-1:]
+        return self._after(history.grid, last, np.full(len(last), history.as_of))
+
+    def past_targets(self, history: History) -> Targets:
+        figures = history.readings.first()
+        return self._after(history.grid, figures.time, figures.available_at)
+
+    def _after(self, grid: Grid, last: Ints, issued: Ints) -> Targets:
+        ahead = np.tile(np.arange(self.periods), len(last))
+        start = grid.shift(last.repeat(self.periods), ahead + 1)
+        return Targets(issued.repeat(self.periods), start, grid.shift(start, 1), ahead // 4)

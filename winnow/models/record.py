@@ -1,0 +1,104 @@
+"""A product's out-of-sample record: what weights, bands and corrections are learnt from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from winnow.models import blending, calibration
+from winnow.models.model import MEDIAN
+from winnow.timeline.arrays import Floats, Ints, Mask
+
+_DAYS_KEPT = 240
+_WEIGHTS_HALF_LIFE = 90
+_BANDS_HALF_LIFE = 60
+
+
+@dataclass(frozen=True)
+class Record:
+    """One row of means for each day and lead, oldest first.
+
+    Days stay apart so that one which is pruned later also stops shaping the bands.
+    """
+
+    day: Ints
+    lead: Ints
+    count: Floats
+    residual: Floats
+    """The reading less the blend's median, before any correction."""
+    losses: Floats
+    shares: Floats
+
+    @classmethod
+    def empty(cls, models: int) -> "Record":
+        """The record of a product that has never been settled."""
+        none = np.empty(0, np.int64)
+        losses = np.empty((0, len(blending.mixtures(models))))
+        return cls(
+            none, none, np.empty(0), np.empty(0), losses, np.empty((0, len(calibration.MARKS)))
+        )
+
+    @classmethod
+    def observed(
+        cls,
+        day: Ints,
+        lead: Ints,
+        quantiles: Floats,
+        blend: Floats,
+        actual: Floats,
+        bounds: tuple[float, float],
+        correction: float = 0.0,
+    ) -> "Record":
+        """The record of some forecasts, from each model's quantiles and their blend."""
+        keys, group = np.unique(np.c_[day, lead], axis=0, return_inverse=True)
+        groups = [np.flatnonzero(group == number) for number in range(len(keys))]
+        if not groups:
+            return cls.empty(len(quantiles))
+        return cls(
+            day=keys[:, 0],
+            lead=keys[:, 1],
+            count=np.bincount(group).astype(float),
+            residual=np.array([(actual[g] - blend[g, MEDIAN]).mean() for g in groups]),
+            losses=np.array([blending.mixture_losses(quantiles[:, g], actual[g]) for g in groups]),
+            shares=np.array(
+                [calibration.shares_below(blend[g] + correction, actual[g], bounds) for g in groups]
+            ),
+        )
+
+    @classmethod
+    def joined(cls, records: Sequence["Record"]) -> "Record":
+        """The newest days of all the records, with rows of the same day and lead averaged."""
+        whole = cls(*(np.concatenate([getattr(r, name) for r in records]) for name in _FIELDS))
+        if not len(whole.day):
+            return whole
+        whole = whole.take(np.lexsort((whole.lead, whole.day)))
+        firsts = np.flatnonzero(np.r_[True, np.diff(np.c_[whole.day, whole.lead], axis=0).any(1)])
+        count = np.add.reduceat(whole.count, firsts)
+        means = (
+            (np.add.reduceat(values.T * whole.count, firsts, axis=-1) / count).T
+            for values in (whole.residual, whole.losses, whole.shares)
+        )
+        whole = cls(whole.day[firsts], whole.lead[firsts], count, *means)
+        return whole.take(whole.day >= np.unique(whole.day)[-_DAYS_KEPT:][0])
+
+    def take(self, rows: Ints | Mask) -> "Record":
+        """Only these rows."""
+        return Record(*(getattr(self, name)[rows] for name in _FIELDS))
+
+    def weights(self, present: Mask) -> Floats:
+        """The weight of each model, where only some are present."""
+        return blending.weights(self.losses, self._recency(_WEIGHTS_HALF_LIFE), present)
+
+    def calibrated(self, quantiles: Floats, levels: ArrayLike) -> Floats:
+        """A blend's quantiles at `levels`, moved so that they would have held."""
+        recency = self._recency(_BANDS_HALF_LIFE)
+        return calibration.calibrated(quantiles, levels, self.shares, recency)
+
+    def _recency(self, half_life: int) -> Floats:
+        """Each row's weight. Age counts rows, so that months and auction rounds are like days."""
+        age = np.arange(len(self.day))[::-1]
+        return 0.5 ** (age / half_life) * self.count / self.count.max(initial=1)
+
+
+_FIELDS = [field.name for field in fields(Record)]

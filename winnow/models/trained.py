@@ -1,0 +1,46 @@
+"""A model together with the features that it was trained on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from winnow.models.model import LEVELS, Model
+from winnow.models.samples import Samples
+from winnow.timeline.arrays import Arrays, Floats
+
+_RAREST_FEATURE = 0.2
+
+
+@dataclass(frozen=True)
+class Trained:
+    """Takes rows with any features, and gives the model those that it knows."""
+
+    model: Model
+    features: tuple[str, ...] | None = None
+    needs: tuple[str, ...] = ()
+
+    def predict(self, samples: Samples) -> Floats:
+        """Quantiles that do not cross, and NaN for rows that lack what the model needs."""
+        quantiles = np.full((len(samples), len(LEVELS)), np.nan)
+        rows = ~samples.lacking(self.needs)
+        if rows.any():
+            known = samples.take(rows).with_features(self.features or samples.names)
+            quantiles[rows] = np.sort(self.model.predict(known), axis=1)
+        return quantiles
+
+
+def fit(model: type[Model], samples: Samples, seed: int) -> tuple[tuple[str, ...], Arrays]:
+    """The features that are there often enough to learn from, and the model's arrays."""
+    often = np.isfinite(samples.x).mean(axis=0) >= _RAREST_FEATURE
+    features = tuple(name for name, used in zip(samples.names, often, strict=True) if used)
+    return features, model.fit(samples.with_features(features), seed)
+
+
+def fit_and_predict(model: type[Model], past: Samples, future: Samples, seed: int) -> Floats:
+    """One fold of a backtest; NaN where the past is too short for the model."""
+    if not model.min_days:
+        return Trained(model({})).predict(future)
+    if len(np.unique(past.day)) < model.min_days:
+        return np.full((len(future), len(LEVELS)), np.nan)
+    features, arrays = fit(model, past, seed)
+    return Trained(model(arrays), features).predict(future)

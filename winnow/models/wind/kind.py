@@ -1,0 +1,62 @@
+"""The plug for wind farms."""
+
+import numpy as np
+
+from winnow.models.forest import QuantileForest
+from winnow.models.kind import WITHIN_A_DAY, PrunedKind
+from winnow.models.products import DayAhead, Product
+from winnow.models.samples import Samples, Targets
+from winnow.models.wind.capacity import capacity_mw
+from winnow.models.wind.features import features
+from winnow.models.wind.naive import Climatology
+from winnow.models.wind.stand_in import stand_in
+from winnow.schemas.durations import DAY, HOUR, YEAR
+from winnow.schemas.series import Objective, Series
+from winnow.timeline.arrays import Floats
+from winnow.timeline.grid import Grid
+from winnow.timeline.history import History
+
+
+class Wind(PrunedKind):
+    """A farm's output, as a share of its capacity."""
+
+    name = "wind"
+    topic = "generation"
+    field = "power_mw"
+    resolutions = WITHIN_A_DAY
+    required = ("capacity_mw",)
+    optional = ("gate", "days_ahead", "intraday_hours", "retention", "money")
+
+    naive = Climatology
+    models = (QuantileForest,)
+    judge = QuantileForest
+    lookback = 15 * DAY
+    memory = 3 * YEAR
+    bounds = (0.0, 1.0)
+
+    def products(self, series: Series) -> tuple[Product, ...]:
+        return (DayAhead(),)
+
+    def unit(self, series: Series) -> str:
+        return "MW"
+
+    def objective(self, series: Series) -> Objective:
+        return series.objective or ("money" if series.money else "rmse")
+
+    def loss_unit(self, series: Series) -> tuple[str, float]:
+        return "MWh", Grid.of(series).step / HOUR
+
+    def scale(self, history: History, targets: Targets) -> Floats:
+        return capacity_mw(history.series, targets.start)
+
+    def features(self, history: History, targets: Targets) -> dict[str, Floats]:
+        return features(history, targets)
+
+    def needs(self, samples: Samples) -> tuple[str, tuple[str, ...]]:
+        # A feed may hold only a vendor's forecast, or call its wind by a name of its own.
+        others = tuple(name for name in samples.names if name.startswith("weather."))
+        no_speed = np.isnan(samples["speed"]).all()
+        return "weather", others if others and no_speed else ("speed",)
+
+    def stand_in(self, samples: Samples) -> dict[str, Floats]:
+        return stand_in(samples)

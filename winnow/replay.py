@@ -1,0 +1,89 @@
+"""The service in one process, on files and a simulated clock."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from winnow.feeds.files import read_files
+from winnow.schemas.errors import UserError
+from winnow.schemas.outputs import OUTPUTS, DeadLetter
+from winnow.schemas.settings import Settings
+from winnow.steps import runner
+from winnow.steps.agenda import Agenda
+from winnow.steps.processes import cores, process_pool, use_one_thread
+from winnow.steps.tasks import own_stream
+from winnow.store.store import Store
+from winnow.timeline.facts import Fact
+
+_BATCH = 20_000
+_HISTORY_SHARE = 0.75
+"""Without --from, this much of the readings' span is history."""
+
+
+@contextmanager
+def store_of_files(settings: Settings) -> Iterator[Store]:
+    """A temporary store that holds the `[[files]]`."""
+    if not settings.files:
+        raise UserError("The settings have no [[files]] to read. Add a table for each file.")
+    with TemporaryDirectory() as folder, Store(f"sqlite:///{folder}/files.db", False) as store:
+        results = read_files(settings)
+        while batch := list(islice(results, _BATCH)):
+            facts = [result for result in batch if isinstance(result, Fact)]
+            store.ingest(facts, [result for result in batch if isinstance(result, DeadLetter)])
+        yield store
+
+
+def replay_span(
+    store: Store, settings: Settings, start: int | None, end: int | None
+) -> tuple[int, int]:
+    """The span that was asked for. By default it is the last quarter of the readings."""
+    if start is None or end is None:
+        readings = [own_stream(series) for series in settings.series.values()]
+        first = store.facts.next_arrival(readings, -(1 << 40))
+        last = store.facts.last_arrival(readings, 1 << 40)
+        if first is None or last is None:
+            raise UserError("The [[files]] hold no readings, so give both --from and --to.")
+        end = last + 1 if end is None else end
+        start = first + int(_HISTORY_SHARE * (end - first)) if start is None else start
+    if start >= end:
+        raise UserError("--from must be before --to, which by default is the last reading.")
+    return start, end
+
+
+def run_steps(
+    store: Store,
+    settings: Settings,
+    start: int,
+    end: int,
+    on_progress: Callable[[int], object] = lambda due: None,
+) -> None:
+    """Run each step that falls due from `start` up to `end`, in order."""
+    use_one_thread()
+    agenda = Agenda(store, settings, start)
+    with process_pool() as pool:
+        while steps := agenda.earliest(end):
+            # A few at a time: enough to keep the pool busy, without every job's rows in memory.
+            running: deque[runner.Running] = deque()
+            for step in steps:
+                running.append(runner.start(store, step, pool))
+                if len(running) > cores():
+                    running.popleft().commit()
+            for rest in running:
+                rest.commit()
+            on_progress(steps[0].due)
+
+
+def write_topics(store: Store, folder: Path) -> None:
+    """Empty the outbox into one JSON Lines file for each output topic."""
+    with ExitStack() as stack:
+        files = {
+            topic: stack.enter_context((folder / f"{topic}.jsonl").open("w", encoding="utf-8"))
+            for topic in OUTPUTS
+        }
+        while batch := store.messages.unsent():
+            for message in batch:
+                files[message.topic].write(message.body + "\n")
+            store.messages.mark_sent(batch)

@@ -1,0 +1,1 @@
+"""The HTML report, and the summaries that it shares with the terminal."""

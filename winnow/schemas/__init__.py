@@ -1,0 +1,1 @@
+"""Messages and settings. Imports nothing else of winnow."""

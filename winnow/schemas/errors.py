@@ -1,0 +1,18 @@
+"""Errors that a user can cure, and how pydantic's are put into words."""
+
+from collections.abc import Mapping
+from typing import Any
+
+
+class UserError(Exception):
+    """A user's mistake. Its text names the file, the line or setting, and the cure."""
+
+
+def complaint(error: Mapping[str, Any]) -> str:
+    """One of pydantic's errors as a phrase, to follow the name of the field."""
+    if error["type"] == "missing":
+        return "is required"
+    if error["type"] == "value_error":
+        return str(error["ctx"]["error"])
+    text = error["msg"].removeprefix("Input ")
+    return f"{text[0].lower()}{text[1:]}, not {repr(error['input'])[:60]}"

@@ -1,0 +1,187 @@
+"""The messages of the output topics."""
+
+import json
+from datetime import UTC, datetime, timedelta
+from hashlib import sha256
+from typing import ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def moment(seconds: int) -> datetime:
+    """The UTC time that many seconds after 1970 began."""
+    return _EPOCH + timedelta(seconds=int(seconds))
+
+
+def stamp(seconds: int) -> str:
+    """The same time as messages spell it."""
+    return moment(seconds).isoformat().replace("+00:00", "Z")
+
+
+def message_id(*step: str | int | None) -> str:
+    """An id that is the same whenever the same step runs."""
+    return sha256(json.dumps(step).encode()).hexdigest()[:32]
+
+
+class Part(BaseModel):
+    """Nothing that winnow sends holds NaN or an infinity."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+
+class Output(Part):
+    """What every output message has. A consumer drops repeats by `id`."""
+
+    topic_name: ClassVar[str]
+
+    schema_version: int = 1
+    id: str
+    series: str | None
+    issued_at: datetime | None
+
+
+class SeriesOutput(Output):
+    """A message of one series' step. `issued_at` is when that step fell due."""
+
+    series: str
+    issued_at: datetime
+
+
+class Point(Part):
+    """The forecast for one interval."""
+
+    start: datetime
+    end: datetime
+    value: float
+    quantiles: dict[str, float]
+
+
+class Forecast(SeriesOutput):
+    """One product of one series."""
+
+    topic_name = "forecasts"
+
+    kind: str
+    product: str
+    revision: int = 0
+    late: bool
+    unit: str
+    model: str
+    weights: dict[str, float]
+    correction: float
+    fallback: str | None
+    points: list[Point]
+
+
+class CurvePoint(Part):
+    """A price, and the chance that a bid at that price fills."""
+
+    price: float
+    fill_probability: float
+
+
+class BidPoint(CurvePoint):
+    """The advice for one interval."""
+
+    start: datetime
+    correction: float
+    curve: list[CurvePoint]
+
+
+class Bids(SeriesOutput):
+    """The advice that goes with a forecast."""
+
+    topic_name = "bids"
+
+    forecast_id: str
+    side: Literal["buy", "sell"]
+    fallback: str | None
+    points: list[BidPoint]
+
+
+class Correction(SeriesOutput):
+    """What a clearing result taught. `correction` is added to the next forecast and bid."""
+
+    topic_name = "corrections"
+
+    forecast_id: str
+    residual: float
+    correction: float
+    weights: dict[str, float]
+
+
+class Score(SeriesOutput):
+    """How a forecast did, over those of its points that have a usable reading."""
+
+    topic_name = "scores"
+
+    forecast_id: str
+    product: str
+    points: int
+    mae: float
+    rmse: float
+    bias: float
+    pinball: float
+    coverage: float
+    cost: float
+    naive_cost: float
+    cost_unit: str
+    revenue: float | None = None
+    filled: float | None = None
+
+
+class DayValue(Part):
+    """The loss that one local day saves when it is trained on."""
+
+    start: datetime
+    value: float
+    error: float
+    kept: bool
+
+
+class FeatureValue(Part):
+    """The loss that one feature saves."""
+
+    name: str
+    value: float
+
+
+class Valuation(SeriesOutput):
+    """What each training day is worth, and which are kept."""
+
+    topic_name = "valuations"
+
+    unit: str
+    samples: list[DayValue]
+    features: list[FeatureValue]
+    saving: float | None
+
+
+class Alert(SeriesOutput):
+    """A condition that began or ended."""
+
+    topic_name = "alerts"
+
+    code: str
+    severity: Literal["warning", "critical"]
+    state: Literal["firing", "resolved"]
+    message: str
+
+
+class DeadLetter(Output):
+    """A message, an item of an array or a line of a file that could not be taken."""
+
+    topic_name = "dead-letters"
+
+    topic: str
+    where: str
+    reason: str
+    raw: str | None
+
+
+OUTPUTS: dict[str, type[Output]] = {
+    message.topic_name: message
+    for message in (Forecast, Bids, Correction, Score, Valuation, Alert, DeadLetter)
+}

@@ -1,0 +1,50 @@
+"""The correct step: a clearing result feeds the next bid."""
+
+import numpy as np
+
+from winnow.models import feedback
+from winnow.schemas.outputs import Correction, Forecast, message_id, moment
+from winnow.steps import learnt
+from winnow.steps.history import read_readings
+from winnow.steps.tasks import Step
+from winnow.store.documents import Document
+from winnow.store.store import Outcome, Store
+
+_FORECASTS_BACK = 40
+
+
+def correct(store: Store, step: Step) -> Outcome:
+    """Compare the newest results with the last forecast of them, before its own correction."""
+    series, product = step.task.series, step.task.product
+    span = step.due - step.task.kind.lookback, step.due + product.horizon(series)
+    results = read_readings(store, series, *span, step.due)
+    if not len(results.time):
+        return Outcome()
+    until = min(step.due - 1, int(results.time[-1]))
+    for forecast in store.messages.newest(Forecast, series.name, _FORECASTS_BACK, until):
+        starts = [int(point.start.timestamp()) for point in forecast.points]
+        errors = results.at(starts, step.due) - [point.value for point in forecast.points]
+        if np.isfinite(errors).any():
+            return _correction(store, step, forecast, float(np.nanmean(errors)))
+    return Outcome()
+
+
+def _correction(store: Store, step: Step, forecast: Forecast, error: float) -> Outcome:
+    series = step.task.series
+    name, residual = learnt.feedback_name(series), round(error + forecast.correction, 6)
+    last = store.documents.header(name)
+    if (last.get("forecast_id"), last.get("residual")) == (forecast.id, residual):
+        return Outcome()
+    record = learnt.record_in_use(store, series, forecast.product)
+    # A fallback's error is the naive forecast's, and says nothing of the models' next one.
+    carried = 0.0 if forecast.fallback else residual
+    message = Correction(
+        id=message_id("correction", series.name, step.due),
+        series=series.name,
+        issued_at=moment(step.due),
+        forecast_id=forecast.id,
+        residual=residual,
+        correction=round(feedback.correction(carried, record.residual[record.lead == 0]), 6),
+        weights=forecast.weights,
+    )
+    return Outcome([message], {name: Document(message.model_dump(mode="json"), {})})

@@ -1,0 +1,131 @@
+"""The forecast step."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from winnow.models.ensemble import Ensemble
+from winnow.models.losses import EVEN_LEVELS, Tariff, cheapest_point
+from winnow.models.model import LEVELS, MEDIAN
+from winnow.models.samples import Samples
+from winnow.models.trained import Trained
+from winnow.schemas.outputs import Forecast, Point, message_id, moment
+from winnow.steps import learnt
+from winnow.steps.bids import advise
+from winnow.steps.history import read_history
+from winnow.steps.outlook import Outlook, rounded
+from winnow.steps.tasks import Step, Task
+from winnow.store.documents import Document
+from winnow.store.store import OpenForecast, Outcome, Store
+
+_LATE_AFTER_SECONDS = 60
+
+
+def forecast(store: Store, step: Step) -> Outcome:
+    """Forecast one product from what was known when it fell due, and advise on bids."""
+    task, series, kind = step.task, step.task.series, step.task.kind
+    history = read_history(store, series, step.due, kind.lookback, task.product.horizon(series))
+    samples = kind.samples(history, task.product.targets(history), task.pool.members.index(series))
+    if not len(samples) or (step.now is not None and samples.end[-1] <= step.now):
+        return Outcome()
+
+    models = [
+        learnt.read_model(store, task.pool, task.product.name, model)
+        for model in kind.candidates(series)
+    ]
+    absent = np.full((len(samples), len(LEVELS)), np.nan)
+    quantiles = np.array([model.predict(samples) if model else absent for model in models])
+    possible = np.isfinite(quantiles[0]).all(axis=1)
+    samples, quantiles = samples.take(possible), quantiles[:, possible]
+    record = learnt.record_in_use(store, series, task.product.name)
+    ensemble = Ensemble.of(quantiles, samples.lead, record, kind.naive_competes(series))
+    correction = store.documents.header(learnt.feedback_name(series)).get("correction", 0.0)
+    outlook = Outlook(samples, ensemble, kind.bounds, correction)
+
+    message = _message(step, outlook, _fallback(task, samples, ensemble, models))
+    outcome = Outcome([message], conditions={(series.name, "fallback"): message.fallback})
+    if not message.points:
+        return outcome
+    basis = _basis(task, outlook, message)
+    if series.bid is not None:
+        bids = advise(series.bid, outlook, message)
+        outcome.messages.append(bids)
+        basis.arrays["bid"] = np.array([point.price for point in bids.points])
+    span = int(samples.start[0]), int(samples.start[-1])
+    outcome.opened[OpenForecast(message.id, series.name, message.product, step.due, *span)] = basis
+    return outcome
+
+
+def _fallback(
+    task: Task, samples: Samples, ensemble: Ensemble, models: Sequence[Trained | None]
+) -> str | None:
+    """Why the trained models did not give the whole forecast."""
+    if not len(samples):
+        return "no recent readings to forecast from"
+    if not ensemble.fallback.any():
+        return None
+    lacking, needs = task.kind.needs(samples)
+    if any(models[1:]) or samples.lacking(needs).all():
+        return f"no {lacking} for {ensemble.fallback.sum()} of {len(samples)} intervals"
+    return "no trained model yet"
+
+
+def _message(step: Step, outlook: Outlook, fallback: str | None) -> Forecast:
+    series, kind, samples = step.task.series, step.task.kind, outlook.samples
+    objective, tariff = kind.objective(series), Tariff.of(series.money, 1.0)
+    values = rounded(cheapest_point(outlook.at(EVEN_LEVELS), objective, tariff))
+    levels = [str(level) for level in series.quantiles]
+    rows = zip(
+        samples.start, samples.end, values, rounded(outlook.at(series.quantiles)), strict=True
+    )
+    shares = outlook.ensemble.weights.sum(axis=0) / max(len(samples), 1)
+    weights = {
+        name: round(share, 3)
+        for name, share in zip(learnt.model_names(series), shares.tolist(), strict=True)
+        if share
+    }
+    return Forecast(
+        id=message_id("forecast", series.name, step.task.product.name, step.due),
+        series=series.name,
+        issued_at=moment(step.due),
+        kind=kind.name,
+        product=step.task.product.name,
+        late=step.now is not None and step.now > step.due + _LATE_AFTER_SECONDS,
+        unit=kind.unit(series),
+        model="+".join(sorted(weights, key=lambda name: -weights[name])) or "none",
+        weights=weights,
+        correction=outlook.correction,
+        fallback=fallback,
+        points=[
+            Point(
+                start=moment(start),
+                end=moment(end),
+                value=value,
+                quantiles=dict(zip(levels, quantiles, strict=True)),
+            )
+            for start, end, value, quantiles in rows
+        ],
+    )
+
+
+def _basis(task: Task, outlook: Outlook, message: Forecast) -> Document:
+    """What settling needs: the figures that were sent, and each model's part in them."""
+    samples, ensemble = outlook.samples, outlook.ensemble
+    header = {
+        "models": learnt.model_names(task.series),
+        "levels": task.series.quantiles,
+        "correction": outlook.correction,
+    }
+    arrays = {name: getattr(samples, name) for name in ("start", "day", "lead", "scale")}
+    return Document(
+        header,
+        arrays
+        | {
+            "value": np.array([point.value for point in message.points]),
+            "sent": np.array([list(point.quantiles.values()) for point in message.points]),
+            "naive": ensemble.quantiles[0, :, MEDIAN] * samples.scale,
+            "quantiles": ensemble.quantiles.astype(np.float32),
+            "blend": ensemble.blend,
+            "fallback": ensemble.fallback,
+        },
+    )

@@ -1,0 +1,86 @@
+"""What has been learnt about a series, in and out of the store. Each document has one writer."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from winnow.models.kinds import KINDS
+from winnow.models.model import Model
+from winnow.models.record import Record
+from winnow.models.trained import Trained
+from winnow.schemas.series import Series
+from winnow.steps.tasks import Pool
+from winnow.store.documents import Document
+from winnow.store.store import Store
+from winnow.timeline.arrays import Ints
+
+
+def model_name(pool: Pool, product: str, model: type[Model]) -> str:
+    """Where a trained model is kept."""
+    return f"model/{product}/{model.name}/{pool.key}"
+
+
+def read_model(store: Store, pool: Pool, product: str, model: type[Model]) -> Trained | None:
+    """The newest finished model, if there is one that fits the settings."""
+
+    def build(document: Document) -> tuple[int, Trained]:
+        header, arrays = document
+        features, needs = tuple(header["features"]), tuple(header["needs"])
+        return header["shape"], Trained(model(arrays), features, needs)
+
+    if not model.min_days:
+        return Trained(model({}))
+    shape, trained = store.documents.get(model_name(pool, product, model), build) or (None, None)
+    return trained if shape == pool.shape else None
+
+
+def model_names(series: Series) -> list[str]:
+    """The candidates of a series, in the order in which its records hold them."""
+    return [model.name for model in KINDS[series.kind].candidates(series)]
+
+
+def record_name(origin: str, series: Series, product: str) -> str:
+    """Where a record is kept. Its origin is "backtest" or "settled"."""
+    return f"{origin}/{product}/{series.name}"
+
+
+def record_document(series: Series, record: Record) -> Document:
+    """A record as it is stored."""
+    return Document({"models": model_names(series)}, asdict(record))
+
+
+def read_record(store: Store, origin: str, series: Series, product: str) -> Record:
+    """One stored record. One that was kept for other candidates says nothing of these."""
+    models = model_names(series)
+    stored = store.documents.get(record_name(origin, series, product), lambda document: document)
+    if stored is None or stored.header["models"] != models:
+        return Record.empty(len(models))
+    return Record(**stored.arrays)
+
+
+def record_in_use(store: Store, series: Series, product: str) -> Record:
+    """The backtest and then the settled forecasts, without the pruned days."""
+    backtest, settled = (read_record(store, o, series, product) for o in ("backtest", "settled"))
+    if len(backtest.day):
+        settled = settled.take(settled.day > backtest.day[-1])
+    record = Record.joined([backtest, settled])
+    return record.take(~np.isin(record.day, pruned_days(store, series)))
+
+
+def retention_name(series: Series) -> str:
+    """Where the pruned days are kept."""
+    return f"retention/{series.name}"
+
+
+def pruned_days(store: Store, series: Series) -> Ints:
+    """The local days that are left out of training."""
+    stored: dict[str, Any] = {}
+    if series.retention.enabled:
+        stored = store.documents.header(retention_name(series))
+    return np.array(stored.get("pruned", []), np.int64)
+
+
+def feedback_name(series: Series) -> str:
+    """Where the last correction is kept."""
+    return f"feedback/{series.name}"

@@ -1,0 +1,41 @@
+"""The lasting pool of processes that does heavy work, and never opens the store."""
+
+import multiprocessing
+import os
+import signal
+from concurrent.futures import ProcessPoolExecutor
+from threading import Thread
+
+from threadpoolctl import threadpool_limits
+
+
+def use_one_thread() -> None:
+    """Sums must run in one order to repeat exactly, so parallelism is only across jobs."""
+    os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"))
+    threadpool_limits(1)
+
+
+def cores() -> int:
+    """How many processors this process may use, up to the eight that a pool takes."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(allowed or 1, 8)
+
+
+def process_pool() -> ProcessPoolExecutor:
+    """Spawned, because a fork would copy the locks of Faust's threads and the store's sockets."""
+    return ProcessPoolExecutor(cores(), multiprocessing.get_context("spawn"), _prepare)
+
+
+def _prepare() -> None:
+    use_one_thread()
+    os.nice(10)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=_leave_with_parent, daemon=True).start()
+
+
+def _leave_with_parent() -> None:
+    """A parent that is killed with -9 cannot end its pool."""
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)

@@ -1,0 +1,70 @@
+"""Run a step and commit it. One series' failure becomes an alert, and stops no other."""
+
+import logging
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Executor, Future
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeVar
+
+from winnow.steps.alerts import transitions
+from winnow.steps.correct import correct
+from winnow.steps.forecast import forecast
+from winnow.steps.revalue import revalue
+from winnow.steps.settle import settle
+from winnow.steps.tasks import Job, Phase, Step
+from winnow.steps.train import train
+from winnow.store.cursors import Cursor
+from winnow.store.database import DATABASE_AWAY
+from winnow.store.store import Outcome, Store
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+_STEPS: dict[Phase, Callable[[Store, Step], Outcome | Job]] = {
+    Phase.SETTLE: settle,
+    Phase.CORRECT: correct,
+    Phase.REVALUE: revalue,
+    Phase.TRAIN: train,
+    Phase.FORECAST: forecast,
+}
+
+
+@dataclass
+class Running:
+    """A step that has read the store, and whose heavy calls, if any, are with the pool."""
+
+    store: Store
+    step: Step
+    work: Outcome | Job
+    futures: list[Future[Any]] = field(default_factory=list)
+
+    def commit(self) -> Outcome | None:
+        """Wait for the results and store them. None where somebody else did the step first."""
+        step, work = self.step, self.work
+        if isinstance(work, Job):
+            finish = work.finish
+            work = _guarded(step, lambda: finish([future.result() for future in self.futures]))
+        work.conditions.setdefault((step.task.series.name, "step_failed"), None)
+        firing, alerts = transitions(step, work.conditions)
+        work.messages += alerts
+        cursor = Cursor(step.task.key, step.due, step.cursor.version + 1, step.seen, firing)
+        return work if self.store.commit(cursor, work) else None
+
+
+def start(store: Store, step: Step, pool: Executor) -> Running:
+    """Do a light step's work, or hand a heavy one's to the pool."""
+    work = _guarded(step, partial(_STEPS[step.task.phase], store, step))
+    futures = [pool.submit(call) for call in work.calls] if isinstance(work, Job) else []
+    return Running(store, step, work, futures)
+
+
+def _guarded(step: Step, work: Callable[[], T]) -> T | Outcome:
+    try:
+        return work()
+    except (*DATABASE_AWAY, BrokenExecutor):
+        raise
+    except Exception as error:
+        log.exception("%s failed", step.task.key)
+        problem = f"{step.task.phase.name.lower()} failed: {type(error).__name__}: {error}"
+        return Outcome(conditions={(step.task.series.name, "step_failed"): problem[:500]})

@@ -1,0 +1,121 @@
+"""The settle step: score forecasts, and learn from how each model did."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from winnow.models.kinds import KINDS
+from winnow.models.losses import Tariff, pinball
+from winnow.models.record import Record
+from winnow.schemas.durations import DAY
+from winnow.schemas.outputs import Score, message_id, moment
+from winnow.schemas.series import Series
+from winnow.steps import learnt
+from winnow.steps.history import read_readings
+from winnow.steps.tasks import Step, own_stream
+from winnow.store.documents import Document
+from winnow.store.store import OpenForecast, Outcome, Store
+from winnow.timeline.arrays import Floats
+from winnow.timeline.grid import Grid
+
+_WAIT_FOR_GAPS = DAY
+_GIVE_UP_AFTER = 90 * DAY
+_NEVER = np.iinfo(np.int64).max // 2
+
+
+def settle(store: Store, step: Step) -> Outcome:
+    """Score each forecast whose truth is now in."""
+    series = step.task.series
+    ripe = [f for f, due in settlement_times(store, series).items() if due <= step.due]
+    if not ripe:
+        return Outcome()
+    first, last = min(f.first_start for f in ripe), max(f.last_start for f in ripe)
+    readings = read_readings(store, series, first, int(Grid.of(series).shift(last, 1)), step.due)
+    outcome, records = Outcome(closed=[forecast.id for forecast in ripe]), defaultdict(list)
+    bases = store.bases(ripe)
+    for forecast in ripe:
+        if basis := bases.get(forecast.id):
+            actual = readings.at(basis.arrays["start"], step.due)
+            if np.isfinite(actual).any():
+                outcome.messages.append(_score(series, forecast, basis, actual, step.due))
+            if basis.header["models"] == learnt.model_names(series):
+                records[forecast.product].append(_record(series, basis, actual))
+    for product, new in records.items():
+        record = Record.joined([learnt.read_record(store, "settled", series, product), *new])
+        name = learnt.record_name("settled", series, product)
+        outcome.documents[name] = learnt.record_document(series, record)
+    return outcome
+
+
+def settlement_times(store: Store, series: Series) -> dict[OpenForecast, int]:
+    """When each open forecast's truth is in.
+
+    That is when its last missing reading arrives or, where some never do, a day after the feed
+    has moved past it. A feed that has died is waited for three months, or two periods.
+    """
+    forecasts, grid, kind = store.unsettled(series.name), Grid.of(series), KINDS[series.kind]
+    if not forecasts:
+        return {}
+    patience = max(_GIVE_UP_AFTER, 2 * grid.step)
+    first, last = min(f.first_start for f in forecasts), max(f.last_start for f in forecasts)
+    track = store.facts.read(own_stream(series), first, last + patience).track(kind.field).first()
+    starts, opens = np.unique(grid.floor(track.time), return_index=True)
+    arrived = np.maximum.reduceat(track.available_at, opens)
+    any_since = np.r_[np.minimum.accumulate(arrived[::-1])[::-1], _NEVER]
+    times = {}
+    for forecast in forecasts:
+        since, until = np.searchsorted(starts, [forecast.first_start, forecast.last_start + 1])
+        due = min(any_since[until] + _WAIT_FOR_GAPS, forecast.last_start + grid.step + patience)
+        if until - since == len(grid.between(forecast.first_start, forecast.last_start + 1)):
+            due = min(due, arrived[since:until].max())
+        times[forecast] = max(int(due), forecast.issued_at)
+    return times
+
+
+def _score(
+    series: Series, forecast: OpenForecast, basis: Document, actual: Floats, due: int
+) -> Score:
+    known = np.isfinite(actual)
+    value, sent, naive = (basis.arrays[name][known] for name in ("value", "sent", "naive"))
+    actual, error = actual[known], value - actual[known]
+    unit, per_interval = KINDS[series.kind].loss_unit(series)
+    tariff = Tariff.of(series.money, per_interval)
+    cost = tariff.cost(value, actual).sum()
+    revenue = filled = None
+    if series.money:
+        revenue = series.money.revenue * per_interval * actual.sum() - cost
+    if series.bid and "bid" in basis.arrays:
+        margin = basis.arrays["bid"][known] - actual
+        filled = np.mean(margin >= 0 if series.bid.side == "buy" else margin <= 0)
+    return Score(
+        id=message_id("score", forecast.id),
+        series=series.name,
+        issued_at=moment(due),
+        forecast_id=forecast.id,
+        product=forecast.product,
+        points=len(actual),
+        mae=abs(error).mean(),
+        rmse=np.sqrt((error**2).mean()),
+        bias=error.mean(),
+        pinball=pinball(actual, sent, basis.header["levels"]).mean(),
+        coverage=np.mean((sent[:, 0] <= actual) & (actual <= sent[:, -1])),
+        cost=cost,
+        naive_cost=tariff.cost(naive, actual).sum(),
+        cost_unit=series.money.currency if series.money else unit,
+        revenue=revenue,
+        filled=filled,
+    )
+
+
+def _record(series: Series, basis: Document, actual: Floats) -> Record:
+    arrays, bounds = basis.arrays, KINDS[series.kind].bounds
+    rows = np.isfinite(actual) & ~arrays["fallback"]
+    return Record.observed(
+        arrays["day"][rows],
+        arrays["lead"][rows],
+        arrays["quantiles"][:, rows],
+        arrays["blend"][rows],
+        (actual / arrays["scale"])[rows].clip(*bounds),
+        bounds,
+        basis.header["correction"] / arrays["scale"].mean(),
+    )

@@ -1,0 +1,144 @@
+"""The train step: refit the models that are due, and backtest them when they are new."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from winnow.models import backtest
+from winnow.models.model import Model
+from winnow.models.samples import Samples
+from winnow.models.trained import fit, fit_and_predict
+from winnow.schemas.durations import DAY, HOUR
+from winnow.steps import learnt
+from winnow.steps.history import labelled_samples, training_history
+from winnow.steps.tasks import Job, Step, Task, own_stream
+from winnow.store.documents import Document
+from winnow.store.store import Outcome, Store
+
+_YOUNG_GROWTH = 0.2
+"""A young series is refitted whenever its days have grown by this share."""
+_PRUNE_WORTH_A_REFIT = 0.05
+_LOSERS_WAIT = 4
+"""A model without weight is refitted this many times more rarely."""
+
+
+class Fitted(BaseModel):
+    """When a model was last trained, and on how much."""
+
+    at: int
+    days: int
+    pruned: set[tuple[str, int]]
+
+
+class Training(BaseModel):
+    """What the earlier trainings of one pool and product did."""
+
+    recipe: int
+    seen: int | None = None
+    backtest_days: int = 0
+    models: dict[str, Fitted] = {}
+
+
+def train(store: Store, step: Step) -> Outcome | Job:
+    """Train on the retained days, where there are new labelled ones."""
+    task, name = step.task, f"training/{step.task.product.name}/{step.task.pool.key}"
+    state = Training.model_validate(store.documents.header(name) or {"recipe": task.pool.recipe})
+    if state.recipe != task.pool.recipe:
+        state = Training(recipe=task.pool.recipe)
+    pruned = {
+        (series.name, day)
+        for series in task.pool.members
+        for day in learnt.pruned_days(store, series).tolist()
+    }
+    due = _models_due(store, step, state, pruned)
+    if not due and state.backtest_days:
+        return Outcome()
+
+    samples, needs = _training_samples(store, step)
+    days = len(np.unique(samples.day))
+    due = [model for model in due if days >= model.min_days]
+    newcomer = any(model.name not in state.models for model in due)
+    # Settled forecasts take over from a backtest, so it is repeated only while history is short.
+    grown = days >= 2 * state.backtest_days and state.backtest_days < 300
+    folds = backtest.folds(samples) if newcomer or grown else []
+    candidates = task.kind.candidates(task.series)
+    calls = [partial(fit, model, samples, step.seed) for model in due]
+    splits = [(samples.take(past), samples.take(future)) for past, future in folds]
+    trials = [
+        partial(fit_and_predict, model, past, future, step.seed)
+        for past, future in splits
+        for model in candidates
+    ]
+
+    def finish(results: list[Any]) -> Outcome:
+        outcome = Outcome()
+        for model, (features, arrays) in zip(due, results, strict=False):
+            header = {"features": features, "needs": needs, "shape": task.pool.shape}
+            stored_as = learnt.model_name(task.pool, task.product.name, model)
+            outcome.documents[stored_as] = Document(header, arrays)
+            state.models[model.name] = Fitted(at=step.due, days=days, pruned=pruned)
+        if splits:
+            tested = Samples.pooled([future for _, future in splits])
+            outcome.documents |= _backtest_records(task, tested, results[len(due) :])
+            state.backtest_days = days
+        state.seen = step.seen
+        outcome.documents[name] = Document(state.model_dump(mode="json"), {})
+        return outcome
+
+    return Job([*calls, *trials], finish)
+
+
+def _models_due(
+    store: Store, step: Step, state: Training, pruned: set[tuple[str, int]]
+) -> list[type[Model]]:
+    task, series = step.task, step.task.series
+    readings = [own_stream(member) for member in task.pool.members]
+    newest = store.facts.last_arrival(readings, step.due)
+    if newest is None:
+        return []
+    candidates = task.kind.candidates(series)
+    record = learnt.record_in_use(store, series, task.product.name)
+    weights = record.take(record.lead == 0).weights(np.ones(len(candidates), bool))
+
+    def is_due(model: type[Model], weight: float) -> bool:
+        last = state.models.get(model.name)
+        if last is None or step.seen != state.seen:
+            return True
+        if len(pruned ^ last.pruned) > _PRUNE_WORTH_A_REFIT * last.days * len(readings):
+            return True
+        days = min(model.refit_days * (1 if weight else _LOSERS_WAIT), _YOUNG_GROWTH * last.days)
+        # Half a day short, so that a clock change or an early first training skips no refit.
+        return newest > last.at and step.due - last.at >= days * DAY - 12 * HOUR
+
+    return [m for m, w in zip(candidates, weights, strict=True) if m.min_days and is_due(m, w)]
+
+
+def _training_samples(store: Store, step: Step) -> tuple[Samples, tuple[str, ...]]:
+    """The pool's retained rows that have what the models need, and the names of those needs."""
+    task, members = step.task, []
+    for number, series in enumerate(task.pool.members):
+        history = training_history(store, series, task.product, step.due)
+        samples = labelled_samples(history, task.product, number)
+        members.append(samples.take(~np.isin(samples.day, learnt.pruned_days(store, series))))
+    samples = Samples.pooled(members)
+    needs = task.kind.needs(samples)[1] if len(samples) else ()
+    return samples.take(~samples.lacking(needs)), needs
+
+
+def _backtest_records(task: Task, tested: Samples, trials: list[Any]) -> dict[str, Document]:
+    models = len(task.kind.candidates(task.series))
+    quantiles = np.array([np.concatenate(trials[model::models]) for model in range(models)])
+    documents = {}
+    for number, series in enumerate(task.pool.members):
+        rows = tested.member == number
+        record = backtest.seed_record(
+            tested.take(rows),
+            quantiles[:, rows],
+            task.kind.bounds,
+            task.kind.naive_competes(series),
+        )
+        name = learnt.record_name("backtest", series, task.product.name)
+        documents[name] = learnt.record_document(series, record)
+    return documents

@@ -1,0 +1,62 @@
+"""How far each task has come, and who is working on it."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, Engine, or_, select, update
+
+from winnow.store.database import upsert
+from winnow.store.tables import cursors
+
+Firing = dict[str, dict[str, str]]
+"""The message of each alert that is firing, by series and code."""
+
+
+class Cursor(NamedTuple):
+    """A task's last step. Version 0 has had none, and `done` is when the task began."""
+
+    task: str
+    done: int
+    version: int
+    seen: int | None
+    alerts: Firing
+
+
+def move_cursor(connection: Connection, new: Cursor) -> bool:
+    """Move a task on from the version before. False where somebody else already has."""
+    before = (cursors.c.task == new.task) & (cursors.c.version == new.version - 1)
+    changes = new._asdict() | {"leased_by": None, "leased_until": 0}
+    return connection.execute(update(cursors).where(before), changes).rowcount == 1
+
+
+class Cursors:
+    """The cursors, and the leases that keep two workers off one heavy step."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def begin(self, tasks: Iterable[str], start: int) -> None:
+        """Give each task that is new a cursor just before `start`."""
+        fresh = {"done": start - 1, "version": 0, "alerts": {}, "leased_until": 0}
+        with self._engine.begin() as connection:
+            insert = upsert(connection, cursors).on_conflict_do_nothing()
+            connection.execute(insert, [fresh | {"task": task} for task in sorted(tasks)])
+
+    def read(self, tasks: Sequence[str] | None = None) -> dict[str, Cursor]:
+        """The cursors of these tasks, or of all."""
+        query = select(cursors.c[Cursor._fields])
+        if tasks is not None:
+            query = query.where(cursors.c.task.in_(tasks))
+        with self._engine.connect() as connection:
+            return {row.task: Cursor(*row) for row in connection.execute(query)}
+
+    def lease(self, cursor: Cursor, worker: str, now: int, seconds: int) -> bool:
+        """Take or renew the step after `cursor`. False where it is done, or is somebody else's."""
+        query = update(cursors).where(
+            cursors.c.task == cursor.task,
+            cursors.c.version == cursor.version,
+            or_(cursors.c.leased_by == worker, cursors.c.leased_until <= now),
+        )
+        with self._engine.begin() as connection:
+            taken = query.values(leased_by=worker, leased_until=now + seconds)
+            return connection.execute(taken).rowcount == 1

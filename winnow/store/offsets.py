@@ -1,0 +1,39 @@
+"""How far ingest has read each partition. Kafka's own committed offsets are not relied on."""
+
+from sqlalchemy import Connection, Engine, delete, select
+
+from winnow.store.database import upsert
+from winnow.store.tables import offsets
+
+Positions = dict[tuple[str, int], int]
+"""The next offset of each topic and partition."""
+
+
+def advance_offsets(connection: Connection, reached: Positions) -> None:
+    """Record how far ingest has come. A worker that lost its partition cannot move it back."""
+    insert = upsert(connection, offsets)
+    onward = insert.on_conflict_do_update(
+        index_elements=["topic", "partition"],
+        set_={"next": insert.excluded.next},
+        where=insert.excluded.next > offsets.c.next,
+    )
+    for (topic, partition), offset in sorted(reached.items()):
+        connection.execute(onward, {"topic": topic, "partition": partition, "next": offset})
+
+
+class Offsets:
+    """The positions that ingest has stored."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def read(self) -> Positions:
+        """Where each partition is to be read from."""
+        with self._engine.connect() as connection:
+            return {(r.topic, r.partition): r.next for r in connection.execute(select(offsets))}
+
+    def forget(self, topic: str, partition: int) -> None:
+        """Have a partition read again from its beginning."""
+        one = (offsets.c.topic == topic) & (offsets.c.partition == partition)
+        with self._engine.begin() as connection:
+            connection.execute(delete(offsets).where(one))

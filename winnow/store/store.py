@@ -1,0 +1,102 @@
+"""The store, and its two transactions: a batch of ingest, and a step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+from sqlalchemy import delete, insert, select
+
+from winnow.schemas.outputs import DeadLetter, Output
+from winnow.store.cursors import Cursor, Cursors, move_cursor
+from winnow.store.database import connect
+from winnow.store.documents import Document, DocumentReader, put_document
+from winnow.store.facts import FactReader, add_facts
+from winnow.store.messages import Messages, add_messages
+from winnow.store.offsets import Offsets, Positions, advance_offsets
+from winnow.store.tables import open_forecasts
+from winnow.timeline.facts import Fact
+
+
+class OpenForecast(NamedTuple):
+    """A forecast that waits for its truth."""
+
+    id: str
+    series: str
+    product: str
+    issued_at: int
+    first_start: int
+    last_start: int
+
+
+@dataclass
+class Outcome:
+    """All that one step changes."""
+
+    messages: list[Output] = field(default_factory=list)
+    documents: dict[str, Document] = field(default_factory=dict)
+    opened: dict[OpenForecast, Document] = field(default_factory=dict)
+    closed: list[str] = field(default_factory=list)
+    conditions: dict[tuple[str, str], str | None] = field(default_factory=dict)
+    """By series and alert code: what is wrong, or None where the step found nothing wrong."""
+
+
+class Store:
+    """One database. It may be shared by threads."""
+
+    def __init__(self, url: str, durable: bool = True) -> None:
+        self.engine = connect(url, durable)
+        self.facts = FactReader(self.engine)
+        self.documents = DocumentReader(self.engine)
+        self.messages = Messages(self.engine)
+        self.cursors = Cursors(self.engine)
+        self.offsets = Offsets(self.engine)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.engine.dispose()
+
+    def ingest(
+        self,
+        facts: Sequence[Fact],
+        dead_letters: Sequence[DeadLetter] = (),
+        reached: Positions | None = None,
+    ) -> None:
+        """Store a batch whole or not at all. Storing it again changes nothing."""
+        with self.engine.begin() as connection:
+            if facts:
+                add_facts(connection, facts)
+            add_messages(connection, dead_letters)
+            advance_offsets(connection, reached or {})
+
+    def commit(self, cursor: Cursor, outcome: Outcome) -> bool:
+        """Store a step's state and messages together, unless somebody else has done the step."""
+        documents = {name: document.packed() for name, document in outcome.documents.items()}
+        opened = [f._asdict() | {"basis": basis.packed()} for f, basis in outcome.opened.items()]
+        with self.engine.begin() as connection:
+            if not move_cursor(connection, cursor):
+                return False
+            for name, body in documents.items():
+                put_document(connection, name, body)
+            if outcome.closed:
+                closed = open_forecasts.c.id.in_(outcome.closed)
+                connection.execute(delete(open_forecasts).where(closed))
+            if opened:
+                connection.execute(insert(open_forecasts), opened)
+            add_messages(connection, outcome.messages)
+        return True
+
+    def unsettled(self, series: str) -> list[OpenForecast]:
+        """A series' forecasts that have no score yet, oldest first."""
+        query = select(open_forecasts.c[OpenForecast._fields]).filter_by(series=series)
+        with self.engine.connect() as connection:
+            rows = connection.execute(query.order_by(open_forecasts.c.issued_at, "id"))
+            return [OpenForecast(*row) for row in rows]
+
+    def bases(self, forecasts: Sequence[OpenForecast]) -> dict[str, Document]:
+        """What each of these forecasts was made from, by its id, if it is still open."""
+        these = open_forecasts.c.id.in_([forecast.id for forecast in forecasts])
+        with self.engine.connect() as connection:
+            rows = connection.execute(select(open_forecasts.c["id", "basis"]).where(these))
+            return {row.id: Document.unpacked(row.basis) for row in rows}

@@ -1,0 +1,110 @@
+"""The tables. A change here needs a migration."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+metadata = MetaData()
+
+streams = Table(
+    "streams",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("topic", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    # How many batches have brought it facts, and how many of those brought old ones.
+    Column("revision", BigInteger, nullable=False),
+    Column("backfills", BigInteger, nullable=False),
+    UniqueConstraint("topic", "name", name="one_stream"),
+)
+
+facts = Table(
+    "facts",
+    metadata,
+    Column("stream", Integer, primary_key=True),
+    Column("time", BigInteger, primary_key=True),
+    Column("available_at", BigInteger, primary_key=True),
+    Column("issued_at", BigInteger, primary_key=True),
+    Column("part", Text, primary_key=True),
+    # A checksum of the fields' names, so that a message with other fields replaces nothing.
+    Column("shape", BigInteger, primary_key=True),
+    Column("sent_ms", BigInteger, nullable=False),
+    Column("position", BigInteger, nullable=False),
+    Column("revision", BigInteger, nullable=False),
+    Column("body", Text, nullable=False),
+    Index("facts_by_availability", "stream", "available_at"),
+    Index("facts_by_revision", "stream", "revision"),
+    sqlite_with_rowid=False,
+)
+
+offsets = Table(
+    "offsets",
+    metadata,
+    Column("topic", Text, primary_key=True),
+    Column("partition", Integer, primary_key=True),
+    Column("next", BigInteger, nullable=False),
+)
+
+cursors = Table(
+    "cursors",
+    metadata,
+    Column("task", Text, primary_key=True),
+    Column("done", BigInteger, nullable=False),
+    Column("version", BigInteger, nullable=False),
+    Column("seen", BigInteger),
+    Column("alerts", JSON, nullable=False),
+    Column("leased_by", Text),
+    Column("leased_until", BigInteger, nullable=False),
+)
+
+clock = Table(
+    "clock",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("simulation", JSON),
+)
+
+documents = Table(
+    "documents",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("version", BigInteger, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+)
+
+open_forecasts = Table(
+    "open_forecasts",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("series", Text, nullable=False, index=True),
+    Column("product", Text, nullable=False),
+    Column("issued_at", BigInteger, nullable=False),
+    Column("first_start", BigInteger, nullable=False),
+    Column("last_start", BigInteger, nullable=False),
+    Column("basis", LargeBinary, nullable=False),
+)
+
+messages = Table(
+    "messages",
+    metadata,
+    Column("sequence", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("id", Text, nullable=False),
+    Column("topic", Text, nullable=False),
+    Column("series", Text),
+    Column("issued_at", BigInteger),
+    Column("sent", Boolean, nullable=False),
+    Column("body", Text, nullable=False),
+    UniqueConstraint("id", name="one_message"),
+    Index("messages_by_series", "topic", "series", "issued_at"),
+    Index("outbox", "sent", "sequence"),
+)

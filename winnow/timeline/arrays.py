@@ -1,0 +1,25 @@
+"""Names for arrays. Times are seconds since 1970 in UTC, and NaN is a missing value."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Arrays = dict[str, NDArray[Any]]
+
+
+def mean_known(values: Floats, axis: int | tuple[int, ...] = -1) -> Floats:
+    """The mean of the values that are there; NaN, without a warning, where none is."""
+    count = np.isfinite(values).sum(axis=axis)
+    return np.where(count > 0, np.nansum(values, axis=axis) / np.maximum(count, 1), np.nan)
+
+
+def first_known(*choices: Floats | float) -> Floats:
+    """For each element, the first of the choices that is not missing."""
+    result = np.asarray(choices[0], dtype=float)
+    for choice in choices[1:]:
+        result = np.where(np.isnan(result), choice, result)
+    return result

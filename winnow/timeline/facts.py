@@ -1,0 +1,101 @@
+"""What the input topics said, one fact at a time and as arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from winnow.timeline.arrays import Floats, Ints, Mask
+from winnow.timeline.track import Track
+
+
+class Stream(NamedTuple):
+    """The facts of one series or source on one topic."""
+
+    topic: str
+    name: str
+
+
+class Fact(NamedTuple):
+    """One accepted message. `sent_ms` and `position` order those that were known together."""
+
+    stream: Stream
+    time: int
+    available_at: int
+    values: dict[str, float]
+    issued_at: int = 0
+    part: str = ""
+    sent_ms: int = 0
+    position: int = 0
+
+
+_COLUMNS = ("time", "available_at", "sent_ms", "position", "issued_at", "part")
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Facts of one stream, sorted by time and then from the first known to the last."""
+
+    time: Ints
+    available_at: Ints
+    sent_ms: Ints
+    position: Ints
+    issued_at: Ints
+    part: Ints
+    values: dict[str, Floats]
+
+    @classmethod
+    def empty(cls) -> "Facts":
+        """No facts."""
+        return cls(**{name: np.empty(0, np.int64) for name in _COLUMNS}, values={})
+
+    @classmethod
+    def merged(cls, pieces: Sequence["Facts"]) -> "Facts":
+        """All of the pieces, which need not be sorted, in order."""
+        names = sorted({name for piece in pieces for name in piece.values})
+        whole = cls(
+            **{name: np.concatenate([getattr(p, name) for p in pieces]) for name in _COLUMNS},
+            values={name: np.concatenate([p.column(name) for p in pieces]) for name in names},
+        )
+        return whole.take(
+            np.lexsort((whole.position, whole.sent_ms, whole.available_at, whole.time))
+        )
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that the arrays take."""
+        return 8 * len(self) * (len(_COLUMNS) + len(self.values))
+
+    def column(self, name: str) -> Floats:
+        """One field of every fact."""
+        return self.values[name] if name in self.values else np.full(len(self), np.nan)
+
+    def take(self, rows: Ints | Mask | slice) -> "Facts":
+        """Only these facts."""
+        return Facts(
+            **{name: getattr(self, name)[rows] for name in _COLUMNS},
+            values={name: values[rows] for name, values in self.values.items()},
+        )
+
+    def between(self, first: int, end: int) -> "Facts":
+        """The facts about times from `first` up to `end`."""
+        return self.take(slice(*np.searchsorted(self.time, [first, end])))
+
+    def known_at(self, as_of: int) -> "Facts":
+        """What had been said by then. Even the name of a later field is not known."""
+        known = self.take(self.available_at <= as_of)
+        named = {name: values for name, values in known.values.items() if np.isfinite(values).any()}
+        return replace(known, values=named)
+
+    def track(self, name: str) -> Track:
+        """One field's versions. A fact without it erases nothing, nor does an older run."""
+        values = self.column(name)
+        rows = np.flatnonzero(np.isfinite(values))
+        time, issued = self.time[rows], self.issued_at[rows]
+        run = np.cumsum(np.diff(time, prepend=time[:1]) != 0) * (1 << 35) + issued
+        rows = rows[run == np.maximum.accumulate(run)]
+        return Track(self.time[rows], self.available_at[rows], values[rows])

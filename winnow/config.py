@@ -33,7 +33,7 @@ def load_settings(path: Path) -> Settings:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except ValidationError as invalid:
         first = invalid.errors()[0]
-        place = [str(part) for part in first["loc"] if not str(part).startswith("0001-")]
+        place = [str(part) for part in first["loc"] if not str(part).startswith("datetime.")]
         raise UserError(f"{path}: {'.'.join(place) or 'the file'} {complaint(first)}") from None
     except ValueError as error:
         raise UserError(f"{path}: {error}") from None

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
@@ -13,7 +14,7 @@ from winnow.schemas.outputs import OUTPUTS, DeadLetter
 from winnow.schemas.settings import Settings
 from winnow.steps import runner
 from winnow.steps.agenda import Agenda
-from winnow.steps.processes import cores, process_pool, use_one_thread
+from winnow.steps.processes import cores, use_one_thread
 from winnow.steps.tasks import own_stream
 from winnow.store.store import Store
 from winnow.timeline.facts import Fact
@@ -26,8 +27,6 @@ _HISTORY_SHARE = 0.75
 @contextmanager
 def store_of_files(settings: Settings) -> Iterator[Store]:
     """A temporary store that holds the `[[files]]`."""
-    if not settings.files:
-        raise UserError("The settings have no [[files]] to read. Add a table for each file.")
     with TemporaryDirectory() as folder, Store(f"sqlite:///{folder}/files.db", False) as store:
         results = read_files(settings)
         while batch := list(islice(results, _BATCH)):
@@ -58,22 +57,22 @@ def run_steps(
     settings: Settings,
     start: int,
     end: int,
+    pool: Executor,
     on_progress: Callable[[int], object] = lambda due: None,
 ) -> None:
     """Run each step that falls due from `start` up to `end`, in order."""
     use_one_thread()
     agenda = Agenda(store, settings, start)
-    with process_pool() as pool:
-        while steps := agenda.earliest(end):
-            # A few at a time: enough to keep the pool busy, without every job's rows in memory.
-            running: deque[runner.Running] = deque()
-            for step in steps:
-                running.append(runner.start(store, step, pool))
-                if len(running) > cores():
-                    running.popleft().commit()
-            for rest in running:
-                rest.commit()
-            on_progress(steps[0].due)
+    while steps := agenda.earliest(end):
+        # A few at a time: enough to keep the pool busy, without every job's rows in memory.
+        running: deque[runner.Running] = deque()
+        for step in steps:
+            running.append(runner.start(store, step, pool))
+            if len(running) > cores():
+                running.popleft().commit()
+        for rest in running:
+            rest.commit()
+        on_progress(steps[0].due)
 
 
 def write_topics(store: Store, folder: Path) -> None:

@@ -11,6 +11,7 @@ from winnow.reports.page import write_report
 from winnow.reports.summary import summarise
 from winnow.schemas.outputs import DeadLetter, stamp
 from winnow.schemas.settings import Settings
+from winnow.steps.processes import process_pool
 
 _SERIES_SHOWN = 12
 
@@ -30,7 +31,8 @@ def replay_to(settings: Settings, out: Path, start: int | None, end: int | None)
             def show(due: int) -> None:
                 progress.update(bar, completed=due - first, description=stamp(due)[:10])
 
-            run_steps(store, settings, first, last, show)
+            with process_pool() as pool:
+                run_steps(store, settings, first, last, pool, show)
             summaries = [summarise(store, series, last) for series in settings.series.values()]
             with writing(out):
                 write_topics(store, out)

@@ -1,3 +1,86 @@
+"""Commands for the live service."""
+
+import logging
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from winnow.cli.options import Config, From, To, settings_in, time_of, writing
+from winnow.schemas.errors import UserError
+
 commands = typer.Typer()
+
+
+@commands.command()
+def feed(
+    config: Config,
+    show: Annotated[bool, typer.Option("--print", help="Print JSON Lines instead.")] = False,
+) -> None:
+    """Publish the [[files]] to Kafka. Lines that cannot be taken are named on standard error."""
+    from winnow.cli.feeding import feed_files
+
+    feed_files(settings_in(config), show)
+
+
+@commands.command()
+def worker(config: Config, start: From = None, end: To = None) -> None:
+    """Run the service on the wall clock or, with --from and --to, on a simulated one."""
+    from winnow.agents.worker import Worker
+    from winnow.store.store import Store
+
+    settings = settings_in(config)
+    first, last = time_of(start, settings), time_of(end, settings)
+    span = None if first is None or last is None or first >= last else (first, last)
+    if span is None and (start or end):
+        raise UserError("A simulated clock needs both --from and a later --to.")
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logging.getLogger("winnow").setLevel(logging.INFO)
+    Worker(settings, Store(settings.store.url), span).run()
+
+
+@commands.command()
+def tail(
+    config: Config,
+    topic: Annotated[str, typer.Argument(metavar="TOPIC", help="Such as forecasts or bids.")],
+    last: Annotated[
+        int | None, typer.Option(min=0, help="Begin this many from each partition's end.")
+    ] = None,
+    follow: Annotated[bool, typer.Option(help="Wait for new messages.")] = True,
+) -> None:
+    """Print a topic's messages as JSON Lines, from its beginning."""
+    from winnow.streams import tail as topics
+
+    for value in topics.tail(settings_in(config).kafka, topic, last, follow):
+        sys.stdout.buffer.write(value + b"\n")
+        sys.stdout.buffer.flush()
+
+
+@commands.command()
+def status(config: Config) -> None:
+    """Show each series' health, from the live store."""
+    from winnow.reports.status import status_lines
+    from winnow.store.store import Store
+
+    settings = settings_in(config)
+    with Store.existing(settings.store.url) as store:
+        print(*status_lines(store, settings, int(time.time())), sep="\n")
+
+
+@commands.command()
+def report(
+    config: Config,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Where it goes.")] = Path("report.html"),
+) -> None:
+    """Write the report from the live store."""
+    from winnow.reports.page import write_report
+    from winnow.reports.summary import summarise
+    from winnow.store.store import Store
+
+    settings, now = settings_in(config), int(time.time())
+    with Store.existing(settings.store.url) as store, writing(out):
+        summaries = [summarise(store, series, now) for series in settings.series.values()]
+        write_report(store, summaries, out, now)
+    print(f"Report: {out.resolve()}")

@@ -16,6 +16,8 @@ from winnow.timeline.facts import Fact
 
 def read_files(settings: Settings) -> Iterator[Fact | DeadLetter]:
     """What each line of each file says, in order. Raises UserError for a mostly bad file."""
+    if not settings.files:
+        raise UserError("The settings have no [[files]] to read. Add a table for each file.")
     intake, positions = Intake(settings), count()
     for feed in settings.files:
         for path in _paths(feed):

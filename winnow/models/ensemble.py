@@ -33,8 +33,8 @@ class Ensemble:
         cls, quantiles: Floats, lead: Ints, record: Record, naive_competes: bool = True
     ) -> "Ensemble":
         """Weight the models by the record of each lead. Model 0, the naive one, has every row."""
-        present = np.isfinite(quantiles).all(axis=2).T
-        alone = ~present[:, 1:].any(axis=1)
+        present = np.isfinite(quantiles.sum(axis=2)).T
+        alone = present[:, 1:].sum(axis=1) == 0
         present[:, 0] = alone | naive_competes
         cases, case = np.unique(np.c_[lead, present], axis=0, return_inverse=True)
         blend, weights = np.empty(quantiles.shape[1:]), np.empty(present.shape)

@@ -60,7 +60,7 @@ class Samples:
 
     def lacking(self, names: Sequence[str]) -> Mask:
         """The rows that have none of these features. No row lacks an empty list."""
-        return np.isnan(self.with_features(names).x).all(axis=1) & bool(names)
+        return (np.isfinite(self.with_features(names).x).sum(axis=1) == 0) & bool(names)
 
     def rounds(self) -> Ints:
         """A number from 0 for each series' day as one issue time saw it, oldest first."""

@@ -49,7 +49,8 @@ class Summary:
     def _accuracy(self) -> list[str]:
         unit, levels = KINDS[self.series.kind].unit(self.series), self.series.quantiles
         cost, naive = (sum(getattr(s, n) for s in self.scores) for n in ("cost", "naive_cost"))
-        error = f"{len(self.scores)} forecasts scored: mean error {figure(self.mean('mae') or 0)} {unit}"
+        mae = figure(self.mean("mae") or 0)
+        error = f"{len(self.scores)} forecasts scored: mean error {mae} {unit}"
         if len(levels) > 1:
             error += f"; the {levels[-1] - levels[0]:.0%} band held {self.mean('coverage'):.0%}"
         lines = [f"{error}."]

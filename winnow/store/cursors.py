@@ -44,7 +44,7 @@ class Cursors:
 
     def read(self, tasks: Sequence[str] | None = None) -> dict[str, Cursor]:
         """The cursors of these tasks, or of all."""
-        query = select(cursors.c[Cursor._fields])
+        query = select(*cursors.c[Cursor._fields])
         if tasks is not None:
             query = query.where(cursors.c.task.in_(tasks))
         with self._engine.connect() as connection:
@@ -60,3 +60,9 @@ class Cursors:
         with self._engine.begin() as connection:
             taken = query.values(leased_by=worker, leased_until=now + seconds)
             return connection.execute(taken).rowcount == 1
+
+    def release(self, worker: str) -> None:
+        """Give up all of a worker's leases."""
+        held = update(cursors).where(cursors.c.leased_by == worker)
+        with self._engine.begin() as connection:
+            connection.execute(held.values(leased_by=None, leased_until=0))

@@ -152,7 +152,7 @@ def _topped_up(
 
 
 def _fetch(connection: Connection, stream: int, where: ColumnElement[bool]) -> Facts:
-    query = select(facts.c[(*_NUMBERS, "part", "body")]).where(facts.c.stream == stream, where)
+    query = select(*facts.c[(*_NUMBERS, "part", "body")]).where(facts.c.stream == stream, where)
     rows = connection.execute(query).all()
     if not rows:
         return Facts.empty()

@@ -46,7 +46,7 @@ class Messages:
 
     def unsent(self, most: int = 500) -> list[Outgoing]:
         """The oldest messages in the outbox."""
-        query = select(messages.c[Outgoing._fields]).where(messages.c.sent == false())
+        query = select(*messages.c[Outgoing._fields]).where(messages.c.sent == false())
         with self._engine.connect() as connection:
             rows = connection.execute(query.order_by(messages.c.sequence).limit(most))
             return [Outgoing(*row) for row in rows]

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple, Self
 
 from sqlalchemy import delete, insert, select
 
+from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import DeadLetter, Output
 from winnow.store.cursors import Cursor, Cursors, move_cursor
 from winnow.store.database import connect
@@ -51,6 +53,15 @@ class Store:
         self.cursors = Cursors(self.engine)
         self.offsets = Offsets(self.engine)
 
+    @classmethod
+    def existing(cls, url: str) -> Self:
+        """A store to read, where a mistyped path should not make an empty one."""
+        if url.startswith("sqlite:///") and not Path(url.removeprefix("sqlite:///")).exists():
+            raise UserError(
+                f"There is no store at {url}. Start `winnow worker`, or check store.url."
+            )
+        return cls(url)
+
     def __enter__(self) -> Self:
         return self
 
@@ -89,7 +100,7 @@ class Store:
 
     def unsettled(self, series: str) -> list[OpenForecast]:
         """A series' forecasts that have no score yet, oldest first."""
-        query = select(open_forecasts.c[OpenForecast._fields]).filter_by(series=series)
+        query = select(*open_forecasts.c[OpenForecast._fields]).filter_by(series=series)
         with self.engine.connect() as connection:
             rows = connection.execute(query.order_by(open_forecasts.c.issued_at, "id"))
             return [OpenForecast(*row) for row in rows]
@@ -98,5 +109,5 @@ class Store:
         """What each of these forecasts was made from, by its id, if it is still open."""
         these = open_forecasts.c.id.in_([forecast.id for forecast in forecasts])
         with self.engine.connect() as connection:
-            rows = connection.execute(select(open_forecasts.c["id", "basis"]).where(these))
+            rows = connection.execute(select(*open_forecasts.c["id", "basis"]).where(these))
             return {row.id: Document.unpacked(row.basis) for row in rows}

@@ -53,7 +53,7 @@ class Track:
         """The newest time at or before each one, at most `within` earlier, and its value."""
         return self._nearest(times, as_of, within, -1)
 
-    def around(self, times: ArrayLike, as_of: ArrayLike, gap: int = 6 * HOUR) -> Floats:
+    def around(self, times: Ints, as_of: ArrayLike, gap: int = 6 * HOUR) -> Floats:
         """The value at each instant, interpolated over gaps of up to `gap`.
 
         Past the edge of a run, its last value holds for one of the run's own steps.

@@ -60,7 +60,7 @@ class Days:
         return self.table(self.tamed(self.samples.target))
 
     def inputs(self) -> Floats:
-        """Every lag and driver through the whole day, and the calendar. A missing one is typical."""
+        """Every lag and driver through the whole day, and the calendar. Gaps are typical."""
         samples, pieces = self.samples, []
         for number, name in enumerate(samples.names):
             if name in PRICE_LAGS or name.startswith("driver"):

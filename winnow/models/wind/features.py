@@ -33,7 +33,7 @@ def features(history: History, targets: Targets) -> dict[str, Floats]:
 
 
 def _hub_wind(history: History, targets: Targets) -> dict[str, Floats]:
-    """Speed and direction nearest hub height. Fronts come early or late, so the hours around too."""
+    """Speed and direction nearest hub height. Fronts come early or late, so nearby hours too."""
     height = min(wind_heights(history.weather), key=lambda h: abs(h - _HUB_HEIGHT_M), default=0)
     speed, u, v = (
         history.weather.get(f"wind_{part}_{height}m", Track.empty()) for part in ("speed", "u", "v")

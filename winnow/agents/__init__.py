@@ -1,0 +1,1 @@
+"""The worker: thin Faust agents around the steps."""

@@ -1,0 +1,50 @@
+"""The two clocks that a worker can run on. Their methods block."""
+
+import time
+
+from winnow.schemas.settings import Settings
+from winnow.steps.agenda import Agenda
+from winnow.steps.live import LiveAgenda
+from winnow.steps.tasks import Step
+from winnow.store.clock import Simulation, use_simulated_clock, use_wall_clock
+from winnow.store.offsets import Positions
+from winnow.store.store import Store
+from winnow.streams.progress import IngestProgress
+
+
+class WallClock:
+    """Runs until it is stopped."""
+
+    limit: Positions | None = None
+    over = False
+
+    def __init__(self, store: Store, settings: Settings, progress: IngestProgress) -> None:
+        use_wall_clock(store.engine)
+        self._agenda = LiveAgenda(Agenda(store, settings, int(time.time())))
+        self._progress = progress
+
+    def due_steps(self) -> list[Step]:
+        """What may run now."""
+        return self._agenda.ready(time.time(), self._progress.through)
+
+
+class SimulatedClock:
+    """Takes in what the topics held when it began, then runs each time and phase in turn."""
+
+    def __init__(
+        self, store: Store, settings: Settings, progress: IngestProgress, start: int, end: int
+    ) -> None:
+        wanted = Simulation(start, end, progress.positions()[1])
+        self.limit = use_simulated_clock(store.engine, wanted).offsets
+        self.over = False
+        self._agenda = Agenda(store, settings, start)
+        self._progress, self._end, self._ingested = progress, end, False
+
+    def due_steps(self) -> list[Step]:
+        """What may run now. When nothing is left and all is sent, the simulation is over."""
+        self._ingested = self._ingested or self._progress.reached(self.limit)
+        if not self._ingested:
+            return []
+        steps = self._agenda.earliest(self._end)
+        self.over = not steps and not self._agenda.store.messages.outbox_depth()
+        return steps

@@ -1,0 +1,1 @@
+"""Kafka: the Faust app, the topics, the outbox relay and the metrics."""

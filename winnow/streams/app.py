@@ -1,0 +1,48 @@
+"""The Faust app, set up so that it loses nothing."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+import faust
+from faust.transport.drivers.aiokafka import Consumer
+from faust.types import TP
+
+from winnow.schemas.settings import Kafka
+from winnow.store.offsets import Positions
+from winnow.streams.admin import LARGEST_RECORD_BYTES
+
+
+def faust_app(kafka: Kafka, folder: str, resume_at: Callable[[], Awaitable[Positions]]) -> Any:
+    """An app that takes raw bytes, and reads the input topics from where the store says."""
+
+    class ResumingConsumer(Consumer):  # type: ignore[misc]
+        """A new or restored store lacks facts that the group has long since committed."""
+
+        async def seek_to_committed(self) -> Mapping[TP, int]:
+            committed = await super().seek_to_committed()
+            stored = await resume_at()
+            ours = {tp: stored[tp] for tp in self.assignment() if tp in stored}
+            await self.seek_wait(ours)
+            return {**committed, **ours}
+
+    app = faust.App(
+        kafka.group,
+        broker=[f"kafka://{server.strip()}" for server in kafka.bootstrap.split(",")],
+        datadir=folder,
+        web_enabled=False,
+        key_serializer="raw",
+        value_serializer="raw",
+        topic_allow_declare=False,
+        topic_disable_leader=True,
+        table_standby_replicas=0,
+        stream_recovery_delay=0,
+        # A killed worker keeps its partitions for this long.
+        broker_session_timeout=10,
+        broker_heartbeat_interval=1,
+        broker_request_timeout=30,
+        broker_rebalance_timeout=25,
+        producer_request_timeout=30,
+        producer_max_request_size=LARGEST_RECORD_BYTES,
+    )
+    app.transport.Consumer = ResumingConsumer
+    return app

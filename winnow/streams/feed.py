@@ -1,0 +1,43 @@
+"""Publish facts to the input topics."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import closing
+
+from kafka import KafkaProducer
+from pydantic_core import to_json
+
+from winnow.feeds.files import as_message
+from winnow.schemas.settings import Kafka
+from winnow.streams.admin import LARGEST_RECORD_BYTES, Admin, client_options, reaching
+from winnow.timeline.facts import Fact, Stream
+
+_ARRAY_BYTES = 64_000
+
+
+def publish(kafka: Kafka, facts: Iterable[Fact]) -> int:
+    """Send each stream's facts in order, as arrays, and return how many Kafka acknowledged."""
+    with closing(Admin(kafka)) as admin:
+        admin.ensure_topics()
+    waiting: dict[Stream, bytearray] = defaultdict(bytearray)
+    receipts, count = [], 0
+    options = client_options(kafka) | {"max_request_size": LARGEST_RECORD_BYTES}
+    with reaching(kafka), closing(KafkaProducer(**options)) as producer:
+
+        def send(stream: Stream) -> None:
+            array = b"[" + waiting.pop(stream)[1:] + b"]"
+            receipts.append(producer.send(kafka.topic(stream.topic), array, stream.name.encode()))
+            # The producer's buffer has no limit of its own.
+            if len(receipts) > 256:
+                receipts.pop(0).get()
+
+        for fact in facts:
+            count += 1
+            waiting[fact.stream] += b"," + to_json(as_message(fact))
+            if len(waiting[fact.stream]) >= _ARRAY_BYTES:
+                send(fact.stream)
+        for stream in list(waiting):
+            send(stream)
+        for receipt in receipts:
+            receipt.get()
+    return count

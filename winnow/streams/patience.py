@@ -1,0 +1,39 @@
+"""What the worker does about a failure: wait for a database or broker, and otherwise leave."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import ParamSpec, TypeVar
+
+from winnow.store.database import DATABASE_AWAY
+from winnow.streams.admin import BrokerAway
+
+log = logging.getLogger(__name__)
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_LONGEST_PAUSE_SECONDS = 5.0
+
+
+async def patiently(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Run blocking work in a thread, again and again while the database or broker is away."""
+    pause = 0.2
+    while True:
+        try:
+            return await asyncio.to_thread(work, *args, **kwargs)
+        except (*DATABASE_AWAY, BrokerAway) as error:
+            log.warning("Trying again in %.1f s: %s", pause, str(error).splitlines()[0])
+        await asyncio.sleep(pause)
+        pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+
+
+@contextmanager
+def leaving_on_error() -> Iterator[None]:
+    """Faust acknowledges an event even when its agent raises, so leave before it can commit."""
+    try:
+        yield
+    except Exception:
+        log.exception("Stopping on an unexpected error. Nothing is lost: start the worker again.")
+        os._exit(70)

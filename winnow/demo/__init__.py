@@ -1,0 +1,1 @@
+"""The demo: a real wind farm, and a simulated market and region."""

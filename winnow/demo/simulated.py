@@ -1,0 +1,27 @@
+"""Simulated series, for the demo and the tests."""
+
+import numpy as np
+import pandas as pd
+
+
+def market(hours: pd.DatetimeIndex, wind_share: pd.Series, seed: int = 0) -> pd.DataFrame:
+    """Hourly prices that follow demand and wind, with a drifting level and some spikes."""
+    random = np.random.default_rng(seed)
+    hour, day = hours.hour.to_numpy(), (hours.normalize() - hours[0].normalize()).days.to_numpy()
+    peaks = np.exp(-((hour - 8) ** 2) / 8) + 1.2 * np.exp(-((hour - 18) ** 2) / 8)
+    winter = np.cos(2 * np.pi * hours.day_of_year.to_numpy() / 365)
+    demand = 50 + 14 * peaks + 8 * winter - 7 * (hours.day_of_week >= 5)
+    residual_load = demand - 22 * wind_share.to_numpy()
+    level = pd.Series(random.normal(0, 22, day.max() + 1)).ewm(alpha=0.1).mean().to_numpy()
+    spikes = (random.random(len(hours)) < 0.01 * peaks) * random.exponential(25, len(hours))
+    price = 0.9 * residual_load + level[day] + random.normal(0, 1.5, len(hours)) + spikes
+    forecast = residual_load + random.normal(0, 1, len(hours))
+    return pd.DataFrame({"price": price, "residual_load_gw": forecast}, index=hours).round(2)
+
+
+def consumption(months: pd.DatetimeIndex, seed: int = 0) -> pd.Series:
+    """A region's monthly MWh, with a winter peak and slow growth."""
+    random = np.random.default_rng(seed)
+    season = 1 + 0.18 * np.cos(2 * np.pi * (months.month.to_numpy() - 1) / 12)
+    growth = 1.001 ** np.arange(len(months))
+    return pd.Series(9e5 * season * growth * random.normal(1, 0.02, len(months)), months).round()

@@ -1,0 +1,74 @@
+import json
+
+import pytest
+
+from tests import sites
+from tests.processes import WINNOW, running, wait_for, winnow
+from tests.topics import in_order, received, send
+
+SPAN = ["--from", "2021-03-20", "--to", "2021-04-05"]
+TOPICS = ["forecasts", "bids", "corrections", "scores", "valuations", "alerts"]
+SERIES = {
+    "farm": sites.FARM | {"retention": {"every": "7d"}},
+    "spot": sites.MARKET,
+    "north": sites.REGION | {"pool": "all"},
+    "south": sites.REGION | {"pool": "all"},
+}
+
+
+@pytest.fixture(scope="module")
+def feeds():
+    times = sites.hours("2021-01-01", 100)
+    energy = [m for name in ("north", "south") for m in sites.region("2017", "2021-04", name)]
+    return sites.wind_farm(times) | sites.spot_market(times) | {"consumption": energy}
+
+
+@pytest.fixture(scope="module")
+def replay(feeds, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("replay")
+    winnow("replay", sites.write_site(folder, SERIES, feeds), *SPAN, "--out", folder / "out")
+    lines = {topic: (folder / f"out/{topic}.jsonl").read_text().splitlines() for topic in TOPICS}
+    assert all(lines[topic] for topic in TOPICS[:5])
+    assert not (folder / "winnow.db").exists()
+    return {topic: in_order(map(json.loads, lines[topic])) for topic in TOPICS}
+
+
+def test_a_worker_killed_twice_sends_what_replay_does(tmp_path, kafka, feeds, replay):
+    config = sites.write_site(tmp_path, SERIES, feeds, kafka=kafka)
+    winnow("feed", config)
+    for forecasts in (1, 12):
+        with running([WINNOW, "worker", config, *SPAN], tmp_path / "log") as worker:
+            wait_for(lambda most=forecasts: len(received(kafka, "forecasts")) >= most)
+            worker.kill()
+        assert len(received(kafka, "forecasts")) < len(replay["forecasts"])
+        # What comes after the simulation began is no part of it.
+        send(kafka, "market", feeds["market"][24 * 85] | {"price": 9000})
+    winnow("worker", config, *SPAN)
+    assert {topic: received(kafka, topic) for topic in TOPICS} == replay
+
+
+def test_two_workers_on_postgresql_send_what_replay_does(
+    tmp_path, kafka, postgres_url, feeds, replay
+):
+    config = sites.write_site(tmp_path, SERIES, feeds, kafka=kafka, store={"url": postgres_url})
+    winnow("feed", config)
+    with running([WINNOW, "worker", config, *SPAN], tmp_path / "log") as other:
+        winnow("worker", config, *SPAN)
+        assert other.wait(60) == 0
+    assert {topic: received(kafka, topic) for topic in TOPICS} == replay
+
+
+def test_a_new_store_reads_what_the_group_has_already_committed(tmp_path, kafka):
+    feeds = {"consumption": sites.region("2019", "2021-04")}
+    config = sites.write_site(tmp_path, {"region": sites.REGION}, feeds, kafka=kafka)
+    winnow("feed", config)
+    winnow("worker", config, *SPAN)
+    other_span = ["--from", "2021-04-06", "--to", "2021-05-05"]
+    assert "holds a simulation" in winnow("worker", config, *other_span, status=2).stderr
+    for file in tmp_path.glob("winnow.db*"):
+        file.unlink()
+    winnow("worker", config, *other_span)
+    assert [m["issued_at"][:10] for m in received(kafka, "forecasts")] == [
+        "2021-04-01",
+        "2021-05-01",
+    ]

@@ -1,0 +1,42 @@
+import json
+import subprocess
+import sys
+
+from tests import sites
+from tests.processes import free_port, winnow
+
+
+def test_the_demo_tells_its_story_and_names_its_report(tmp_path):
+    printed = winnow("demo", "--out", tmp_path).stdout
+    assert "reanalysis" in printed
+    assert "than the naive forecast's" in printed
+    assert "Needs attention" not in printed
+    assert printed.splitlines()[-1] == f"Report: {tmp_path / 'report.html'}"
+    assert (tmp_path / "dead-letters.jsonl").read_text() == ""
+
+
+def test_help_loads_no_numerical_library():
+    probe = "import sys, winnow.cli; print({'numpy', 'pydantic', 'torch'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "set()\n"
+
+
+def test_feed_prints_messages_with_when_they_were_known_and_names_bad_lines(tmp_path):
+    readings = sites.wind_farm(sites.hours("2021-01-01", 1))["generation"][:2]
+    config = sites.write_site(tmp_path, {"farm": sites.FARM}, {"generation": [*readings, {}]})
+    ran = winnow("feed", config, "--print")
+    assert json.loads(ran.stdout.splitlines()[0])["available_at"] == "2021-01-01T01:00:00Z"
+    assert ran.stderr == "generation.jsonl, line 3: series is required\n"
+
+
+def test_mistakes_exit_2_with_one_message(tmp_path):
+    kafka = {"bootstrap": f"127.0.0.1:{free_port()}"}
+    config = sites.write_site(tmp_path, {"farm": sites.FARM}, {"generation": [{}]}, kafka=kafka)
+    for arguments, message in (
+        (["status", tmp_path / "absent.toml"], "No such file"),
+        (["status", config], "There is no store"),
+        (["replay", config, "--out", tmp_path], "generation.jsonl, line 1: series is required"),
+        (["replay", config, "--out", tmp_path, "--from", "May"], "'May' is not a time"),
+        (["tail", config, "forecasts"], "Check kafka.bootstrap"),
+    ):
+        (line,) = winnow(*arguments, status=2).stderr.splitlines()
+        assert message in line

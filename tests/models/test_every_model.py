@@ -1,0 +1,89 @@
+"""One suite of checks, which every model of every kind must pass."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_equal
+
+from tests import sites
+from winnow.config import load_settings
+from winnow.models.kinds import KINDS
+from winnow.models.losses import pinball
+from winnow.models.model import LEVELS
+from winnow.models.trained import Trained, fit
+from winnow.replay import store_of_files
+from winnow.steps.history import labelled_samples, training_history
+from winnow.store.documents import Document
+
+SERIES = {"farm": sites.FARM, "spot": sites.MARKET, "region": sites.REGION}
+MODELS = [(kind, model) for kind in KINDS.values() for model in (kind.naive, *kind.models)]
+
+
+@pytest.fixture(scope="module")
+def samples_by_kind(tmp_path_factory):
+    times = sites.hours("2021-01-01", 130)
+    feeds = sites.wind_farm(times) | sites.spot_market(times)
+    feeds["consumption"] = sites.region("2012", "2021-04")
+    settings, found = (
+        load_settings(sites.write_site(tmp_path_factory.mktemp("m"), SERIES, feeds)),
+        {},
+    )
+    with store_of_files(settings) as store:
+        for series in settings.series.values():
+            product = KINDS[series.kind].products(series)[0]
+            history = training_history(store, series, product, sites.at("2021-06-01"))
+            found[series.kind] = labelled_samples(history, product)
+    return found
+
+
+@pytest.fixture(scope="module", params=MODELS, ids=lambda pair: f"{pair[0].name}-{pair[1].name}")
+def case(request, samples_by_kind):
+    kind, model = request.param
+    samples = samples_by_kind[kind.name]
+    cut = np.unique(samples.day)[-14]
+    past, future = samples.take(samples.day < cut), samples.take(samples.day >= cut)
+    features, arrays = fit(model, past, seed=1)
+    return Trained(model(arrays), features), past, future
+
+
+def test_it_beats_the_targets_own_spread(case):
+    trained, past, future = case
+    plain = np.tile(np.quantile(past.target, LEVELS), (len(future), 1))
+    allowed = 1.0 if trained.model.min_days else 1.15
+    ours = pinball(future.target, trained.predict(future), LEVELS).mean()
+    assert ours < allowed * pinball(future.target, plain, LEVELS).mean()
+
+
+def test_the_same_seed_gives_the_same_arrays(case):
+    trained, past, _ = case
+    assert_equal(fit(type(trained.model), past, seed=1)[1], trained.model.arrays)
+
+
+def test_it_forecasts_the_same_after_being_stored(case):
+    trained, _, future = case
+    arrays = Document.unpacked(Document({}, trained.model.arrays).packed()).arrays
+    restored = replace(trained, model=type(trained.model)(arrays))
+    assert_equal(restored.predict(future), trained.predict(future))
+
+
+def test_a_day_needs_neither_its_targets_nor_other_days(case):
+    trained, _, future = case
+    rows = future.issued == future.issued[0]
+    alone = replace(future.take(rows), target=np.full(rows.sum(), np.nan))
+    assert_allclose(trained.predict(alone), trained.predict(future)[rows], rtol=1e-4, atol=1e-5)
+
+
+def test_it_copes_with_scattered_missing_values(case):
+    trained, _, future = case
+    holes = np.random.default_rng(0).random(future.x.shape) < 0.1
+    quantiles = trained.predict(replace(future, x=np.where(holes, np.nan, future.x)))
+    assert np.isfinite(quantiles).all(axis=1).mean() > 0.8
+
+
+def test_it_learns_from_its_fewest_days_of_one_constant_value(case):
+    trained, past, future = case
+    model = type(trained.model)
+    few = past.take(np.isin(past.day, np.unique(past.day)[-max(1, model.min_days) :]))
+    features, arrays = fit(model, replace(few, target=np.zeros(len(few))), seed=1)
+    assert np.isfinite(Trained(model(arrays), features).predict(future)).all()

@@ -1,0 +1,108 @@
+"""Small simulated sites: their settings, their feeds, and a quick way to replay them."""
+
+import json
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from winnow.config import load_settings
+from winnow.demo import simulated
+from winnow.replay import run_steps, store_of_files
+
+HOUR, DAY = pd.Timedelta(hours=1), pd.Timedelta(days=1)
+FARM = {
+    "kind": "wind",
+    "timezone": "UTC",
+    "resolution": "1h",
+    "capacity_mw": 100,
+    "intraday_hours": 0,
+    "models": ["forest"],
+    "retention": {"enabled": False},
+}
+MARKET = {"kind": "price", "timezone": "UTC", "resolution": "1h", "bid": {"side": "buy"}}
+REGION = {"kind": "consumption", "timezone": "UTC", "resolution": "1mo"}
+
+
+def at(text):
+    return int(pd.Timestamp(text, tz="UTC").timestamp())
+
+
+def hours(first, days):
+    return pd.date_range(pd.Timestamp(first, tz="UTC"), periods=24 * days, freq="h")
+
+
+def wind_farm(times, name="farm", seed=0):
+    """Readings of a 100 MW farm, and its weather as forecast at 06:00 on the day before."""
+    random = np.random.default_rng(seed)
+    drift = pd.Series(random.normal(size=len(times) + 50)).ewm(alpha=0.15).mean().to_numpy()[50:]
+    speed = np.abs(7.5 + 11 * drift)
+    power = 100 / (1 + np.exp(-(speed + random.normal(0, 0.6, len(times)) - 8.5) * 0.8))
+    generation = [
+        {"series": name, "start": time.isoformat(), "power_mw": round(mw, 3)}
+        for time, mw in zip(times, power, strict=True)
+    ]
+    weather = [
+        {
+            "source": name,
+            "issued_at": (time.normalize() - 18 * HOUR).isoformat(),
+            "time": (time + (times[1] - times[0]) / 2).isoformat(),
+            "values": {"wind_speed_100m": round(value, 2), "wind_direction_100m": 240},
+        }
+        for time, value in zip(times, speed, strict=True)
+    ]
+    return {"generation": generation, "weather": weather}
+
+
+def spot_market(times, name="spot"):
+    prices = simulated.market(times, pd.Series(0.3, times)).price
+    return {
+        "market": [{"series": name, "start": t.isoformat(), "price": p} for t, p in prices.items()]
+    }
+
+
+def region(first, last, name="region"):
+    energy = simulated.consumption(pd.date_range(first, last, freq="MS", tz="UTC"))
+    return [{"series": name, "start": t.isoformat(), "energy_mwh": e} for t, e in energy.items()]
+
+
+def _toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json.dumps(k)} = {_toml(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_toml, value)) + "]"
+    return str(value) if isinstance(value, date) else json.dumps(value, ensure_ascii=False)
+
+
+def write_site(folder, series, feeds=None, **tables):
+    """Write winnow.toml, and one JSON Lines file for each topic of `feeds`."""
+    folder.mkdir(exist_ok=True)
+    for topic, messages in (feeds or {}).items():
+        (folder / f"{topic}.jsonl").write_text("".join(json.dumps(m) + "\n" for m in messages))
+    files = [{"path": f"{topic}.jsonl", "topic": topic} for topic in feeds or {}]
+    tables = {"metrics": {"listen": "127.0.0.1:0"}, "series": series} | tables
+    tables["files"] = files + tables.get("files", [])
+    config = folder / "winnow.toml"
+    config.write_text("".join(f"{k} = {_toml(v)}\n" for k, v in tables.items()), encoding="utf-8")
+    return config
+
+
+def replayed(folder, series, feeds, start, end, **tables):
+    """The messages of a replay, by topic. Threads stand in for the pool, which is slow to start."""
+    settings, topics = load_settings(write_site(folder, series, feeds, **tables)), defaultdict(list)
+    with store_of_files(settings) as store, ThreadPoolExecutor(1) as pool:
+        run_steps(store, settings, at(start), at(end), pool)
+        for message in store.messages.unsent(10**6):
+            topics[message.topic].append(json.loads(message.body))
+    assert not [alert for alert in topics["alerts"] if alert["code"] == "step_failed"]
+    return topics
+
+
+def values(forecast):
+    return np.array([point["value"] for point in forecast["points"]])
+
+
+def band_width(forecast):
+    return np.mean([p["quantiles"]["0.9"] - p["quantiles"]["0.1"] for p in forecast["points"]])

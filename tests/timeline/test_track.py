@@ -1,0 +1,47 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_equal
+
+from winnow.timeline.facts import Facts
+from winnow.timeline.track import Track
+from winnow.timeline.weather import with_wind_vectors
+
+VERSIONS = st.lists(st.tuples(st.integers(0, 8), st.integers(0, 8)), unique=True).map(sorted)
+
+
+def facts(time, available_at, issued_at, **values):
+    zero = np.zeros(len(time), int)
+    columns = {name: np.array(column, float) for name, column in values.items()}
+    times = np.array(time), np.array(available_at)
+    return Facts.merged([Facts(*times, zero, zero, np.array(issued_at), zero, columns)])
+
+
+@given(VERSIONS, st.integers(-1, 9), st.integers(-1, 9))
+def test_look_ups_agree_with_a_plain_search(versions, time, as_of):
+    times, known_at = np.array(versions, int).reshape(-1, 2).T
+    track = Track(times, known_at, np.arange(len(versions), dtype=float))
+    known = [(t, n) for n, (t, seen) in enumerate(versions) if seen <= as_of]
+    assert_equal(track.at(time, as_of), max((n for t, n in known if t == time), default=np.nan))
+    newest = max((n for t, n in known if time - 3 <= t <= time), default=np.nan)
+    assert_equal(track.latest(time, as_of, 3)[1], newest)
+
+
+def test_three_hourly_weather_is_interpolated_and_ends_with_its_run():
+    track = Track(np.array([0, 10800]), np.zeros(2, int), np.array([3.0, 9.0]))
+    assert_equal(track.around(np.array([3600, 14400, 25200]), 0), [5, 9, np.nan])
+
+
+def test_a_direction_between_350_and_10_degrees_is_north():
+    weather = facts([0, 7200], [0, 0], [0, 0], wind_speed_10m=[5, 5], wind_direction_10m=[350, 10])
+    u, v = (with_wind_vectors(weather).track(f"wind_{c}_10m").around(3600, 0) for c in "uv")
+    assert_allclose([u, v], [0, -5 * np.cos(np.radians(10))], atol=1e-9)
+
+
+def test_an_older_run_that_arrives_late_does_not_replace_a_newer_one():
+    assert facts([50, 50], [20, 30], [12, 6], speed=[7, 3]).track("speed").at(50, 40) == 7
+
+
+def test_a_message_without_a_price_erases_nothing():
+    market = facts([50, 50], [20, 30], [0, 0], price=[41, np.nan], offered=[np.nan, 9])
+    assert market.track("price").at(50, 40) == 41

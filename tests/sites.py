@@ -23,6 +23,7 @@ FARM = {
     "retention": {"enabled": False},
 }
 MARKET = {"kind": "price", "timezone": "UTC", "resolution": "1h", "bid": {"side": "buy"}}
+TOWN = {"kind": "load", "timezone": "UTC", "resolution": "1h", "intraday_hours": 0}
 REGION = {"kind": "consumption", "timezone": "UTC", "resolution": "1mo"}
 
 
@@ -61,6 +62,13 @@ def spot_market(times, name="spot"):
     return {
         "market": [{"series": name, "start": t.isoformat(), "price": p} for t, p in prices.items()]
     }
+
+
+def town(times, name="town"):
+    noise = np.random.default_rng(0).normal(0, 8, len(times))
+    load = 500 - 90 * np.cos(times.hour * np.pi / 12) - 60 * (times.day_of_week >= 5) + noise
+    rows = zip(times, load.to_numpy().round(2), strict=True)
+    return {"load": [{"series": name, "start": t.isoformat(), "power_mw": mw} for t, mw in rows]}
 
 
 def region(first, last, name="region"):

@@ -16,14 +16,14 @@ from winnow.replay import store_of_files
 from winnow.steps.history import labelled_samples, training_history
 from winnow.store.documents import Document
 
-SERIES = {"farm": sites.FARM, "spot": sites.MARKET, "region": sites.REGION}
+SERIES = {"farm": sites.FARM, "spot": sites.MARKET, "region": sites.REGION, "town": sites.TOWN}
 MODELS = [(kind, model) for kind in KINDS.values() for model in (kind.naive, *kind.models)]
 
 
 @pytest.fixture(scope="module")
 def samples_by_kind(tmp_path_factory):
     times = sites.hours("2021-01-01", 130)
-    feeds = sites.wind_farm(times) | sites.spot_market(times)
+    feeds = sites.wind_farm(times) | sites.spot_market(times) | sites.town(times)
     feeds["consumption"] = sites.region("2012", "2021-04")
     settings, found = (
         load_settings(sites.write_site(tmp_path_factory.mktemp("m"), SERIES, feeds)),

@@ -39,6 +39,11 @@ def as_message(fact: Fact) -> dict[str, Any]:
         times = {"issued_at": stamp(fact.issued_at), "time": stamp(fact.time)}
         return {"source": fact.stream.name, **times, "values": fact.values, **known}
     values: dict[str, Any] = dict(fact.values)
+    if fact.stream.topic == "availability":
+        values = {"end": stamp(values["end"]), "available_mw": values["available_mw"]}
+        values["reason"] = fact.part
+    elif fact.part:
+        values["part"] = fact.part
     if values.pop("curtailed", False):
         values["curtailed"] = True
     return {"series": fact.stream.name, "start": stamp(fact.time), **values, **known}

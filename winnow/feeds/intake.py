@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -9,18 +10,20 @@ from pydantic import ValidationError
 from pydantic_core import from_json, to_json
 
 from winnow.feeds.timing import published_at, seconds
+from winnow.models.kind import Kind
 from winnow.models.kinds import KINDS
 from winnow.schemas.durations import DAY, AfterPeriod, OnDay
 from winnow.schemas.errors import complaint
-from winnow.schemas.inputs import MESSAGES, Driver, Reading
+from winnow.schemas.inputs import LONGEST_RESTRICTION, MESSAGES, Availability, Driver, Reading
 from winnow.schemas.outputs import DeadLetter, message_id, moment
 from winnow.schemas.series import Series, did_you_mean
 from winnow.schemas.settings import Settings
-from winnow.timeline.facts import Fact, Stream
+from winnow.timeline.facts import Fact, RefusedReading, Stream
 from winnow.timeline.grid import Grid
 
-_NOT_VALUES = {"series", "start", "available_at"}
+_NOT_VALUES = {"series", "start", "available_at", "part"}
 _ITEMS_BITS = 22
+_YEAR_1900, _YEAR_1971, _YEAR_2070 = -2_208_988_800, 31_536_000, 3_155_760_000
 
 
 class Origin(NamedTuple):
@@ -35,6 +38,8 @@ class Origin(NamedTuple):
 class _Known:
     """A configured series, with what each of its messages needs looked up once."""
 
+    series: Series
+    kind: Kind
     stream: Stream
     grid: Grid
     zone: ZoneInfo
@@ -44,7 +49,14 @@ class _Known:
     def of(cls, series: Series) -> "_Known":
         kind = KINDS[series.kind]
         stream = Stream(kind.topic, series.name)
-        return cls(stream, Grid.of(series), ZoneInfo(series.timezone), kind.publication(series))
+        return cls(
+            series,
+            kind,
+            stream,
+            Grid.of(series),
+            ZoneInfo(series.timezone),
+            kind.publication(series),
+        )
 
 
 class Intake:
@@ -81,6 +93,8 @@ class Intake:
             message = MESSAGES[topic].model_validate(item)
             if isinstance(message, Driver):
                 return self._driver(topic, message, origin)
+            if isinstance(message, Availability):
+                return self._availability(message, origin)
             return self._reading(topic, message, origin)
         except ValidationError as invalid:
             error = invalid.errors()[0]
@@ -91,25 +105,59 @@ class Intake:
         series = name if isinstance(name, str) and name in self._series else None
         return dead_letter(topic, origin, reason, to_json(item).decode(), series)
 
-    def _reading(self, topic: str, message: Reading, origin: Origin) -> Fact:
-        known = self._series.get(message.series)
+    def _known(self, name: str) -> _Known:
+        known = self._series.get(name)
         if known is None:
-            hint = did_you_mean(message.series, self._series)
-            raise ValueError(f"the settings have no series {message.series!r}.{hint}")
+            hint = did_you_mean(name, self._series)
+            raise ValueError(f"the settings have no series {name!r}.{hint}")
+        return known
+
+    def _reading(self, topic: str, message: Reading, origin: Origin) -> Fact | DeadLetter:
+        known, values = self._known(message.series), vars(message)
         if known.stream.topic != topic:
             raise ValueError(f"{message.series} is read from the topic {known.stream.topic}")
-        start = seconds(message.start, known.zone)
+        start, part = seconds(message.start, known.zone), values.get("part") or ""
+        _check_time("start", start, by_the_month=bool(known.grid.months))
+        if known.grid.months and start - known.grid.floor(start) >= DAY:
+            raise ValueError(f"start should be the first day of its period, in {known.zone} time")
+        if part and known.series.parts is None:
+            raise ValueError(f"it has a part, so set series.{message.series}.parts to their number")
         if message.available_at is not None:
-            available_at = seconds(message.available_at, known.zone)
+            available_at = _stated(message.available_at, known.zone)
         else:
-            available_at = _known_at(published_at(known.grid, known.publication, start), origin)
-        values = {
-            name: float(value)
-            for name, value in vars(message).items()
-            if value is not None and name not in _NOT_VALUES
-        }
+            published = published_at(known.grid, known.publication, start)
+            if published > start and 0 < origin.sent_ms // 1000 < start - 7 * DAY:
+                raise ValueError("start is over a week after the reading was sent")
+            available_at = _known_at(published, origin)
+        values = {k: float(v) for k, v in values.items() if v is not None and k not in _NOT_VALUES}
+        fact = Fact(
+            known.stream, start, available_at, values, 0, part, origin.sent_ms, origin.position
+        )
+        reason = known.kind.refusal(known.series, start, values.get(known.kind.field, 0), part)
+        if reason is None:
+            return fact
+        letter = dead_letter(topic, origin, reason, message.model_dump_json(), message.series)
+        return RefusedReading(**vars(letter), mark=fact._replace(values={"refused": 1.0}))
+
+    def _availability(self, message: Availability, origin: Origin) -> Fact:
+        known = self._known(message.series)
+        if known.series.capacity_mw is None:
+            raise ValueError(f"{message.series} has no capacity, so availability does not apply")
+        start, end = seconds(message.start, known.zone), seconds(message.end, known.zone)
+        _check_time("start", start)
+        if not start < end <= start + LONGEST_RESTRICTION:
+            raise ValueError("end should be after start, and at most two years after")
+        if reason := known.kind.refusal(known.series, start, message.available_mw, ""):
+            raise ValueError(reason.replace("power_mw", "available_mw"))
+        if message.available_at is not None:
+            available_at = _stated(message.available_at, known.zone)
+        else:
+            available_at = _known_at(start, origin)
+        limit = {"end": end, "available_mw": message.available_mw}
+        values = limit | {"curtailment": float(message.reason == "curtailment")}
+        stream = Stream("availability", message.series)
         return Fact(
-            known.stream, start, available_at, values, 0, "", origin.sent_ms, origin.position
+            stream, start, available_at, values, 0, message.reason, origin.sent_ms, origin.position
         )
 
     def _driver(self, topic: str, message: Driver, origin: Origin) -> Fact:
@@ -117,8 +165,10 @@ class Intake:
             hint = did_you_mean(message.source, self._sources)
             raise ValueError(f"no series has {message.source!r} among its drivers.{hint}")
         time, issued_at = seconds(message.time, None), seconds(message.issued_at, None)
+        _check_time("time", time, by_the_month=topic == "indicators")
+        _check_time("issued_at", issued_at, by_the_month=topic == "indicators")
         if message.available_at is not None:
-            available_at = seconds(message.available_at, None)
+            available_at = _stated(message.available_at, None)
         else:
             available_at = _known_at(issued_at, origin)
         stream = Stream(topic, message.source)
@@ -132,6 +182,18 @@ class Intake:
             origin.sent_ms,
             origin.position,
         )
+
+
+def _check_time(name: str, time: int, by_the_month: bool = False) -> None:
+    """A stamp of zero reads as 1970, which only monthly and yearly records reach back to."""
+    if not (_YEAR_1900 if by_the_month else _YEAR_1971) <= time < _YEAR_2070:
+        raise ValueError(f"{name} is in {moment(time).year}, which cannot be. Is its clock unset?")
+
+
+def _stated(available_at: datetime, zone: ZoneInfo | None) -> int:
+    time = seconds(available_at, zone)
+    _check_time("available_at", time, by_the_month=True)
+    return time
 
 
 def _known_at(published: int, origin: Origin) -> int:

@@ -70,6 +70,10 @@ class Kind(ABC):
         """When a figure is known, where its message does not say."""
         return series.published or AfterPeriod(0)
 
+    def refusal(self, series: Series, start: int, value: float, part: str) -> str | None:
+        """Why a reading cannot be this series' at all, with the likely cause."""
+        return None
+
     def loss_unit(self, series: Series) -> tuple[str, float]:
         """The unit of a loss, and how many of it one unit of error over one interval makes."""
         return self.unit(series), 1.0

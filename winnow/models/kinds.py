@@ -2,7 +2,8 @@
 
 from winnow.models.consumption.kind import Consumption
 from winnow.models.kind import Kind
+from winnow.models.load.kind import Load
 from winnow.models.market.kind import Price
 from winnow.models.wind.kind import Wind
 
-KINDS: dict[str, Kind] = {kind.name: kind for kind in (Wind(), Price(), Consumption())}
+KINDS: dict[str, Kind] = {kind.name: kind for kind in (Wind(), Load(), Price(), Consumption())}

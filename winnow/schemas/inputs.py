@@ -5,11 +5,21 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator
 
+from winnow.schemas.durations import YEAR
+
 InputTopic = Literal[
-    "generation", "load", "market", "consumption", "investment", "weather", "indicators"
+    "generation",
+    "availability",
+    "load",
+    "market",
+    "consumption",
+    "investment",
+    "weather",
+    "indicators",
 ]
 INPUT_TOPICS: tuple[InputTopic, ...] = get_args(InputTopic)
 DRIVER_TOPICS: tuple[InputTopic, ...] = ("weather", "indicators")
+LONGEST_RESTRICTION = 2 * YEAR
 
 
 def _iso_8601(text: object) -> datetime:
@@ -46,8 +56,17 @@ class Generation(Reading):
     """A wind farm's mean output over an interval."""
 
     power_mw: Number
+    part: Name | None = None
     curtailed: bool = False
     wind_speed: Number | None = None
+
+
+class Availability(Reading):
+    """How much of a farm can run, or may run, from `start` up to `end`. Past or planned."""
+
+    end: Moment
+    available_mw: Annotated[Number, Field(ge=0)]
+    reason: Literal["maintenance", "outage", "curtailment"]
 
 
 class Load(Reading):
@@ -92,6 +111,7 @@ class Driver(Input):
 
 MESSAGES: dict[str, type[Reading | Driver]] = {
     "generation": Generation,
+    "availability": Availability,
     "load": Load,
     "market": Market,
     "consumption": Consumption,

@@ -102,6 +102,7 @@ class Series(Table):
     description: str | None = None
     resolution: Resolution | None = None
     capacity_mw: Capacity | None = None
+    parts: int | None = Field(None, ge=1)
     gate: Clock = 9 * HOUR
     days_ahead: int = Field(1, ge=1, le=10)
     intraday_hours: int = Field(4, ge=0, le=24)

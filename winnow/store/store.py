@@ -16,7 +16,7 @@ from winnow.store.facts import FactReader, add_facts
 from winnow.store.messages import Messages, add_messages
 from winnow.store.offsets import Offsets, Positions, advance_offsets
 from winnow.store.tables import open_forecasts
-from winnow.timeline.facts import Fact
+from winnow.timeline.facts import Fact, RefusedReading
 
 
 class OpenForecast(NamedTuple):
@@ -75,9 +75,10 @@ class Store:
         reached: Positions | None = None,
     ) -> None:
         """Store a batch whole or not at all. Storing it again changes nothing."""
+        marks = [letter.mark for letter in dead_letters if isinstance(letter, RefusedReading)]
         with self.engine.begin() as connection:
-            if facts:
-                add_facts(connection, facts)
+            if facts or marks:
+                add_facts(connection, [*facts, *marks])
             add_messages(connection, dead_letters)
             advance_offsets(connection, reached or {})
 

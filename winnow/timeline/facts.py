@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from pydantic import Field
 
+from winnow.schemas.outputs import DeadLetter
 from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.timeline.track import Track
 
@@ -28,6 +30,12 @@ class Fact(NamedTuple):
     part: str = ""
     sent_ms: int = 0
     position: int = 0
+
+
+class RefusedReading(DeadLetter):
+    """A dead letter that leaves a mark among the facts, to cast doubt on the readings around it."""
+
+    mark: Fact = Field(exclude=True)
 
 
 _COLUMNS = ("time", "available_at", "sent_ms", "position", "issued_at", "part")

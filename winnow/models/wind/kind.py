@@ -16,6 +16,10 @@ from winnow.timeline.arrays import Floats
 from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
 
+_OVERLOAD = 1.25
+_LARGEST_PART = 5
+"""A turbine may be this many times the size of the farm's average one."""
+
 
 class Wind(PrunedKind):
     """A farm's output, as a share of its capacity."""
@@ -25,7 +29,7 @@ class Wind(PrunedKind):
     field = "power_mw"
     resolutions = WITHIN_A_DAY
     required = ("capacity_mw",)
-    optional = ("gate", "days_ahead", "intraday_hours", "retention", "money")
+    optional = ("gate", "days_ahead", "intraday_hours", "retention", "money", "parts")
 
     naive = Climatology
     models = (QuantileForest,)
@@ -45,6 +49,19 @@ class Wind(PrunedKind):
 
     def loss_unit(self, series: Series) -> tuple[str, float]:
         return "MWh", Grid.of(series).step / HOUR
+
+    def refusal(self, series: Series, start: int, value: float, part: str) -> str | None:
+        assert series.capacity_mw is not None
+        # The largest, since a farm often runs its new turbines before their official date.
+        capacity = max(series.capacity_mw.values())
+        limit = capacity * min(_OVERLOAD, _LARGEST_PART / (series.parts or 1) if part else np.inf)
+        if value <= limit:
+            return None
+        what = "too much for one part of" if value <= capacity * _OVERLOAD else "above"
+        return (
+            f"{value:g} MW is {what} {series.name}'s capacity of {capacity:g} MW. "
+            'If the feed is in kW, set units = { power_mw = "kW" }.'
+        )
 
     def scale(self, history: History, targets: Targets) -> Floats:
         return capacity_mw(history.series, targets.start)

@@ -11,7 +11,7 @@ _KNOTS = (0.05, 0.2, 0.4, 0.6, 0.8, 0.93)
 def stand_in(samples: Samples) -> dict[str, Floats]:
     """A broken line in speed, bent by direction and time of day, and the speeds around."""
     lead = samples["speed"] if np.isfinite(samples["speed"]).any() else _best_driver(samples)
-    speed = first_known(samples["speed_smooth"], lead, np.nanmedian(lead))
+    speed = first_known(samples["speed_smooth"], lead, float(np.nanmedian(lead)))
     knots = np.quantile(speed, _KNOTS)
 
     def ramp(values: Floats) -> Floats:

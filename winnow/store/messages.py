@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from sqlalchemy import Connection, Engine, false, func, select, update
+from sqlalchemy import ColumnElement, Connection, Engine, false, func, select, update
 
 from winnow.schemas.outputs import Output
 from winnow.store.database import upsert
 from winnow.store.tables import messages
 
 M = TypeVar("M", bound=Output)
+_PAGE = 2000
 
 
 class Outgoing(NamedTuple):
@@ -80,3 +81,22 @@ class Messages:
         query = query.order_by(messages.c.issued_at.desc(), messages.c.sequence.desc()).limit(most)
         with self._engine.connect() as connection:
             return map(kind.model_validate_json, connection.scalars(query).all())
+
+    def since(self, kind: type[M], series: str, first: int) -> Iterator[M]:
+        """A series' messages on one topic that were issued from `first` on, as they were stored."""
+        return self._paged(kind, messages.c.series == series, messages.c.issued_at >= first)
+
+    def every(self, kind: type[M]) -> Iterator[M]:
+        """All of one topic's messages, as they were stored."""
+        return self._paged(kind)
+
+    def _paged(self, kind: type[M], *where: ColumnElement[bool]) -> Iterator[M]:
+        query = select(messages.c.sequence, messages.c.body).order_by(messages.c.sequence)
+        query, after = query.where(messages.c.topic == kind.topic_name, *where).limit(_PAGE), -1
+        while True:
+            with self._engine.connect() as connection:
+                rows = connection.execute(query.where(messages.c.sequence > after)).all()
+            yield from (kind.model_validate_json(row.body) for row in rows)
+            if len(rows) < _PAGE:
+                return
+            after = rows[-1].sequence

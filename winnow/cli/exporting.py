@@ -1,0 +1,65 @@
+"""`winnow export`."""
+
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from winnow.cli.options import Config, settings_in, writing
+from winnow.schemas.errors import UserError
+
+commands = typer.Typer()
+
+
+class Table(StrEnum):
+    """What an export can hold."""
+
+    FORECASTS = "forecasts"
+    BIDS = "bids"
+    POINTS = "96-point"
+
+
+@commands.command()
+def export(
+    config: Config,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv or an .xlsx.")],
+    replay: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Read a replay's output, not the live store.")
+    ] = None,
+    table: Annotated[
+        Table | None, typer.Option(help="By default a CSV has forecasts, and a workbook all.")
+    ] = None,
+    series: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this one. May be repeated.")
+    ] = None,
+    product: Annotated[str | None, typer.Option(metavar="NAME", help="Such as day_ahead.")] = None,
+    day: Annotated[
+        datetime | None, typer.Option(formats=["%Y-%m-%d"], help="Only this local day.")
+    ] = None,
+    days: Annotated[
+        int | None, typer.Option(min=1, max=36_600, help="This many days from --day.")
+    ] = None,
+    every_issue: Annotated[
+        bool, typer.Option("--every-issue", help="Not only the newest forecast of each interval.")
+    ] = False,
+) -> None:
+    """Write forecasts and bids in each series' local time."""
+    from winnow.reports.export import write_export
+    from winnow.reports.selection import Selection, from_replay, from_store, named_series
+    from winnow.store.store import Store
+
+    if days and not day:
+        raise UserError("--days counts from --day, so give that too.")
+    settings = settings_in(config)
+    chosen = named_series(settings, series or [])
+    wanted = Selection(chosen, product, day.date() if day else None, days or 1, every_issue)
+    if replay:
+        entries = from_replay(replay, wanted)
+    else:
+        with Store.existing(settings.store.url) as store:
+            entries = from_store(store, wanted)
+    with writing(out):
+        counts = write_export(entries, out, table.value if table else None)
+    print(f"{out.resolve()}: {', '.join(f'{n:,} rows of {name}' for name, n in counts.items())}")

@@ -25,11 +25,14 @@ _HISTORY_SHARE = 0.75
 
 
 @contextmanager
-def store_of_files(settings: Settings) -> Iterator[Store]:
+def store_of_files(
+    settings: Settings, on_batch: Callable[[list[Fact | DeadLetter]], object] = lambda batch: None
+) -> Iterator[Store]:
     """A temporary store that holds the `[[files]]`."""
     with TemporaryDirectory() as folder, Store(f"sqlite:///{folder}/files.db", False) as store:
         results = read_files(settings)
         while batch := list(islice(results, _BATCH)):
+            on_batch(batch)
             facts = [result for result in batch if isinstance(result, Fact)]
             store.ingest(facts, [result for result in batch if isinstance(result, DeadLetter)])
         yield store

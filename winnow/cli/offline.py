@@ -24,6 +24,18 @@ def demo(out: Out = Path("winnow-demo")) -> None:
 
 
 @commands.command()
+def check(config: Config) -> None:
+    """Say what the [[files]] hold for each series, and what looks wrong. Trains nothing."""
+    from winnow.replay import store_of_files
+    from winnow.reports.check import check_lines
+    from winnow.reports.tally import Tally
+
+    settings, tally = settings_in(config), Tally()
+    with store_of_files(settings, tally.add) as store:
+        print(*check_lines(store, settings, tally), sep="\n")
+
+
+@commands.command()
 def replay(config: Config, out: Out, start: From = None, end: To = None) -> None:
     """Run the service on the [[files]], with a simulated clock.
 

@@ -11,8 +11,9 @@ from winnow.models.samples import Samples, Targets
 from winnow.schemas.durations import AfterPeriod, OnDay
 from winnow.schemas.inputs import InputTopic
 from winnow.schemas.series import Objective, Series
-from winnow.timeline.arrays import Floats
+from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.timeline.history import History
+from winnow.timeline.quality import is_sentinel
 
 WITHIN_A_DAY = ("5min", "10min", "15min", "20min", "30min", "1h")
 
@@ -73,6 +74,26 @@ class Kind(ABC):
     def refusal(self, series: Series, start: int, value: float, part: str) -> str | None:
         """Why a reading cannot be this series' at all, with the likely cause."""
         return None
+
+    def impossible(self, series: Series, values: Floats) -> Mask:
+        """Which raw readings are no measurement."""
+        return is_sentinel(values)
+
+    def faults(self, history: History) -> dict[str, Mask]:
+        """Which of `history.readings.final()` are sick, by a code of `quality.FAULTS`."""
+        return {}
+
+    def held_back(self, history: History, starts: Ints) -> Mask:
+        """Which intervals had their output limited, and so say nothing of what was possible."""
+        return np.zeros(len(starts), bool)
+
+    def ceiling(self, history: History, samples: Samples) -> Floats:
+        """An announced limit on each row, which does not change its forecast; NaN for none."""
+        return np.full(len(samples), np.nan)
+
+    def shutdown_chance(self, samples: Samples) -> Floats:
+        """The chance that each row is 0 for a reason that the models cannot have learnt."""
+        return np.zeros(len(samples))
 
     def loss_unit(self, series: Series) -> tuple[str, float]:
         """The unit of a loss, and how many of it one unit of error over one interval makes."""

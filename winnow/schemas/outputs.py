@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from typing import ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -56,6 +56,8 @@ class Point(Part):
     end: datetime
     value: float
     quantiles: dict[str, float]
+    capped: float | None = Field(None, exclude_if=lambda capped: capped is None)
+    """Under an announced curtailment, the part of `value` that the grid will take."""
 
 
 class Forecast(SeriesOutput):

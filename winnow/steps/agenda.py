@@ -61,12 +61,12 @@ class Agenda:
             soonest = min(settlement_times(self.store, series).values(), default=None)
             failed = "step_failed" in cursor.alerts.get(series.name, {})
             return None if soonest is None else max(soonest, after + failed * _RETRY_SETTLING)
-        if task.phase.heavy and not cursor.version:
+        if task.phase.routine and not cursor.version:
             return after + 1
         times = [self.store.facts.next_arrival(task.triggers, after)] if task.triggers else []
         if task.phase is Phase.FORECAST:
             times.append(task.product.next_gate(series, after))
-        elif task.phase.heavy and not task.triggers:
+        elif task.phase.routine and not task.triggers:
             grid = Grid.of(series)
             days = series.retention.every // DAY if task.phase is Phase.REVALUE else 1
             clock = series.gate - _HEAVY_WORK_BEFORE_GATE

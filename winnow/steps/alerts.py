@@ -6,7 +6,7 @@ from winnow.schemas.outputs import Alert, message_id, moment
 from winnow.steps.tasks import Step
 from winnow.store.cursors import Firing
 
-_CRITICAL = {"step_failed"}
+_CRITICAL = {"step_failed", "feed_silent"}
 
 
 def transitions(

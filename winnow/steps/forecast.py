@@ -40,9 +40,11 @@ def forecast(store: Store, step: Step) -> Outcome:
     record = learnt.record_in_use(store, series, task.product.name)
     ensemble = Ensemble.of(quantiles, samples.lead, record, kind.naive_competes(series))
     correction = store.documents.header(learnt.feedback_name(series)).get("correction", 0.0)
-    outlook = Outlook(samples, ensemble, kind.bounds, correction)
+    outlook = Outlook(samples, ensemble, kind.bounds, correction, kind.shutdown_chance(samples))
 
     message = _message(step, outlook, _fallback(task, samples, ensemble, models))
+    for point, ceiling in zip(message.points, rounded(kind.ceiling(history, samples)), strict=True):
+        point.capped = None if np.isnan(ceiling) else min(point.value, ceiling)
     outcome = Outcome([message], conditions={(series.name, "fallback"): message.fallback})
     if not message.points:
         return outcome
@@ -116,7 +118,9 @@ def _basis(task: Task, outlook: Outlook, message: Forecast) -> Document:
         "levels": task.series.quantiles,
         "correction": outlook.correction,
     }
-    arrays = {name: getattr(samples, name) for name in ("start", "day", "lead", "scale")}
+    arrays = {
+        name: getattr(samples, name) for name in ("issued", "start", "end", "day", "lead", "scale")
+    }
     return Document(
         header,
         arrays

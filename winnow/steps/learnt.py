@@ -59,12 +59,17 @@ def read_record(store: Store, origin: str, series: Series, product: str) -> Reco
     return Record(**stored.arrays)
 
 
-def record_in_use(store: Store, series: Series, product: str) -> Record:
-    """The backtest and then the settled forecasts, without the pruned days."""
+def whole_record(store: Store, series: Series, product: str) -> Record:
+    """The backtest, and then the settled forecasts."""
     backtest, settled = (read_record(store, o, series, product) for o in ("backtest", "settled"))
     if len(backtest.day):
         settled = settled.take(settled.day > backtest.day[-1])
-    record = Record.joined([backtest, settled])
+    return Record.joined([backtest, settled])
+
+
+def record_in_use(store: Store, series: Series, product: str) -> Record:
+    """The same without the pruned days."""
+    record = whole_record(store, series, product)
     return record.take(~np.isin(record.day, pruned_days(store, series)))
 
 
@@ -84,3 +89,8 @@ def pruned_days(store: Store, series: Series) -> Ints:
 def feedback_name(series: Series) -> str:
     """Where the last correction is kept."""
     return f"feedback/{series.name}"
+
+
+def quality_name(series: str) -> str:
+    """Where the recent count of each fault is kept."""
+    return f"quality/{series}"

@@ -14,6 +14,7 @@ GRACE_SECONDS = 20.0
 _QUIET_SECONDS = 2.0
 """How long a feed must pause, so that a step has the rest of its day's prices or its pool."""
 _WAIT_FOR_TRAINING_SECONDS = 600.0
+_INSPECT_EVERY_SECONDS = 900
 
 
 @dataclass
@@ -62,6 +63,8 @@ class LiveAgenda:
         revisions: Mapping[Stream, Revision],
         now: float,
     ) -> bool:
+        if task.phase is Phase.INSPECT and now >= cursors[task.key].done + _INSPECT_EVERY_SECONDS:
+            return True
         due = self._agenda.next_due(task, cursors, revisions)
         # Backfill is dated before the last step, so only a stream's revision shows that it came.
         return (due is not None and due <= now) or _mark(task, revisions) != cursors[task.key].seen
@@ -97,7 +100,7 @@ def _missed_gate(task: Task, cursor: Cursor, now: int) -> int | None:
 
 def _mark(task: Task, revisions: Mapping[Stream, Revision]) -> int | None:
     """A number that changes with whatever should wake the task, apart from the clock."""
-    if task.phase.heavy:
+    if task.phase.routine:
         backfills = sum(revisions.get(stream, Revision()).backfills for stream in task.inputs)
         return task.pool.recipe + backfills
     return sum(revisions.get(stream, Revision()).batches for stream in task.triggers) or None

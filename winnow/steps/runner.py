@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from winnow.steps.alerts import transitions
 from winnow.steps.correct import correct
 from winnow.steps.forecast import forecast
+from winnow.steps.inspect import inspect
 from winnow.steps.revalue import revalue
 from winnow.steps.settle import settle
 from winnow.steps.tasks import Job, Phase, Step
@@ -24,6 +25,7 @@ T = TypeVar("T")
 _STEPS: dict[Phase, Callable[[Store, Step], Outcome | Job]] = {
     Phase.SETTLE: settle,
     Phase.CORRECT: correct,
+    Phase.INSPECT: inspect,
     Phase.REVALUE: revalue,
     Phase.TRAIN: train,
     Phase.FORECAST: forecast,

@@ -7,16 +7,18 @@ import numpy as np
 from winnow.models.kinds import KINDS
 from winnow.models.losses import Tariff, pinball
 from winnow.models.record import Record
+from winnow.models.samples import Targets
 from winnow.schemas.durations import DAY
 from winnow.schemas.outputs import Score, message_id, moment
 from winnow.schemas.series import Series
 from winnow.steps import learnt
-from winnow.steps.history import read_readings
+from winnow.steps.history import read_truth
 from winnow.steps.tasks import Step, own_stream
 from winnow.store.documents import Document
 from winnow.store.store import OpenForecast, Outcome, Store
 from winnow.timeline.arrays import Floats
 from winnow.timeline.grid import Grid
+from winnow.timeline.history import History
 
 _WAIT_FOR_GAPS = DAY
 _GIVE_UP_AFTER = 90 * DAY
@@ -30,16 +32,16 @@ def settle(store: Store, step: Step) -> Outcome:
     if not ripe:
         return Outcome()
     first, last = min(f.first_start for f in ripe), max(f.last_start for f in ripe)
-    readings = read_readings(store, series, first, int(Grid.of(series).shift(last, 1)), step.due)
+    truth = read_truth(store, series, first, int(Grid.of(series).shift(last, 1)), step.due)
     outcome, records = Outcome(closed=[forecast.id for forecast in ripe]), defaultdict(list)
     bases = store.bases(ripe)
     for forecast in ripe:
         if basis := bases.get(forecast.id):
-            actual = readings.at(basis.arrays["start"], step.due)
+            actual = truth.readings.at(basis.arrays["start"], step.due)
             if np.isfinite(actual).any():
                 outcome.messages.append(_score(series, forecast, basis, actual, step.due))
             if basis.header["models"] == learnt.model_names(series):
-                records[forecast.product].append(_record(series, basis, actual))
+                records[forecast.product].append(_record(truth, basis, actual))
     for product, new in records.items():
         record = Record.joined([learnt.read_record(store, "settled", series, product), *new])
         name = learnt.record_name("settled", series, product)
@@ -67,7 +69,11 @@ def settlement_times(store: Store, series: Series) -> dict[OpenForecast, int]:
         since, until = np.searchsorted(starts, [forecast.first_start, forecast.last_start + 1])
         due = min(any_since[until] + _WAIT_FOR_GAPS, forecast.last_start + grid.step + patience)
         if until - since == len(grid.between(forecast.first_start, forecast.last_start + 1)):
-            due = min(due, arrived[since:until].max())
+            # A measurement may have begun to arrive, in parts, before its interval is over.
+            complete = arrived[since:until].max()
+            if not grid.months and complete >= forecast.last_start:
+                complete = max(complete, forecast.last_start + grid.step)
+            due = min(due, complete)
         times[forecast] = max(int(due), forecast.issued_at)
     return times
 
@@ -107,9 +113,12 @@ def _score(
     )
 
 
-def _record(series: Series, basis: Document, actual: Floats) -> Record:
-    arrays, bounds = basis.arrays, KINDS[series.kind].bounds
-    rows = np.isfinite(actual) & ~arrays["fallback"]
+def _record(truth: History, basis: Document, actual: Floats) -> Record:
+    arrays, kind = basis.arrays, KINDS[truth.series.kind]
+    # An outage that was announced only after the gate is no error of the models.
+    targets = Targets(*(arrays[name] for name in ("issued", "start", "end", "lead")))
+    rescaled = ~np.isclose(kind.scale(truth, targets), arrays["scale"]) & (len(truth.notices) > 0)
+    rows, bounds = np.isfinite(actual) & ~arrays["fallback"] & ~rescaled, kind.bounds
     return Record.observed(
         arrays["day"][rows],
         arrays["lead"][rows],

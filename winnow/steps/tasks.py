@@ -21,6 +21,7 @@ from winnow.timeline.facts import Stream
 _SHAPES_A_MODEL = {"kind", "resolution", "timezone"}
 _FEEDS_A_MODEL = _SHAPES_A_MODEL | {
     "name", "capacity_mw", "gate", "days_ahead", "intraday_hours", "drivers", "calendar", "models",
+    "parts",
 }  # fmt: skip
 
 
@@ -29,9 +30,15 @@ class Phase(IntEnum):
 
     SETTLE = 0
     CORRECT = 1
-    REVALUE = 2
-    TRAIN = 3
-    FORECAST = 4
+    INSPECT = 2
+    REVALUE = 3
+    TRAIN = 4
+    FORECAST = 5
+
+    @property
+    def routine(self) -> bool:
+        """Whether it runs at the start, before each gate, and again after backfill."""
+        return self.heavy or self is Phase.INSPECT
 
     @property
     def heavy(self) -> bool:
@@ -94,7 +101,9 @@ class Task:
     @cached_property
     def triggers(self) -> list[Stream]:
         """The streams whose every arrival makes a step due."""
-        if self.phase is Phase.CORRECT:
+        if self.phase is Phase.CORRECT or (
+            self.phase is Phase.INSPECT and self.product.on_readings
+        ):
             return [own_stream(self.series)]
         if self.phase is Phase.TRAIN and self.product.on_readings:
             return [own_stream(series) for series in self.pool.members]
@@ -108,7 +117,7 @@ class Task:
         """The streams whose news can change when it is due."""
         if self.phase is Phase.SETTLE:
             return [own_stream(self.series)]
-        if not self.phase.heavy:
+        if not self.phase.routine:
             return self.triggers
         members = self.pool.members if self.phase is Phase.TRAIN else (self.series,)
         return sorted({s for one in members for s in (own_stream(one), *driver_streams(one))})
@@ -158,7 +167,7 @@ def tasks_of(settings: Settings) -> list[Task]:
         tasks += [Task(Phase.TRAIN, first, pool, product) for product in products]
         for series in pool.members:
             tasks += [Task(Phase.FORECAST, series, pool, product) for product in products]
-            tasks.append(Task(Phase.SETTLE, series, pool, products[0]))
+            tasks += [Task(p, series, pool, products[0]) for p in (Phase.SETTLE, Phase.INSPECT)]
             if kind.feedback:
                 tasks.append(Task(Phase.CORRECT, series, pool, products[0]))
             if isinstance(kind, PrunedKind) and series.retention.enabled:

@@ -76,6 +76,12 @@ class DocumentReader:
             self._built[name] = (row.version, len(row.body), built)
         return built
 
+    def headers(self, prefix: str) -> dict[str, dict[str, Any]]:
+        """The header of each small document whose name begins so, by the rest of its name."""
+        with self._engine.connect() as connection:
+            rows = connection.execute(select(documents).where(documents.c.name.startswith(prefix)))
+            return {r.name.removeprefix(prefix): Document.unpacked(r.body).header for r in rows}
+
     def header(self, name: str) -> dict[str, Any]:
         """The header of a document that has no arrays; empty where there is none."""
         return self.get(name, lambda document: document.header) or {}

@@ -7,10 +7,12 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from winnow.schemas.outputs import Forecast
+from winnow.steps.learnt import quality_name
 from winnow.steps.tasks import Step
 from winnow.store.database import DATABASE_AWAY
 from winnow.store.store import Outcome, Store
 from winnow.streams.progress import IngestProgress
+from winnow.timeline.quality import FAULTS
 
 
 class Metrics:
@@ -62,6 +64,7 @@ class StoreGauges(Collector):
         yield lag
         try:
             depth, cursors = self._store.messages.outbox_depth(), self._store.cursors.read()
+            quality = self._store.documents.headers(quality_name(""))
         except DATABASE_AWAY:
             return
         yield GaugeMetricFamily("winnow_outbox_messages", "Messages that wait to be sent.", depth)
@@ -74,3 +77,10 @@ class StoreGauges(Collector):
         for labels in sorted(alerts):
             firing.add_metric(labels, 1)
         yield firing
+        flagged = GaugeMetricFamily(
+            "winnow_flagged_intervals", "Recent intervals left out.", labels=["series", "code"]
+        )
+        for series, counts in quality.items():
+            for code in FAULTS:
+                flagged.add_metric([series, code], counts.get(code, 0))
+        yield flagged

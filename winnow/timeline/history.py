@@ -1,10 +1,12 @@
 """All that a step may know about one series."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from winnow.schemas.series import Series
+from winnow.timeline.facts import Facts
 from winnow.timeline.grid import Grid
+from winnow.timeline.resample import on_grid
 from winnow.timeline.track import Track
 
 
@@ -18,10 +20,22 @@ class History:
     series: Series
     as_of: int
     readings: Track
-    weather: dict[str, Track] = field(default_factory=dict)
-    indicators: dict[str, Track] = field(default_factory=dict)
+    """On the series' grid, without those that are flagged or were held back."""
+    facts: Facts
+    notices: Facts
+    """From the availability topic."""
+    faults: dict[str, Track]
+    """What was flagged, by alert code."""
+    weather: dict[str, Track]
+    indicators: dict[str, Track]
 
     @cached_property
     def grid(self) -> Grid:
         """The series' intervals."""
         return Grid.of(self.series)
+
+    def field(self, name: str) -> Track:
+        """Another field of the series' own messages: its mean over each interval and the parts."""
+        if name not in self.facts.values:
+            return Track.empty()
+        return on_grid(self.facts, name, self.grid, self.series.parts, mean=True)

@@ -1,5 +1,6 @@
 """One quantity over time, with every version and when it became known."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,6 +29,14 @@ class Track:
     def empty(cls) -> "Track":
         """A quantity that nothing is known about."""
         return cls(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+
+    @classmethod
+    def joined(cls, tracks: Sequence["Track"]) -> "Track":
+        """The versions of all the tracks, which need not be sorted, in order."""
+        time = np.concatenate([track.time for track in tracks])
+        known_at = np.concatenate([track.available_at for track in tracks])
+        order = np.lexsort((known_at, time))
+        return cls(time[order], known_at[order], np.concatenate([t.value for t in tracks])[order])
 
     def where(self, keep: Mask) -> "Track":
         """Only these versions."""

@@ -8,8 +8,9 @@ from winnow.models.products import PeriodsAhead, Product
 from winnow.models.samples import Targets
 from winnow.schemas.durations import YEAR
 from winnow.schemas.series import Series
-from winnow.timeline.arrays import Floats, mean_known
+from winnow.timeline.arrays import Floats, Mask, mean_known
 from winnow.timeline.history import History
+from winnow.timeline.quality import in_another_unit
 
 
 class Consumption(Kind):
@@ -30,6 +31,12 @@ class Consumption(Kind):
 
     def unit(self, series: Series) -> str:
         return "MWh"
+
+    def impossible(self, series: Series, values: Floats) -> Mask:
+        return values < 0
+
+    def faults(self, history: History) -> dict[str, Mask]:
+        return {"wrong_unit": in_another_unit(history.readings.final().value)}
 
     def scale(self, history: History, targets: Targets) -> Floats:
         return np.maximum(mean_known(self._months_back(history, targets, 12)), 1e-9)

@@ -6,9 +6,10 @@ from winnow.models.products import DayAhead, Product
 from winnow.models.samples import Targets
 from winnow.schemas.durations import DAY, HOUR, YEAR
 from winnow.schemas.series import Series
-from winnow.timeline.arrays import Floats, Ints
+from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
+from winnow.timeline.quality import in_another_unit, stuck
 
 
 class Load(Kind):
@@ -32,6 +33,13 @@ class Load(Kind):
 
     def loss_unit(self, series: Series) -> tuple[str, float]:
         return "MWh", Grid.of(series).step / HOUR
+
+    def faults(self, history: History) -> dict[str, Mask]:
+        values = history.readings.final().value
+        return {
+            "stuck_meter": stuck(values, history.grid.step),
+            "wrong_unit": in_another_unit(values),
+        }
 
     def features(self, history: History, targets: Targets) -> dict[str, Floats]:
         def earlier(days: Ints) -> Floats:

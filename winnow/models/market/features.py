@@ -5,11 +5,12 @@ import numpy as np
 from winnow.models.samples import Targets
 from winnow.schemas.durations import DAY
 from winnow.timeline.arrays import Floats, first_known, mean_known
-from winnow.timeline.calendars import is_holiday, weekday
+from winnow.timeline.calendars import is_holiday, is_make_up_workday, weekday
 from winnow.timeline.history import History
 
 PRICE_LAGS = ("price-1d", "price-2d", "price-3d", "price-week")
 _HOLD = 30 * DAY
+_WEDNESDAY = 2
 
 
 def features(history: History, targets: Targets) -> dict[str, Floats]:
@@ -42,7 +43,9 @@ def features(history: History, targets: Targets) -> dict[str, Floats]:
     calendar = history.series.calendar
     return columns | {
         "change": mean_known(changes, axis=0),
-        "weekday": weekday(day).astype(float),
+        "weekday": np.where(is_make_up_workday(day, calendar), _WEDNESDAY, weekday(day)).astype(
+            float
+        ),
         "holiday": is_holiday(day, calendar).astype(float),
         "holiday-1d": is_holiday(day - back[0], calendar).astype(float),
     }

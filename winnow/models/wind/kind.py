@@ -6,17 +6,22 @@ from winnow.models.forest import QuantileForest
 from winnow.models.kind import WITHIN_A_DAY, PrunedKind
 from winnow.models.products import DayAhead, Product
 from winnow.models.samples import Samples, Targets
-from winnow.models.wind.capacity import capacity_mw
+from winnow.models.wind.capacity import capacity_mw, curtailed_to_mw, running_mw
 from winnow.models.wind.features import features
+from winnow.models.wind.hub import cut_out_chance
 from winnow.models.wind.naive import Climatology
+from winnow.models.wind.quality import faults
 from winnow.models.wind.stand_in import stand_in
 from winnow.schemas.durations import DAY, HOUR, YEAR
 from winnow.schemas.series import Objective, Series
-from winnow.timeline.arrays import Floats
+from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
 
-_OVERLOAD = 1.25
+_OVERLOAD, _OWN_USE = 1.25, 0.1
+_NOTHING_MW = 1e-9
+_FEWEST_RUNNING = 0.25
+"""With less of a farm than this, its output is too coarse a measure of the wind."""
 _LARGEST_PART = 5
 """A turbine may be this many times the size of the farm's average one."""
 
@@ -64,7 +69,27 @@ class Wind(PrunedKind):
         )
 
     def scale(self, history: History, targets: Targets) -> Floats:
-        return capacity_mw(history.series, targets.start)
+        return np.maximum(running_mw(history, targets.start), _NOTHING_MW)
+
+    def impossible(self, series: Series, values: Floats) -> Mask:
+        assert series.capacity_mw is not None
+        return values < -_OWN_USE * max(series.capacity_mw.values())
+
+    def faults(self, history: History) -> dict[str, Mask]:
+        return faults(history)
+
+    def held_back(self, history: History, starts: Ints) -> Mask:
+        flagged = history.field("curtailed").at(starts, history.as_of) > 0
+        too_few = running_mw(history, starts) < _FEWEST_RUNNING * capacity_mw(
+            history.series, starts
+        )
+        return flagged | too_few | np.isfinite(curtailed_to_mw(history, starts))
+
+    def ceiling(self, history: History, samples: Samples) -> Floats:
+        return curtailed_to_mw(history, samples.start)
+
+    def shutdown_chance(self, samples: Samples) -> Floats:
+        return cut_out_chance(samples["speed"])
 
     def features(self, history: History, targets: Targets) -> dict[str, Floats]:
         return features(history, targets)

@@ -1,0 +1,86 @@
+"""Readings of any cadence, and of any number of turbines, on a series' own grid."""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from winnow.schemas.durations import HOUR
+from winnow.timeline.arrays import Floats, Ints
+from winnow.timeline.facts import Facts
+from winnow.timeline.grid import Grid
+from winnow.timeline.track import Track
+
+_ENOUGH_OF_AN_INTERVAL = 0.65
+_ENOUGH_PARTS = 0.75
+_NEIGHBOURS = 8
+
+
+def on_grid(
+    facts: Facts, name: str, grid: Grid, parts: int | None = None, mean: bool = False
+) -> Track:
+    """One field's mean over each interval. With `parts`, the sum over them, or their `mean`."""
+    if parts is None:
+        return _averaged(facts.track(name), grid)
+    facts = facts.take(np.argsort(facts.part, kind="stable"))
+    edges = np.flatnonzero(np.diff(facts.part, prepend=-1, append=-1))
+    tracks = {
+        int(facts.part[first]): _averaged(facts.take(slice(first, end)).track(name), grid).final()
+        for first, end in pairwise(edges)
+    }
+    whole = tracks.pop(0, Track.empty())
+    summed = _summed(list(tracks.values()), parts, mean)
+    # A reading of the whole farm, which has no part, is better than a sum.
+    return Track.joined([summed.where(~np.isin(summed.time, whole.time)), whole])
+
+
+def _averaged(track: Track, grid: Grid) -> Track:
+    if grid.months:
+        return Track.joined([Track(grid.floor(track.time), track.available_at, track.value)])
+    last = track.final()
+    lasts = _durations(last.time, grid.step)
+    first_start = grid.floor(last.time)
+    if (lasts == grid.step).all() and (first_start == last.time).all():
+        return track
+    spans = (last.time + lasts - 1 - first_start) // grid.step + 1
+    reading = np.arange(len(spans)).repeat(spans)
+    start = grid.shift(
+        first_start[reading], np.arange(spans.sum()) - (spans.cumsum() - spans)[reading]
+    )
+    since, until = last.time[reading], (last.time + lasts)[reading]
+    overlap = np.minimum(until, start + grid.step) - np.maximum(since, start)
+    # An hour's measurement was not known when the first of its quarters ended.
+    known_at = last.available_at[reading]
+    known_at = np.where(known_at >= since, np.maximum(known_at, until), known_at)
+    total, covered = _totals(start, known_at, last.value[reading] * overlap, overlap)
+    mean = Track(total.time, total.available_at, total.value / covered)
+    return mean.where(covered >= _ENOUGH_OF_AN_INTERVAL * grid.step)
+
+
+def _durations(times: Ints, step: int) -> Ints:
+    """How long each reading stands for: the cadence around it, so that a gap stays a gap."""
+    gaps = np.diff(times)
+    if (gaps == step).all():
+        return np.full(len(times), step)
+    mirrored = np.pad(gaps, _NEIGHBOURS, mode="symmetric")
+    # The second shortest, so that one stray stamp does not set the cadence.
+    usual = np.partition(sliding_window_view(mirrored, _NEIGHBOURS), 1, axis=1)[:, 1]
+    cadence = np.maximum(usual[: len(times)], usual[_NEIGHBOURS:])
+    cadence = np.where(cadence > HOUR, step, cadence)
+    return np.minimum(cadence, np.r_[gaps, HOUR])
+
+
+def _summed(tracks: list[Track], parts: int, mean: bool) -> Track:
+    """A missing turbine counts as an average one, and never as 0."""
+    every = Track.joined([Track.empty(), *tracks])
+    total, count = _totals(every.time, every.available_at, every.value, np.ones_like(every.time))
+    factor = 1 / count if mean else np.maximum(parts / count, 1)
+    whole = Track(total.time, total.available_at, total.value * factor)
+    return whole.where(count >= _ENOUGH_PARTS * parts)
+
+
+def _totals(time: Ints, known_at: Ints, values: Floats, weight: Ints) -> tuple[Track, Ints]:
+    """The sums for each of some sorted times, known when the last of their terms was."""
+    opens = np.unique(time, return_index=True)[1]
+    total = Track(time[opens], np.maximum.reduceat(known_at, opens), np.add.reduceat(values, opens))
+    return total, np.add.reduceat(weight, opens)

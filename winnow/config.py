@@ -7,6 +7,8 @@ from pydantic import ValidationError
 
 from winnow.models.kinds import KINDS
 from winnow.schemas.errors import UserError, complaint
+from winnow.schemas.inputs import INPUT_TOPICS
+from winnow.schemas.outputs import OUTPUTS
 from winnow.schemas.series import Series, did_you_mean
 from winnow.schemas.settings import Settings
 from winnow.timeline.calendars import holiday_calendar
@@ -25,6 +27,7 @@ def load_settings(path: Path) -> Settings:
         for series in settings.series.values():
             _check_series(series)
         _check_pools(settings)
+        _check_feeds(settings)
     except OSError as error:
         raise UserError(
             f"{path}: {error.strerror}. `winnow init` writes a settings file."
@@ -80,6 +83,23 @@ def _check_pools(settings: Settings) -> None:
                     f"series.{series.name}.{name} differs from {first.name}'s, but both are in "
                     f"the pool {series.pool!r}. Make them the same, or use two pools."
                 )
+
+
+def _check_feeds(settings: Settings) -> None:
+    own = {settings.kafka.topic(name) for name in (*INPUT_TOPICS, *OUTPUTS, "steps")}
+    for number, stream in enumerate(settings.streams):
+        if stream.origin in own:
+            raise ValueError(f"streams.{number}.from is one of winnow's own topics. Name yours.")
+    sources = {source for series in settings.series.values() for source in series.sources}
+    for table, feeds in (("files", settings.files), ("streams", settings.streams)):
+        for number, feed in enumerate(feeds):
+            for name in filter(None, (feed.series, *feed.series_columns)):
+                if name not in settings.series:
+                    hint = did_you_mean(name, settings.series) or f" Add [series.{name}]."
+                    raise ValueError(f"{table}.{number} names an unknown series {name!r}.{hint}")
+            if feed.source is not None and feed.source not in sources:
+                hint = did_you_mean(feed.source, sources) or " Add it to a series' `drivers`."
+                raise ValueError(f"{table}.{number}.source {feed.source!r} drives no series.{hint}")
 
 
 def _rooted(settings: Settings, folder: Path) -> Settings:

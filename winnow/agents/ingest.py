@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from winnow.feeds.intake import Intake, Origin
-from winnow.schemas.inputs import INPUT_TOPICS
+from winnow.feeds.letters import Origin
+from winnow.feeds.records import Records
 from winnow.schemas.outputs import DeadLetter
-from winnow.schemas.settings import Settings
 from winnow.store.offsets import Positions
 from winnow.store.store import Store
 from winnow.streams.metrics import Metrics
@@ -18,18 +17,13 @@ _RECORDS_AT_ONCE = 2000
 _BYTES_AT_ONCE = 2 << 20
 
 
-def input_topics(settings: Settings) -> dict[str, str]:
-    """What each topic that ingest reads carries, by its name on the broker."""
-    return {settings.kafka.topic(name): name for name in INPUT_TOPICS}
-
-
 class Ingest:
     """With `limit`, as on a simulated clock, records from those offsets on are left for later."""
 
     def __init__(
-        self, settings: Settings, store: Store, metrics: Metrics, limit: Positions | None
+        self, records: Records, store: Store, metrics: Metrics, limit: Positions | None
     ) -> None:
-        self._topics, self._intake = input_topics(settings), Intake(settings)
+        self._records = records
         self._store, self._metrics, self._limit = store, metrics, limit
 
     async def agent(self, stream: Any) -> None:
@@ -50,7 +44,7 @@ class Ingest:
         for record in records:
             where = f"{record.topic}, partition {record.partition}, offset {record.offset}"
             origin = Origin(where, record.offset, max(0, round(record.timestamp * 1000)))
-            for result in self._intake.decode(self._topics[record.topic], record.value, origin):
+            for result in self._records.decode(record.topic, record.value, origin):
                 if isinstance(result, DeadLetter):
                     letters.append(result)
                 else:

@@ -13,10 +13,11 @@ from typing import Any
 from uuid import uuid4
 
 from winnow.agents.clocks import SimulatedClock, WallClock
-from winnow.agents.ingest import Ingest, input_topics
+from winnow.agents.ingest import Ingest
 from winnow.agents.jobs import Jobs
 from winnow.agents.scheduler import Scheduler
 from winnow.agents.steps import step_agent
+from winnow.feeds.records import Records
 from winnow.schemas.settings import Settings
 from winnow.steps.processes import cores, use_one_thread
 from winnow.store.offsets import Positions
@@ -40,9 +41,11 @@ class Worker:
 
     def __init__(self, settings: Settings, store: Store, span: tuple[int, int] | None) -> None:
         self._settings, self._store, self._metrics = settings, store, Metrics()
+        self._records = Records(settings)
         admin = Admin(settings.kafka)
+        admin.require_topics(stream.origin for stream in settings.streams)
         admin.ensure_topics()
-        self._progress = IngestProgress(admin, store, input_topics(settings))
+        self._progress = IngestProgress(admin, store, self._records.topics)
         self._metrics.registry.register(StoreGauges(store, self._progress))
         self._clock = (
             SimulatedClock(store, settings, self._progress, *span)
@@ -72,12 +75,12 @@ class Worker:
         jobs = Jobs(store, metrics, name, scheduler.finished)
         app = faust_app(settings.kafka, folder, self._resume_at)
         steps_topic = settings.kafka.topic(STEPS_TOPIC)
-        ingest = Ingest(settings, store, metrics, self._clock.limit)
+        ingest = Ingest(self._records, store, metrics, self._clock.limit)
 
         async def run_steps(stream: Any) -> None:
             await step_agent(stream, store, scheduler, jobs.pool, metrics)
 
-        app.agent(app.topic(*input_topics(settings), allow_empty=True), name="ingest")(ingest.agent)
+        app.agent(app.topic(*self._records.topics, allow_empty=True), name="ingest")(ingest.agent)
         app.agent(app.topic(steps_topic), name="steps")(run_steps)
 
         async def work() -> None:

@@ -2,31 +2,36 @@
 
 import sys
 from collections.abc import Iterator
+from itertools import islice
 
 from pydantic_core import to_json
 
 from winnow.feeds.files import as_message, read_files
-from winnow.schemas.outputs import DeadLetter
 from winnow.schemas.settings import Settings
-from winnow.timeline.facts import Fact
+from winnow.timeline.facts import Fact, RefusedReading
 
 
 def feed_files(settings: Settings, show: bool) -> None:
     """Print or publish what the files say."""
     if show:
-        sys.stdout.buffer.writelines(to_json(as_message(fact)) + b"\n" for fact in _facts(settings))
+        facts = (result for result in _kept(settings) if isinstance(result, Fact))
+        while lines := [to_json(as_message(fact)) for fact in islice(facts, 1000)]:
+            sys.stdout.buffer.write(b"\n".join(lines) + b"\n")
         return
     from winnow.streams.feed import publish
 
     # What is published cannot be taken back, so a mostly bad file must be found first.
     for _ in read_files(settings):
         pass
-    print(f"Published {publish(settings.kafka, _facts(settings)):,} messages.")
+    print(f"Published {publish(settings.kafka, _kept(settings)):,} messages.")
 
 
-def _facts(settings: Settings) -> Iterator[Fact]:
+def _kept(settings: Settings) -> Iterator[Fact | RefusedReading]:
+    """Dead letters are listed at the end, so that a mostly bad file gives only its one message."""
+    refusals = []
     for result in read_files(settings):
-        if isinstance(result, DeadLetter):
-            print(f"{result.where}: {result.reason}", file=sys.stderr)
-        else:
+        if not isinstance(result, Fact):
+            refusals.append(f"{result.where}: {result.reason}\n")
+        if isinstance(result, (Fact, RefusedReading)):
             yield result
+    sys.stderr.writelines(refusals)

@@ -1,66 +1,143 @@
 """Read the `[[files]]` of the settings."""
 
+import json
 from collections.abc import Iterator
 from glob import glob
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from winnow.feeds.intake import Intake, Origin
+from winnow.feeds.arrays import ITEMS_BITS, items_of
+from winnow.feeds.clock import LocalClock
+from winnow.feeds.intake import NOT_AN_OBJECT, Intake
+from winnow.feeds.layouts import ObjectLayout, TableLayout
+from winnow.feeds.letters import Origin, as_raw, dead_letter
+from winnow.feeds.limits import LINE_CHARACTERS
+from winnow.feeds.messages import as_message
+from winnow.feeds.records import mapper_for
+from winnow.feeds.tables import Table, check_size, read_table
+from winnow.feeds.text import lines_of
+from winnow.feeds.totals import by_month
 from winnow.schemas.errors import UserError
-from winnow.schemas.inputs import DRIVER_TOPICS
-from winnow.schemas.outputs import DeadLetter, stamp
-from winnow.schemas.settings import FileFeed, Settings
+from winnow.schemas.mapping import FileFeed
+from winnow.schemas.outputs import DeadLetter
+from winnow.schemas.settings import Settings
 from winnow.timeline.facts import Fact
 
+__all__ = ["as_message", "read_files"]
 
-def read_files(settings: Settings) -> Iterator[Fact | DeadLetter]:
-    """What each line of each file says, in order. Raises UserError for a mostly bad file."""
+Results = Iterator[Fact | DeadLetter]
+
+_JSON = (".jsonl", ".ndjson", ".json")
+_HOPELESS_ROWS = 20_000
+
+
+def read_files(settings: Settings) -> Results:
+    """What each row of each file says, in order. Raises UserError for a mostly bad file."""
     if not settings.files:
         raise UserError("The settings have no [[files]] to read. Add a table for each file.")
     intake, positions = Intake(settings), count()
     for feed in settings.files:
-        for path in _paths(feed):
-            taken, refused = 0, []
-            for result in _read_lines(intake, feed, path, positions):
-                if isinstance(result, DeadLetter):
-                    refused.append(result)
-                else:
+        results = _read_feed(intake, feed, positions)
+        yield from by_month(results) if feed.year_to_date else results
+
+
+def _read_feed(intake: Intake, feed: FileFeed, positions: Iterator[int]) -> Results:
+    for path in _paths(feed):
+        read = _read_json if path.suffix.lower() in _JSON else _read_rows
+        taken, refused, first = 0, 0, None
+        try:
+            for result in read(intake, feed, path, positions):
+                if isinstance(result, Fact):
                     taken += 1
+                else:
+                    first, refused = first or result, refused + 1
+                    if refused > _HOPELESS_ROWS + 10 * taken:
+                        break
                 yield result
-            if len(refused) > taken:
-                raise UserError(f"{refused[0].where}: {refused[0].reason}")
-
-
-def as_message(fact: Fact) -> dict[str, Any]:
-    """The message that says this fact, with when it was known."""
-    known = {"available_at": stamp(fact.available_at)}
-    if fact.stream.topic in DRIVER_TOPICS:
-        times = {"issued_at": stamp(fact.issued_at), "time": stamp(fact.time)}
-        return {"source": fact.stream.name, **times, "values": fact.values, **known}
-    values: dict[str, Any] = dict(fact.values)
-    if fact.stream.topic == "availability":
-        values = {"end": stamp(values["end"]), "available_mw": values["available_mw"]}
-        values["reason"] = fact.part
-    elif fact.part:
-        values["part"] = fact.part
-    if values.pop("curtailed", False):
-        values["curtailed"] = True
-    return {"series": fact.stream.name, "start": stamp(fact.time), **values, **known}
+        except OSError as error:
+            raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+        except UnicodeError as error:
+            raise UserError(f"{path.name}: {error}. Check `encoding`.") from None
+        except ValueError as error:
+            raise UserError(f"{path.name}: {error}") from None
+        if first is not None and refused > taken:
+            raise UserError(f"{first.where}: {first.reason}")
 
 
 def _paths(feed: FileFeed) -> list[Path]:
-    paths = [feed.path] if feed.path.is_file() else sorted(map(Path, glob(str(feed.path))))  # noqa: PTH207
+    found = [feed.path] if feed.path.is_file() else map(Path, glob(str(feed.path), recursive=True))  # noqa: PTH207
+    # Excel keeps a lock file beside each open workbook.
+    paths = sorted(path for path in found if path.is_file() and not path.name.startswith("~$"))
     if not paths:
         raise UserError(f"{feed.path}: no such file. Check `path` under [[files]].")
     return paths
 
 
-def _read_lines(
-    intake: Intake, feed: FileFeed, path: Path, positions: Iterator[int]
-) -> Iterator[Fact | DeadLetter]:
-    with path.open("rb") as lines:
-        for number, line in enumerate(lines, 1):
-            if line.strip():
-                origin = Origin(f"{path.name}, line {number}", next(positions))
-                yield from intake.decode(feed.topic, line.strip(), origin)
+def _read_rows(intake: Intake, feed: FileFeed, path: Path, positions: Iterator[int]) -> Results:
+    wanted = feed.columns.get("start") or feed.columns.get("time") or ("start", "time")
+    table = read_table(path, feed.sheet, feed.encoding, wanted)
+    mapper, clock = mapper_for(feed, TableLayout(table), intake), LocalClock()
+    place, width = f"{path.name}, {'line' if table.delimiter else 'row'} ", len(table.header)
+    for number, cells in table.rows():
+        origin = Origin(f"{place}{number}", next(positions) << ITEMS_BITS)
+        try:
+            results = mapper.take(
+                cells if len(cells) == width else _fitted(cells, table), origin, clock
+            )
+            # Taken in again as a message, a total would pass for one month's figure.
+            if feed.year_to_date and results and isinstance(results[0], DeadLetter):
+                raise ValueError(results[0].reason)
+            yield from results
+        except ValueError as error:
+            yield dead_letter(feed.topic, origin, str(error), (table.delimiter or ",").join(cells))
+
+
+def _fitted(cells: list[str], table: Table) -> list[str]:
+    """A row of another width than the header, unless its cells may have slipped."""
+    width = len(table.header)
+    if len(cells[0]) > LINE_CHARACTERS:
+        raise ValueError(f"the line is over the limit of {LINE_CHARACTERS >> 20} MiB")
+    if len(cells) < min(width, table.width) or (
+        table.delimiter and any(map(str.strip, cells[width:]))
+    ):
+        raise ValueError(
+            f"the row has {len(cells)} cells, but the header has {width}. "
+            f"A cell that holds {table.delimiter!r} needs quotes"
+        )
+    return cells + [""] * (width - len(cells))
+
+
+def _read_json(intake: Intake, feed: FileFeed, path: Path, positions: Iterator[int]) -> Results:
+    check_size(path)
+    clock = LocalClock()
+
+    def objects() -> Iterator[Any]:
+        return (item[0] for item in _items(feed, path, count()) if isinstance(item, tuple))
+
+    mapper = None if feed.plain else mapper_for(feed, ObjectLayout(objects), intake)
+    for found in _items(feed, path, positions):
+        if isinstance(found, DeadLetter):
+            yield found
+        elif mapper is None:
+            yield intake.take(feed.topic, *found, clock)
+        else:
+            item, origin = found
+            try:
+                if not isinstance(item, dict):
+                    raise ValueError(NOT_AN_OBJECT)
+                yield from mapper.take(item, origin, clock)
+            except ValueError as error:
+                yield dead_letter(feed.topic, origin, str(error), as_raw(item))
+
+
+def _items(
+    feed: FileFeed, path: Path, positions: Iterator[int]
+) -> Iterator[tuple[Any, Origin] | DeadLetter]:
+    with path.open("rb") as file:
+        encoding = feed.encoding or json.detect_encoding(file.read(4))
+    for number, line in lines_of(path, encoding, "surrogateescape"):
+        if text := line.strip():
+            origin = Origin(f"{path.name}, line {number}", next(positions))
+            items = items_of(feed.topic, text.encode(errors="surrogateescape"), origin)
+            yield from [items] if isinstance(items, DeadLetter) else items

@@ -1,37 +1,34 @@
 """Check messages, and work out when each was known."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any, NamedTuple
+from datetime import datetime, timedelta
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from pydantic import ValidationError
-from pydantic_core import from_json, to_json
 
-from winnow.feeds.timing import published_at, seconds
+from winnow.feeds.arrays import items_of
+from winnow.feeds.clock import LocalClock, read_record, wall_seconds
+from winnow.feeds.letters import Origin, as_raw, dead_letter
+from winnow.feeds.messages import as_message
+from winnow.feeds.timing import publication, seconds
 from winnow.models.kind import Kind
 from winnow.models.kinds import KINDS
-from winnow.schemas.durations import DAY, AfterPeriod, OnDay
+from winnow.schemas.durations import DAY, HOUR
 from winnow.schemas.errors import complaint
 from winnow.schemas.inputs import LONGEST_RESTRICTION, MESSAGES, Availability, Driver, Reading
-from winnow.schemas.outputs import DeadLetter, message_id, moment
+from winnow.schemas.outputs import DeadLetter, moment
 from winnow.schemas.series import Series, did_you_mean
 from winnow.schemas.settings import Settings
 from winnow.timeline.facts import Fact, RefusedReading, Stream
 from winnow.timeline.grid import Grid
 
+__all__ = ["NOT_AN_OBJECT", "Intake", "Origin", "dead_letter"]
+
+NOT_AN_OBJECT = "a message should be a JSON object, or an array of them"
 _NOT_VALUES = {"series", "start", "available_at", "part"}
-_ITEMS_BITS = 22
 _YEAR_1900, _YEAR_1971, _YEAR_2070 = -2_208_988_800, 31_536_000, 3_155_760_000
-
-
-class Origin(NamedTuple):
-    """Where a message came from. Only a Kafka record has a time of sending."""
-
-    where: str
-    position: int
-    sent_ms: int = 0
 
 
 @dataclass(frozen=True)
@@ -43,20 +40,17 @@ class _Known:
     stream: Stream
     grid: Grid
     zone: ZoneInfo
-    publication: OnDay | AfterPeriod
+    publication: Callable[[int], int]
+    months: int
+    step: int
 
     @classmethod
     def of(cls, series: Series) -> "_Known":
         kind = KINDS[series.kind]
         stream = Stream(kind.topic, series.name)
-        return cls(
-            series,
-            kind,
-            stream,
-            Grid.of(series),
-            ZoneInfo(series.timezone),
-            kind.publication(series),
-        )
+        grid, zone = Grid.of(series), ZoneInfo(series.timezone)
+        published = publication(grid, kind.publication(series))
+        return cls(series, kind, stream, grid, zone, published, grid.months, grid.step)
 
 
 class Intake:
@@ -64,82 +58,144 @@ class Intake:
 
     def __init__(self, settings: Settings) -> None:
         self._series = {name: _Known.of(series) for name, series in settings.series.items()}
-        self._sources = {source for series in settings.series.values() for source in series.sources}
+        self._sources = {
+            source: known.zone
+            for known in reversed(self._series.values())
+            for source in known.series.sources
+        }
+
+    def series(self, name: str) -> Series:
+        """A series' settings. Raises ValueError if there are none."""
+        return self._known(name).series
+
+    def zone_of_source(self, source: str) -> ZoneInfo | None:
+        """The time zone of the first series that a source drives."""
+        return self._sources.get(source)
 
     def decode(self, topic: str, raw: bytes | None, origin: Origin) -> Iterator[Fact | DeadLetter]:
         """One result for a JSON object, or for each item of an array. No bytes make it raise."""
-        if raw is None:
-            yield dead_letter(topic, origin, "the message has a null value", None)
-            return
-        try:
-            parsed = from_json(raw)
-        except ValueError as error:
-            text = raw.decode(errors="backslashreplace")
-            yield dead_letter(topic, origin, f"not JSON: {error}", text)
-            return
-        first = origin.position << _ITEMS_BITS
-        if not isinstance(parsed, list):
-            yield self.take(topic, parsed, Origin(origin.where, first, origin.sent_ms))
-            return
-        for number, item in enumerate(parsed):
-            where = f"{origin.where}, item {number + 1}"
-            yield self.take(topic, item, Origin(where, first + number, origin.sent_ms))
+        items = items_of(topic, raw, origin)
+        if isinstance(items, DeadLetter):
+            yield items
+        else:
+            yield from read_record(
+                origin.sent_ms, lambda clock: [self.take(topic, *item, clock) for item in items]
+            )
 
-    def take(self, topic: str, item: Any, origin: Origin) -> Fact | DeadLetter:
-        """The fact in one parsed message, or the reason why it has none."""
+    def take(
+        self, topic: str, item: Any, origin: Origin, clock: LocalClock | None = None, delay: int = 0
+    ) -> Fact | DeadLetter:
+        """The fact in one parsed message, or the reason why it has none.
+
+        `clock` has read the messages before it. `delay` is added to its time of publication.
+        """
         try:
             if not isinstance(item, dict):
-                raise ValueError("a message should be a JSON object, or an array of them")
+                raise ValueError(NOT_AN_OBJECT)
             message = MESSAGES[topic].model_validate(item)
             if isinstance(message, Driver):
-                return self._driver(topic, message, origin)
+                return self._driver(topic, message, origin, delay)
             if isinstance(message, Availability):
-                return self._availability(message, origin)
-            return self._reading(topic, message, origin)
+                return self._availability(message, origin, delay)
+            if clock is None:
+                return read_record(
+                    origin.sent_ms, lambda new: self._message(topic, message, origin, new)
+                )
+            return self._message(topic, message, origin, clock)
         except ValidationError as invalid:
             error = invalid.errors()[0]
             reason = f"{'.'.join(map(str, error['loc']))} {complaint(error)}"
         except (ValueError, OverflowError) as error:
             reason = str(error)
+        if delay and isinstance(issued_at := item.get("issued_at"), datetime):
+            item = {"available_at": issued_at + timedelta(seconds=delay)} | item
+        return self._letter(topic, item, origin, reason)
+
+    def mapped(
+        self,
+        topic: str,
+        name: str,
+        start: int,
+        values: dict[str, float],
+        part: str,
+        stated: str | None,
+        origin: Origin,
+        delay: int,
+    ) -> Fact | DeadLetter:
+        """Like `take`, for a reading whose time and figures a mapping has already checked."""
+        try:
+            if part and (len(part) > 200 or "\0" in part):
+                raise ValueError("part should be a name of at most 200 characters")
+            known_at = datetime.fromisoformat(stated) if stated else None
+            return self._reading(topic, name, start, values, part, known_at, origin, delay)
+        except (ValueError, OverflowError) as error:
+            item = _unstated(Fact(Stream(topic, name), start, 0, values, 0, part))
+            item |= {"available_at": stated} if stated else {}
+            return self._letter(topic, item, origin, str(error))
+
+    def _letter(self, topic: str, item: Any, origin: Origin, reason: str) -> DeadLetter:
         name = item.get("series") if isinstance(item, dict) else None
         series = name if isinstance(name, str) and name in self._series else None
-        return dead_letter(topic, origin, reason, to_json(item).decode(), series)
+        return dead_letter(topic, origin, reason, as_raw(item), series)
 
     def _known(self, name: str) -> _Known:
         known = self._series.get(name)
         if known is None:
-            hint = did_you_mean(name, self._series)
-            raise ValueError(f"the settings have no series {name!r}.{hint}")
+            hint = did_you_mean(name[:200], self._series)
+            raise ValueError(f"the settings have no series {name[:200]!r}.{hint}")
         return known
 
-    def _reading(self, topic: str, message: Reading, origin: Origin) -> Fact | DeadLetter:
-        known, values = self._known(message.series), vars(message)
+    def _message(
+        self, topic: str, message: Reading, origin: Origin, clock: LocalClock
+    ) -> Fact | DeadLetter:
+        name, fields = message.series, vars(message)
+        known, part = self._known(name), fields.get("part") or ""
+        values = {k: float(v) for k, v in fields.items() if v is not None and k not in _NOT_VALUES}
+        if message.start.tzinfo is None:
+            wall, step = wall_seconds(message.start), min(known.step, HOUR)
+            _check_time("start", wall, by_the_month=True)
+            start = clock.instant(wall, known.zone, (name, part), values, step)
+        else:
+            start = seconds(message.start, None)
+        return self._reading(topic, name, start, values, part, message.available_at, origin, 0)
+
+    def _reading(
+        self,
+        topic: str,
+        name: str,
+        start: int,
+        values: dict[str, float],
+        part: str,
+        stated: datetime | None,
+        origin: Origin,
+        delay: int,
+    ) -> Fact | DeadLetter:
+        known = self._series.get(name) or self._known(name)
+        _, position, sent_ms = origin
         if known.stream.topic != topic:
-            raise ValueError(f"{message.series} is read from the topic {known.stream.topic}")
-        start, part = seconds(message.start, known.zone), values.get("part") or ""
-        _check_time("start", start, by_the_month=bool(known.grid.months))
-        if known.grid.months and start - known.grid.floor(start) >= DAY:
+            raise ValueError(f"{name} is read from the topic {known.stream.topic}")
+        if not _YEAR_1971 <= start < _YEAR_2070:
+            _check_time("start", start, by_the_month=bool(known.months))
+        if known.months and start - known.grid.floor(start) >= DAY:
             raise ValueError(f"start should be the first day of its period, in {known.zone} time")
         if part and known.series.parts is None:
-            raise ValueError(f"it has a part, so set series.{message.series}.parts to their number")
-        if message.available_at is not None:
-            available_at = _stated(message.available_at, known.zone)
+            raise ValueError(f"it has a part, so set series.{name}.parts to their number")
+        if stated is not None:
+            available_at = _stated(stated, known.zone)
         else:
-            published = published_at(known.grid, known.publication, start)
-            if published > start and 0 < origin.sent_ms // 1000 < start - 7 * DAY:
+            published = known.publication(start)
+            if sent_ms and published > start and 0 < sent_ms // 1000 < start - 7 * DAY:
                 raise ValueError("start is over a week after the reading was sent")
-            available_at = _known_at(published, origin)
-        values = {k: float(v) for k, v in values.items() if v is not None and k not in _NOT_VALUES}
-        fact = Fact(
-            known.stream, start, available_at, values, 0, part, origin.sent_ms, origin.position
-        )
+            available_at = _known_at(published + delay, origin) if sent_ms else published + delay
+        fact = Fact(known.stream, start, available_at, values, 0, part, sent_ms, position)
         reason = known.kind.refusal(known.series, start, values.get(known.kind.field, 0), part)
         if reason is None:
             return fact
-        letter = dead_letter(topic, origin, reason, message.model_dump_json(), message.series)
+        raw = as_raw(as_message(fact) if stated or delay else _unstated(fact))
+        letter = dead_letter(topic, origin, reason, raw, name)
         return RefusedReading(**vars(letter), mark=fact._replace(values={"refused": 1.0}))
 
-    def _availability(self, message: Availability, origin: Origin) -> Fact:
+    def _availability(self, message: Availability, origin: Origin, delay: int) -> Fact:
         known = self._known(message.series)
         if known.series.capacity_mw is None:
             raise ValueError(f"{message.series} has no capacity, so availability does not apply")
@@ -152,7 +208,7 @@ class Intake:
         if message.available_at is not None:
             available_at = _stated(message.available_at, known.zone)
         else:
-            available_at = _known_at(start, origin)
+            available_at = _known_at(start + delay, origin)
         limit = {"end": end, "available_mw": message.available_mw}
         values = limit | {"curtailment": float(message.reason == "curtailment")}
         stream = Stream("availability", message.series)
@@ -160,7 +216,7 @@ class Intake:
             stream, start, available_at, values, 0, message.reason, origin.sent_ms, origin.position
         )
 
-    def _driver(self, topic: str, message: Driver, origin: Origin) -> Fact:
+    def _driver(self, topic: str, message: Driver, origin: Origin, delay: int) -> Fact:
         if message.source not in self._sources:
             hint = did_you_mean(message.source, self._sources)
             raise ValueError(f"no series has {message.source!r} among its drivers.{hint}")
@@ -170,7 +226,7 @@ class Intake:
         if message.available_at is not None:
             available_at = _stated(message.available_at, None)
         else:
-            available_at = _known_at(issued_at, origin)
+            available_at = _known_at(issued_at + delay, origin)
         stream = Stream(topic, message.source)
         return Fact(
             stream,
@@ -202,16 +258,7 @@ def _known_at(published: int, origin: Origin) -> int:
     return sent if 0 < sent <= published + DAY else published
 
 
-def dead_letter(
-    topic: str, origin: Origin, reason: str, raw: str | None, series: str | None = None
-) -> DeadLetter:
-    """A dead letter whose id is the same whenever the same message is refused."""
-    return DeadLetter(
-        id=message_id("dead-letter", topic, origin.where, origin.sent_ms, raw),
-        series=series,
-        issued_at=moment(origin.sent_ms // 1000) if origin.sent_ms > 0 else None,
-        topic=topic,
-        where=origin.where,
-        reason=reason,
-        raw=raw,
-    )
+def _unstated(fact: Fact) -> dict[str, Any]:
+    message = as_message(fact)
+    del message["available_at"]
+    return message

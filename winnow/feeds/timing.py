@@ -1,9 +1,11 @@
 """A series' times for one message at a time, where arrays would cost more than they save."""
 
+from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
+from winnow.feeds.clock import steady_offset
 from winnow.schemas.durations import DAY, AfterPeriod, OnDay
 from winnow.timeline.grid import Grid
 
@@ -17,26 +19,26 @@ def seconds(moment: datetime, zone: ZoneInfo | None) -> int:
     return int(moment.timestamp() // 1)
 
 
+@lru_cache(maxsize=1 << 10)
+def publication(grid: Grid, rule: OnDay | AfterPeriod) -> Callable[[int], int]:
+    """What tells when the figure about the interval that holds a time comes out."""
+    step, months, zone = grid.step, grid.months, ZoneInfo(grid.timezone)
+
+    def when(time: int) -> int:
+        offset = steady_offset(zone, time // DAY)
+        wall = int(grid.wall(time)) if offset is None else time + offset
+        if isinstance(rule, OnDay):
+            return _local(grid, wall // DAY + rule.days, rule.clock)
+        if months:
+            return _period_end(grid, time) + rule.seconds
+        return time - wall % step + step + rule.seconds
+
+    return when
+
+
 def published_at(grid: Grid, rule: OnDay | AfterPeriod, time: int) -> int:
-    """When the figure about the interval that holds `time` comes out."""
-    wall = time + _offset(grid, time // 900)
-    if isinstance(rule, OnDay):
-        return _local(grid, wall // DAY + rule.days, rule.clock)
-    if grid.months:
-        return _period_end(grid, time) + rule.seconds
-    return time - wall % grid.step + grid.step + rule.seconds
-
-
-def _offset(grid: Grid, quarter: int) -> int:
-    """The offset from UTC in a quarter of an hour, looked up afresh only on the day of a change."""
-    first, last = _day_offsets(grid, quarter * 900 // DAY)
-    return first if first == last else int(grid.wall(quarter * 900)) - quarter * 900
-
-
-@lru_cache(maxsize=1 << 14)
-def _day_offsets(grid: Grid, day: int) -> tuple[int, int]:
-    first, last = day * DAY, day * DAY + DAY - 1
-    return int(grid.wall(first)) - first, int(grid.wall(last)) - last
+    """The same, for one time."""
+    return publication(grid, rule)(time)
 
 
 @lru_cache(maxsize=1 << 14)

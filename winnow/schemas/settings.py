@@ -1,12 +1,11 @@
 """The whole settings file."""
 
-from pathlib import Path
 from typing import Any
 
 from pydantic import Field, field_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
-from winnow.schemas.inputs import InputTopic
+from winnow.schemas.mapping import FileFeed, StreamFeed
 from winnow.schemas.series import Series, Table
 
 
@@ -36,13 +35,6 @@ class Metrics(Table):
     listen: str = Field("127.0.0.1:9464", pattern=r"^.+:\d{1,5}$")
 
 
-class FileFeed(Table):
-    """A file, or a glob of files, that holds one topic's messages."""
-
-    path: Path
-    topic: InputTopic
-
-
 class Settings(Table, BaseSettings):
     """A winnow.toml. Variables such as WINNOW_STORE__URL override it."""
 
@@ -53,6 +45,7 @@ class Settings(Table, BaseSettings):
     metrics: Metrics = Metrics()
     series: dict[str, Series] = Field(min_length=1)
     files: tuple[FileFeed, ...] = ()
+    streams: tuple[StreamFeed, ...] = ()
 
     @field_validator("series", mode="before")
     @classmethod

@@ -10,6 +10,7 @@ from kafka.errors import KafkaError, TopicAlreadyExistsError
 from winnow.schemas.errors import UserError
 from winnow.schemas.inputs import INPUT_TOPICS
 from winnow.schemas.outputs import OUTPUTS
+from winnow.schemas.series import did_you_mean
 from winnow.schemas.settings import Kafka
 from winnow.store.offsets import Positions
 
@@ -49,6 +50,17 @@ class Admin:
     def close(self) -> None:
         """Let go of the broker."""
         self._client.close()
+
+    def require_topics(self, names: Iterable[str]) -> None:
+        """Refuse to go on without a topic of the user's own, which is not winnow's to create."""
+        with reaching(self._kafka):
+            existing = set(self._client.list_topics())
+        for name in names:
+            if name not in existing:
+                raise UserError(
+                    f"Kafka at {self._kafka.bootstrap} has no topic {name!r}. "
+                    f"Create it, or correct `from` under [[streams]].{did_you_mean(name, existing)}"
+                )
 
     def ensure_topics(self) -> None:
         """Create the topics that are missing or, where that is switched off, name them."""

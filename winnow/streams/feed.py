@@ -7,16 +7,19 @@ from contextlib import closing
 from kafka import KafkaProducer
 from pydantic_core import to_json
 
-from winnow.feeds.files import as_message
+from winnow.feeds.messages import as_message, refused_message
 from winnow.schemas.settings import Kafka
 from winnow.streams.admin import LARGEST_RECORD_BYTES, Admin, client_options, reaching
-from winnow.timeline.facts import Fact, Stream
+from winnow.timeline.facts import Fact, RefusedReading, Stream
 
 _ARRAY_BYTES = 64_000
 
 
-def publish(kafka: Kafka, facts: Iterable[Fact]) -> int:
-    """Send each stream's facts in order, as arrays, and return how many Kafka acknowledged."""
+def publish(kafka: Kafka, facts: Iterable[Fact | RefusedReading]) -> int:
+    """Send each stream's facts in order, as arrays, and return how many Kafka acknowledged.
+
+    A refused reading is sent too, uncounted, so that a worker marks it as replay does.
+    """
     with closing(Admin(kafka)) as admin:
         admin.ensure_topics()
     waiting: dict[Stream, bytearray] = defaultdict(bytearray)
@@ -32,10 +35,13 @@ def publish(kafka: Kafka, facts: Iterable[Fact]) -> int:
                 receipts.pop(0).get()
 
         for fact in facts:
-            count += 1
-            waiting[fact.stream] += b"," + to_json(as_message(fact))
-            if len(waiting[fact.stream]) >= _ARRAY_BYTES:
-                send(fact.stream)
+            if isinstance(fact, RefusedReading):
+                stream, message = fact.mark.stream, refused_message(fact)
+            else:
+                stream, message, count = fact.stream, as_message(fact), count + 1
+            waiting[stream] += b"," + to_json(message)
+            if len(waiting[stream]) >= _ARRAY_BYTES:
+                send(stream)
         for stream in list(waiting):
             send(stream)
         for receipt in receipts:

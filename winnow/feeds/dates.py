@@ -1,0 +1,157 @@
+"""Dates and times as people write them."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable
+from datetime import date, datetime
+from functools import cached_property, lru_cache
+from typing import Any
+
+from winnow.feeds.clock import EPOCH, wall_seconds
+from winnow.schemas.durations import DAY, HOUR, MINUTE
+from winnow.schemas.mapping import EPOCHS
+
+Stamp = tuple[int, int | None]
+"""What the clock showed in seconds since 1970, and its offset from UTC where that is stated."""
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_CLOCK = re.compile(
+    r"(\d\d?):(\d\d?)(?::(\d\d?)(?:[.,]\d+)?)? ?([ap]m)? ?"
+    r"(z|utc|gmt)?(?:([+-])(\d\d?):?(\d\d)?)?"
+)
+_DATE_AND_CLOCK = re.compile(r"(.*?\S)(?:,? +|t|_|(?<=日))(\d\d?:.*)")
+_COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)?(\d\d)?(?:t?(\d\d)(\d\d)?(\d\d)?)?(?:\.0)?")
+_YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)")
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.年m ] ?(\d\d?)(?:[-/.月 ] ?(\d\d?)日?|月份?)?|(\d{4})年")
+_EXCEL_DAYS = 25_569
+
+
+class Dates:
+    """Reads one column's times. `cells` gives all of them, if the order of a date is in doubt."""
+
+    def __init__(
+        self, form: str | None, order: str | None, cells: Callable[[], Iterable[Any]]
+    ) -> None:
+        self._form, self._stated, self._cells = None if form == "iso" else form, order, cells
+        self._day = lru_cache(maxsize=1 << 12)(self._parse_day)
+
+    def read(self, cell: Any) -> Stamp:
+        """The time in a cell. Raises ValueError."""
+        text = cell if type(cell) is str else str(cell)
+        try:
+            if self._form is not None:
+                return _formatted(text.strip(), self._form)
+            day, _, clock = text.partition("T" if text[10:11] == "T" else " ")
+            if (time := time_of_day(clock)) and (midnight := self._day(day)) is not None:
+                return midnight + time[0], time[1]
+            if stamp := self._unusual(unicodedata.normalize("NFKC", text[:80]).strip().lower()):
+                return stamp
+        except OverflowError:
+            pass
+        hint = ' If it counts from 1970, set time_format = "epoch_s" or "epoch_ms"'
+        if re.fullmatch(r"\d{5}(\.\d+)?", text):
+            hint = ' If it is a spreadsheet\'s serial number, set time_format = "excel"'
+        elif not text.isdigit():
+            hint = ' Write it like 2024-03-01 09:00, or set time_format like "%d %m %Y %H:%M"'
+        raise ValueError(f"should be a time, not {text[:60]!r}.{hint}")
+
+    def _unusual(self, text: str) -> Stamp | None:
+        if match := _COMPACT.fullmatch(text):
+            year, month, day, hour, minute, second = match.groups()
+            midnight = _midnight(int(year), int(month or 1), int(day or 1))
+            time = time_of_day(f"{hour or 0}:{minute or 0}:{second or 0}")
+        elif match := _DATE_AND_CLOCK.fullmatch(text):
+            midnight, time = self._day(match[1]), time_of_day(match[2])
+        else:
+            midnight, time = self._day(text), (0, None)
+        return None if midnight is None or time is None else (midnight + time[0], time[1])
+
+    def _parse_day(self, text: str) -> int | None:
+        if match := _YEAR_FIRST.fullmatch(text) or re.fullmatch(r"(\d{4})(\d\d)(\d\d)", text):
+            if text[4:] == ".1" and self._october_lost:
+                raise ValueError(f"{text} may be January or October. Save the column as text")
+            return _midnight(int(text[:4]), int(match[2] or 1), int(match[3] or 1))
+        if match := _YEAR_LAST.fullmatch(text):
+            first, second, third = map(int, match.groups())
+            order = self._stated or ("dmy" if first == second else self._shown_order)
+            if order == "ymd":
+                return _midnight(_year(first), second, third)
+            order = order or ("dmy" if first > 12 else "mdy" if second > 12 else None)
+            if order is None:
+                raise ValueError(
+                    f'{text} may be day first or month first. Set date_order = "dmy" or "mdy"'
+                )
+            day, month = (first, second) if order == "dmy" else (second, first)
+            return _midnight(_year(third), month, day)
+        if match := re.fullmatch(r"(\d\d?)[-/.](\d{4})", text):
+            return _midnight(int(match[2]), int(match[1]), 1)
+        named = [word[:3] for word in re.findall(r"[a-z]+", text.lower()) if word[:3] in _MONTHS]
+        figures = sorted(re.findall(r"\d+", text), key=lambda figure: len(figure) == 4)
+        if len(named) == 1 and len(figures) in (1, 2) and len(figures[-1]) in (2, 4):
+            day = int(figures[0]) if len(figures) == 2 else 1
+            return _midnight(_year(int(figures[-1])), _MONTHS.index(named[0]) + 1, day)
+        return None
+
+    @cached_property
+    def _shown_order(self) -> str | None:
+        """The order that most of the column's dates need. Months are each dated the 1st."""
+        days = {m.groups() for cell in self._cells() if (m := _YEAR_LAST.match(str(cell).strip()))}
+        votes = Counter(
+            "dmy" if int(a) > 12 else "mdy" for a, b, _ in days if max(int(a), int(b)) > 12
+        )
+        if votes:
+            return votes.most_common(1)[0][0] if votes["dmy"] != votes["mdy"] else None
+        if len(days) > 12:
+            for order, place in (("dmy", 0), ("mdy", 1)):
+                if all(int(day[place]) == 1 for day in days):
+                    return order
+        return None
+
+    @cached_property
+    def _october_lost(self) -> bool:
+        """Whether 2004.10 has been through a program that took it for a number."""
+        months = {str(cell).strip()[4:] for cell in self._cells()}
+        return ".10" not in months and bool(months & {".11", ".12"})
+
+
+@lru_cache(maxsize=1 << 12)
+def time_of_day(text: str) -> Stamp | None:
+    """Seconds after midnight, up to 24:00, and the offset from UTC if it has one."""
+    match = _CLOCK.fullmatch(text.strip().lower())
+    if match is None:
+        return None
+    hour, minute, second = int(match[1]), int(match[2]), int(match[3] or 0)
+    if match[4] and hour <= 12:
+        hour = hour % 12 + 12 * (match[4] == "pm")
+    seconds = hour * HOUR + minute * MINUTE + second
+    offset = 0 if match[5] else None
+    if match[6]:
+        offset = int(f"{match[6]}1") * (int(match[7]) * HOUR + int(match[8] or 0) * MINUTE)
+    fits = seconds <= DAY and minute < 60 and second < 60 and abs(offset or 0) < DAY
+    return (seconds, offset) if fits else None
+
+
+def _formatted(text: str, form: str) -> Stamp:
+    try:
+        if form in EPOCHS:
+            return (int(text) if text.isdigit() else int(float(text))) // EPOCHS[form], 0
+        if form == "excel":
+            return round((float(text.replace(",", ".")) - _EXCEL_DAYS) * DAY), None
+        moment = datetime.strptime(text, form)  # noqa: DTZ007
+    except (ValueError, re.error):
+        raise ValueError(f"{text[:60]!r} does not fit time_format = {form!r}") from None
+    offset = moment.utcoffset()
+    seconds = None if offset is None else int(offset.total_seconds())
+    return wall_seconds(moment.replace(tzinfo=None)), seconds
+
+
+def _year(year: int) -> int:
+    return year if year > 99 else year + (2000 if year < 69 else 1900)
+
+
+def _midnight(year: int, month: int, day: int) -> int | None:
+    try:
+        return (date(year, month, day) - EPOCH.date()).days * DAY
+    except ValueError:
+        return None

@@ -1,0 +1,108 @@
+"""Where a mapping finds its columns: in a table's rows, or in JSON objects."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from operator import itemgetter
+from typing import Any, Protocol
+
+from winnow.feeds.headers import folded
+from winnow.feeds.tables import Table
+from winnow.schemas.series import did_you_mean
+
+Getter = Callable[[Any], Any]
+
+
+class Layout(Protocol):
+    """The shape of a feed's rows."""
+
+    delimiter: str
+    table: Table | None
+
+    def find(self, column: str | int) -> Getter:
+        """What takes this column's cell from a row. Raises ValueError if there is none."""
+
+    def has(self, column: str) -> bool:
+        """Whether rows may have this column."""
+
+    def rows(self) -> Iterable[Any]:
+        """All rows, for what only a whole column can settle. A stream has none."""
+
+
+class TableLayout:
+    """Rows that are lists of text."""
+
+    def __init__(self, table: Table) -> None:
+        self.table: Table | None = table
+        self._table, self.delimiter = table, table.delimiter
+
+    def find(self, column: str | int) -> Getter:
+        return itemgetter(self.place(column))
+
+    def place(self, column: str | int) -> int:
+        """A column's index."""
+        names, found = self._table.header, self._table.head.matches(column)
+        if len(found) == 1:
+            return found[0]
+        if found:
+            choices = ", ".join(f"{n + 1} ({names[n]})" for n in found[:8])
+            raise ValueError(f"several columns are called {column!r}. Use a number: {choices}")
+        listed = ", ".join(names[:30])[:600]
+        hint = did_you_mean(str(column), names) or " Name the right one under `columns`."
+        if self._table.encoding and not listed.isascii():
+            hint += f" If these look garbled as {self._table.encoding}, set `encoding`."
+        raise ValueError(f"there is no column {column!r} among {listed}.{hint}")
+
+    def has(self, column: str) -> bool:
+        return bool(self._table.head.matches(column))
+
+    def rows(self) -> Iterator[list[str]]:
+        width = len(self._table.header)
+        return (cells + [""] * (width - len(cells)) for _, cells in self._table.rows())
+
+
+class ObjectLayout:
+    """Rows that are JSON objects. `turbine.id` and `phases.0` reach into them."""
+
+    delimiter = ""
+    table: Table | None = None
+
+    def __init__(self, rows: Callable[[], Iterable[Any]] = tuple) -> None:
+        self._rows = rows
+
+    def find(self, column: str | int) -> Getter:
+        return partial(_nested, str(column), str(column).split("."))
+
+    def has(self, column: str) -> bool:
+        return True
+
+    def rows(self) -> Iterable[Any]:
+        return self._rows()
+
+
+def _nested(name: str, path: list[str], item: Any) -> Any:
+    if not isinstance(item, dict):
+        return None
+    if name in item:
+        return item[name]
+    for key in path:
+        if isinstance(item, dict):
+            item = item.get(key)
+        elif isinstance(item, list) and key.isdecimal() and int(key) < len(item):
+            item = item[int(key)]
+        else:
+            return None
+    return item
+
+
+def label(cell: Any) -> str:
+    """A cell that names a series, a part or a source. A spreadsheet may write 7 as 7.0."""
+    if isinstance(cell, dict | list):
+        raise ValueError(f"a name should be text, not {repr(cell)[:60]}")
+    text = "" if cell is None else str(cell).strip()
+    return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
+
+
+def among(choices: Iterable[str], get: Getter) -> Callable[[Any], bool]:
+    """Whether a row's cell is one of the choices."""
+    wanted = set(map(folded, choices))
+    return lambda row: folded(label(get(row))) in wanted

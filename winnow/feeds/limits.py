@@ -1,0 +1,9 @@
+"""The sizes past which input is refused. docs/feeds.md states them."""
+
+MESSAGE_BYTES = 15 << 20
+ARRAY_ITEMS = 250_000
+LINE_CHARACTERS = MESSAGE_BYTES
+FILE_BYTES = 1 << 30
+WORKBOOK_BYTES = 128 << 20
+# JSON may spell a character in six bytes, and a dead letter must fit a 16 MiB record.
+RAW_CHARACTERS = 2 << 20

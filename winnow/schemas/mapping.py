@@ -1,0 +1,146 @@
+"""How the rows of a file, or the messages of a user's own topic, become winnow's messages."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, PlainValidator, field_validator, model_validator
+
+from winnow.schemas.durations import Duration, Publication
+from winnow.schemas.inputs import DRIVER_TOPICS, MESSAGES, InputTopic
+from winnow.schemas.series import Table, Zone, did_you_mean
+from winnow.schemas.units import unit_of
+
+TIME_FIELDS = ("start", "end", "time", "issued_at", "available_at")
+NAME_FIELDS = ("series", "source", "part", "reason")
+MAIN_FIELDS = {
+    "generation": "power_mw",
+    "availability": "available_mw",
+    "load": "power_mw",
+    "market": "price",
+    "consumption": "energy_mwh",
+    "investment": "amount",
+}
+EPOCHS = {"epoch_s": 1, "epoch_ms": 10**3, "epoch_us": 10**6, "epoch_ns": 10**9}
+
+
+def _column(given: object) -> str | int:
+    if isinstance(given, str) or (type(given) is int and given > 0):
+        return given
+    raise ValueError(f"should be a column's name, or its number from 1, not {given!r}")
+
+
+def _columns(given: object) -> tuple[str | int, ...]:
+    return tuple(map(_column, given if isinstance(given, list | tuple) and given else [given]))
+
+
+def _choices(given: object) -> tuple[str, ...]:
+    return tuple(map(str, given if isinstance(given, list | tuple) else [given]))
+
+
+Column = Annotated[str | int, PlainValidator(_column)]
+Columns = Annotated[tuple[str | int, ...], PlainValidator(_columns)]
+Choices = Annotated[tuple[str, ...], PlainValidator(_choices)]
+
+
+class Mapping(Table):
+    """What is said here overrides the message's own field names and units."""
+
+    topic: InputTopic
+    series: str | None = None
+    source: str | None = None
+    part: str | None = None
+    reason: Literal["maintenance", "outage", "curtailment"] | None = None
+    columns: dict[str, Columns] = Field(default_factory=dict)
+    values: dict[str, Column] = Field(default_factory=dict)
+    series_columns: dict[str, Column] = Field(default_factory=dict)
+    part_columns: dict[str, Column] = Field(default_factory=dict)
+    where: dict[str, Choices] = Field(default_factory=dict)
+    units: dict[str, str | float] = Field(default_factory=dict)
+    stamp: Literal["start", "end"] = "start"
+    interval: Duration | None = None
+    timezone: Zone | None = None
+    issued: Publication | None = None
+    delay: Duration = 0
+    time_format: str | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    decimal: Literal[".", ","] | None = None
+
+    @property
+    def fields(self) -> list[str]:
+        """What `columns` may name."""
+        names = [name for name in MESSAGES[self.topic].model_fields if name != "values"]
+        return [*names, "horizon"] if self.topic in DRIVER_TOPICS else names
+
+    @property
+    def plain(self) -> bool:
+        """Whether the messages are winnow's own already."""
+        return not self.model_fields_set - {"topic", "path", "origin", "encoding"}
+
+    @field_validator("time_format")
+    @classmethod
+    def _known_format(cls, text: str) -> str:
+        if text not in (*EPOCHS, "excel", "iso") and "%" not in text:
+            choices = f'{", ".join(EPOCHS)}, excel, or a pattern like "%d.%m.%Y %H:%M"'
+            raise ValueError(f"should be {choices}, not {text!r}")
+        return text
+
+    @model_validator(mode="after")
+    def _suits_its_topic(self) -> Self:
+        driver, fields = self.topic in DRIVER_TOPICS, self.fields
+        applies = {name: name in fields for name in NAME_FIELDS} | {
+            "values": driver,
+            "issued": driver,
+            "series_columns": not driver,
+            "part_columns": "part" in fields,
+        }
+        for name, allowed in applies.items():
+            if getattr(self, name) and not allowed:
+                raise ValueError(f"has `{name}`, which does not apply to the topic {self.topic}.")
+        for name, columns in self.columns.items():
+            if name not in fields:
+                hint = did_you_mean(name, fields) or f" Its fields are {', '.join(fields)}."
+                raise ValueError(f"has columns.{name}, which {self.topic} does not have.{hint}")
+            if len(columns) > 1 and name not in TIME_FIELDS:
+                raise ValueError(f"has several columns for {name}. Only a time may have that.")
+            if name in NAME_FIELDS and getattr(self, name):
+                raise ValueError(f"has both `{name}` and columns.{name}. Remove one.")
+        figures = self.values if driver else set(fields) - {*TIME_FIELDS, *NAME_FIELDS}
+        for name, unit in self.units.items():
+            if figures and name not in figures:
+                hint = did_you_mean(name, figures) or f" Use {', '.join(sorted(figures))}."
+                raise ValueError(f"has units.{name}, which is none of its figures.{hint}")
+            unit_of(name, unit)
+        if self.interval == 0:
+            raise ValueError('has an interval of 0. Give the length of a row, such as "10min".')
+        return self
+
+
+class FileFeed(Mapping):
+    """A file, or a glob of files, that holds one topic's messages."""
+
+    path: Path
+    sheet: Column | None = None
+    encoding: str | None = None
+    day_columns: tuple[Column, Column] | None = None
+    year_to_date: bool = False
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            "a".encode(name)
+        except (LookupError, ValueError):
+            raise ValueError(f'{name!r} is not an encoding. Use a name like "gbk".') from None
+        return name
+
+    @model_validator(mode="after")
+    def _totals_are_monthly(self) -> Self:
+        if self.year_to_date and self.topic not in ("consumption", "indicators"):
+            raise ValueError("has `year_to_date`, which is for consumption and indicators.")
+        return self
+
+
+class StreamFeed(Mapping):
+    """A Kafka topic that the user already has. winnow never creates it."""
+
+    origin: str = Field(alias="from", pattern=r"^[A-Za-z0-9_.-]{1,249}$")

@@ -59,6 +59,20 @@ def tail(
 
 
 @commands.command()
+def retake(
+    config: Config,
+    file: Annotated[
+        Path | None, typer.Option("--file", metavar="FILE", help="Edited letters, as JSON Lines.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Publish nothing.")] = False,
+) -> None:
+    """Take dead letters in again after a fix, by default those of the live store."""
+    from winnow.cli.retaking import retake_letters
+
+    retake_letters(settings_in(config), file, dry_run)
+
+
+@commands.command()
 def status(config: Config) -> None:
     """Show each series' health, from the live store."""
     from winnow.reports.status import status_lines

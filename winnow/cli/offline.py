@@ -24,6 +24,19 @@ def demo(out: Out = Path("winnow-demo")) -> None:
 
 
 @commands.command()
+def init(
+    files: Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...")] = None,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Where it goes.")] = Path("winnow.toml"),
+    timezone: Annotated[str | None, typer.Option(metavar="ZONE", help="As Asia/Tokyo.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
+) -> None:
+    """Write a commented settings file, drafted from your data files if you name any."""
+    from winnow.cli.drafting import write_draft
+
+    write_draft(files or [], out, timezone, force)
+
+
+@commands.command()
 def check(config: Config) -> None:
     """Say what the [[files]] hold for each series, and what looks wrong. Trains nothing."""
     from winnow.replay import store_of_files

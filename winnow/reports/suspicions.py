@@ -1,11 +1,11 @@
 """Signs that a feed is in another unit, or on another clock, than its settings say."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
+from winnow.feeds.draft_units import likely_weather_unit
 from winnow.models.kinds import KINDS
 from winnow.models.products import DayAhead
 from winnow.models.wind.capacity import capacity_mw
@@ -15,13 +15,6 @@ from winnow.timeline.history import History
 from winnow.timeline.track import Track
 from winnow.timeline.weather import wind_heights
 
-_UNLIKELY_MEDIANS = (
-    (r"wind_speed_\d+m", 15, np.inf, "km/h"),
-    (r"temperature_\d+m", 150, np.inf, "K"),
-    (r"temperature_\d+m", 45, 150, "F"),
-    (r"surface_pressure", 2000, np.inf, "Pa"),
-    (r"surface_pressure", 0, 200, "kPa"),
-)
 _CLOCK_CURE = "Check `timezone` and `stamp` of the series and its files."
 _FEWEST_DAYS = 7
 _CLEAR_GAIN = 0.02
@@ -32,10 +25,9 @@ def weather_units(weather: Facts) -> Iterator[str]:
     """Weather whose usual value fits another unit better."""
     for name, values in sorted(weather.values.items()):
         median = float(np.nanmedian(values))
-        for pattern, low, high, unit in _UNLIKELY_MEDIANS:
-            if re.fullmatch(pattern, name) and low < median <= high:
-                cure = f'If it is in {unit}, set units = {{ {name} = "{unit}" }}.'
-                yield f"{name} is typically {median:,.0f}. {cure}"
+        if unit := likely_weather_unit(name, median):
+            cure = f'If it is in {unit}, set units = {{ {name} = "{unit}" }}.'
+            yield f"{name} is typically {median:,.0f}. {cure}"
 
 
 def low_output(history: History) -> Iterator[str]:

@@ -1,0 +1,28 @@
+"""`winnow init` as the terminal shows it."""
+
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from winnow.cli.options import writing
+from winnow.feeds.draft import draft_settings
+from winnow.feeds.draft_toml import CONFIRM
+from winnow.schemas.errors import UserError, complaint
+from winnow.schemas.series import Zone
+
+
+def write_draft(files: list[Path], out: Path, timezone: str | None, force: bool) -> None:
+    """Write the settings, and list the lines that are guesses."""
+    if out.exists() and not force:
+        raise UserError(f"{out} exists. Add --force to replace it, or choose another --out.")
+    try:
+        TypeAdapter(Zone | None).validate_python(timezone)
+    except ValidationError as invalid:
+        raise UserError(f"--timezone {complaint(invalid.errors()[0])}") from None
+    text = draft_settings(files, out.resolve().parent, timezone)
+    with writing(out):
+        out.write_text(text, encoding="utf-8")
+    print(f"Wrote {out}. Confirm these lines, and then run `winnow check {out}`:")
+    for number, line in enumerate(text.split("\n"), 1):
+        if f"# {CONFIRM}: " in line:
+            print(f"{number:4}  {line.replace(f'{CONFIRM}: ', '')}")

@@ -1,0 +1,103 @@
+"""Draft what a file's readings are: their kind, column, unit and size."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+
+from winnow.feeds.draft_sample import Sample
+from winnow.feeds.draft_times import Timing
+from winnow.feeds.draft_words import stated_unit
+from winnow.schemas.durations import DAY, HOUR, MINUTE, parse_duration
+from winnow.schemas.errors import UserError
+from winnow.schemas.series import Resolution
+from winnow.schemas.units import unit_of
+from winnow.timeline.arrays import Floats
+
+_RESOLUTIONS = {parse_duration(r): r for r in get_args(Resolution) if r not in ("1mo", "1y")}
+_LARGEST_MW = {"wind": 2000, "load": 200_000}
+_LARGEST_TURBINE_MW = 30
+
+
+@dataclass(frozen=True)
+class Readings:
+    """`places` is the value's column and then its rivals or, if `wide`, a day's intervals."""
+
+    kind: str
+    places: list[int]
+    step: int
+    resolution: str
+    wide: bool = False
+
+
+def find_readings(sample: Sample, timing: Timing, has_drivers: bool) -> Readings | None:
+    """What the file is most likely a record of, or None if it has only drivers."""
+    figures = [place for place in sample.table.head.figures if place not in timing.places]
+    hinted = sample.kind_in_name()
+    numbered = [place for place in figures if re.search(r"\d", sample.header[place])]
+    if not timing.within_a_day and not timing.monthly and len(numbered) in (24, 48, 96, 144, 288):
+        step = DAY // len(numbered)
+        return Readings(hinted or "load", numbered, step, _RESOLUTIONS[step], wide=True)
+    kinds = ("consumption", "load") if timing.monthly else ("price", "wind", "load", "consumption")
+    found = {kind: [p for p in sample.meaning(kind) if len(sample.numbers(p))] for kind in kinds}
+    kind = next((kind for kind in kinds if found[kind]), None)
+    places = found[kind] if kind else [p for p in figures if sample.meanings[p] is None]
+    if not places or (kind is None and has_drivers):
+        return None
+    places.sort(
+        key=lambda p: (-round(len(sample.numbers(p)) / len(sample.rows)), _length(sample, p))
+    )
+    if timing.monthly:
+        return Readings("consumption", places, 31 * DAY, "1mo")
+    if not timing.within_a_day:
+        raise UserError(
+            f"{sample.path.name}: its rows are neither an hour or less apart, nor a month. "
+            "If it has a time of day, run `winnow init` without a file and name the columns."
+        )
+    if kind in (None, "wind") and hinted:
+        kind = hinted
+    resolution = _RESOLUTIONS.get(timing.step, "15min" if timing.step < 15 * MINUTE else "1h")
+    return Readings(kind if kind in ("price", "wind") else "load", places, timing.step, resolution)
+
+
+def likely_unit(sample: Sample, readings: Readings, by_part: bool) -> tuple[str, bool]:
+    """The unit of power or energy, and whether the header states it."""
+    place, monthly = readings.places[0], readings.kind == "consumption"
+    stated = stated_unit(" ".join(sample.table.head.labels[place]))
+    if stated and stated != "km/h" and (stated.endswith("h") or not monthly):
+        return stated, True
+    if monthly:
+        return "MWh", False
+    largest = _LARGEST_TURBINE_MW if by_part else _LARGEST_MW[readings.kind]
+    size = _peak(sample.numbers(place)) / largest
+    return "MW" if size <= 1 else "kW" if size <= 1000 else "W", False
+
+
+def likely_capacity_mw(values: Floats, unit: str, step: int) -> float:
+    """The highest output, spikes aside, rounded up to two digits."""
+    scale = unit_of("power_mw", unit)
+    peak = _peak(values) * float(scale.factor) * (HOUR / step if scale.measure == "energy" else 1)
+    if peak <= 0:
+        return 1
+    digit = 10.0 ** (math.floor(math.log10(peak)) - 1)
+    return float(f"{math.ceil(round(peak / digit, 6)) * digit:.3g}")
+
+
+def is_year_to_date(values: Floats) -> bool:
+    """Whether monthly figures move one way, except for a leap about once a year."""
+    sizes = values[values > 0]
+    changes = np.diff(np.log(sizes))
+    leaps = abs(changes) > 1
+    steady = np.sign(changes[~leaps])
+    return bool(leaps.any() and len(steady) and abs(steady.mean()) > 0.9)
+
+
+def _peak(values: Floats) -> float:
+    return float(np.quantile(values, 0.999, method="higher")) if len(values) else 0
+
+
+def _length(sample: Sample, place: int) -> int:
+    """A plain header, such as "Price", is likelier to be the one than a qualified one."""
+    return len(sample.header[place])

@@ -1,0 +1,90 @@
+"""A drafted settings file as text."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+CONFIRM = "CONFIRM"
+_HEAD = f"""\
+# Settings for winnow. Lines marked {CONFIRM} are guesses that only you can settle. Then:
+#   winnow check winnow.toml              says what was read, and what looks wrong
+#   winnow replay winnow.toml --out out   runs a backtest
+
+# Only the live service uses these three. The values are the defaults.
+# [kafka]
+# bootstrap = "127.0.0.1:9092"
+# [store]
+# url = "sqlite:///winnow.db"
+# [metrics]
+# listen = "127.0.0.1:9464"
+"""
+
+
+@dataclass
+class Section:
+    """One table of the settings."""
+
+    title: str
+    lines: list[str] = field(default_factory=list)
+
+    def set(self, name: str, value: object, comment: str = "") -> None:
+        """Add a setting."""
+        line = f"{name} = {_value(value)}"
+        self.lines.append(f"{line:<32}  # {' '.join(comment.split())}" if comment else line)
+
+    def guess(self, name: str, value: object, comment: str) -> None:
+        """Add a setting that the user must confirm."""
+        self.set(name, value, f"{CONFIRM}: {comment}")
+
+    def offer(self, name: str, value: object, comment: str) -> None:
+        """Add a setting that is commented out."""
+        self.set(f"# {name}", value, comment)
+
+    def note(self, text: str) -> None:
+        """Add a comment."""
+        self.lines.append(f"# {_value(text)[1:-1]}")
+
+
+def series_section(name: str) -> Section:
+    """The table of one series."""
+    return Section(f"[series.{_key(name)}]")
+
+
+def template(timezone: str | None) -> list[Section]:
+    """A wind farm with its output and its weather, to be filled in."""
+    farm, output, weather = series_section("my_farm"), Section("[[files]]"), Section("[[files]]")
+    farm.set("kind", "wind", "or load, price, consumption. Only wind has a capacity")
+    farm.guess("timezone", timezone or "UTC", 'where it is, such as "Europe/Berlin"')
+    farm.guess("resolution", "15min", "5min to 1h; 1mo for consumption")
+    farm.guess("capacity_mw", 100, "or dated: { 2021-01-01 = 150, 2022-03-01 = 200 }")
+    farm.offer("gate", "09:00", "local time at which the next day is forecast")
+    output.guess("path", "scada.csv", ".csv, .xlsx, .parquet or .jsonl; a glob is fine")
+    output.set("topic", "generation", "or load, market, consumption")
+    output.set("series", "my_farm")
+    output.guess("columns", {"start": "time", "power_mw": "power"}, "the file's headers")
+    output.guess("units", {"power_mw": "kW"}, "of that column")
+    output.offer("stamp", "end", "if a row's time ends its interval")
+    weather.guess("path", "weather.csv", "forecasts, not measurements")
+    weather.set("topic", "weather")
+    weather.set("source", "my_farm")
+    weather.guess("columns", {"time": "time"}, "add issued_at, if the file has it")
+    weather.guess("values", {"wind_speed_100m": "wind speed"}, "add any others")
+    weather.guess("timezone", timezone or "UTC", "of this file's times")
+    weather.guess("issued", "D-1 05:00", "when a day's values were in hand")
+    return [farm, output, weather]
+
+
+def settings_text(sections: Iterable[Section]) -> str:
+    """The whole file."""
+    return "\n".join([_HEAD, *("\n".join([s.title, *s.lines, ""]) for s in sections)])
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _value(name)
+
+
+def _value(value: object) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{_key(k)} = {_value(v)}" for k, v in value.items()) + " }"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

@@ -14,9 +14,7 @@ from winnow.timeline.facts import Fact, RefusedReading
 def feed_files(settings: Settings, show: bool) -> None:
     """Print or publish what the files say."""
     if show:
-        facts = (result for result in _kept(settings) if isinstance(result, Fact))
-        while lines := [to_json(as_message(fact)) for fact in islice(facts, 1000)]:
-            sys.stdout.buffer.write(b"\n".join(lines) + b"\n")
+        _print(_kept(settings))
         return
     from winnow.streams.feed import publish
 
@@ -26,12 +24,19 @@ def feed_files(settings: Settings, show: bool) -> None:
     print(f"Published {publish(settings.kafka, _kept(settings)):,} messages.")
 
 
+def _print(results: Iterator[Fact | RefusedReading]) -> None:
+    while batch := list(islice(results, 200)):
+        lines = [to_json(as_message(result)) for result in batch if type(result) is Fact]
+        sys.stdout.buffer.write(b"\n".join([*lines, b""]))
+
+
 def _kept(settings: Settings) -> Iterator[Fact | RefusedReading]:
     """Dead letters are listed at the end, so that a mostly bad file gives only its one message."""
     refusals = []
     for result in read_files(settings):
         if not isinstance(result, Fact):
             refusals.append(f"{result.where}: {result.reason}\n")
-        if isinstance(result, (Fact, RefusedReading)):
-            yield result
+            if not isinstance(result, RefusedReading):
+                continue
+        yield result
     sys.stderr.writelines(refusals)

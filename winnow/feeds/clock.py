@@ -42,6 +42,7 @@ class _Hour:
     backwards: bool
     last: int
     turned: bool = False
+    doubled: bool = False
     seen: dict[int, object] = field(default_factory=dict)
 
 
@@ -49,10 +50,13 @@ class LocalClock:
     """Reads a repeated hour in order, apart for each key (a series and its part).
 
     For the keys `by_record` the order says nothing, so the time of sending must.
+    Unless `in_order`, a repeated time is always its first pass.
     """
 
-    def __init__(self, sent: int = 0, by_record: frozenset[Hashable] = frozenset()) -> None:
-        self._sent, self._by_record = sent, by_record
+    def __init__(
+        self, sent: int = 0, by_record: frozenset[Hashable] = frozenset(), in_order: bool = True
+    ) -> None:
+        self._sent, self._by_record, self._in_order = sent, by_record, in_order
         self._before: dict[Hashable, int] = {}
         self._hours: dict[Hashable, _Hour] = {}
         self.unsettled: set[Hashable] = set()
@@ -69,13 +73,21 @@ class LocalClock:
         first, second = passes(wall, zone)
         if first == second:
             self._before[key] = wall
-            self._hours.pop(key, None)
+            hour = self._hours.pop(key, None)
+            if end and hour and not (hour.turned or hour.doubled or hour.backwards):
+                # Some feeds end both passes of 02:00 to 03:00 at "03:00".
+                early, late = passes(wall - 1, zone)
+                if early < late:
+                    hour.turned, self._hours[key] = True, hour
+                    return early + 1
             return first
         shown = f"{EPOCH + timedelta(seconds=wall):%Y-%m-%d %H:%M}"
         if first > second:
             if end and passes(wall - 1, zone) == (first - 1, first - 1):
                 return first
             raise ValueError(f"{shown} does not exist in {zone}, whose clocks skip it")
+        if not self._in_order:
+            return first
         if key not in self._by_record:
             return second if self._is_second(wall, key, row, step) else first
         lasting = 0 if end or wall % step else step
@@ -96,6 +108,7 @@ class LocalClock:
         # Within an hour of shorter intervals, the same row twice running is only a repeat.
         again = wall in hour.seen and (step >= HOUR or hour.seen[wall] != row)
         hour.seen.setdefault(wall, row)
+        hour.doubled |= again
         if hour.turned or again:
             self.unsettled.discard(key)
         return (hour.turned or again) != hour.backwards

@@ -40,15 +40,17 @@ class Dates:
         """The time in a cell. Raises ValueError."""
         text = cell if type(cell) is str else str(cell)
         try:
-            if self._form is not None:
+            if self._form is not None and cell is not None:
                 return _formatted(text.strip(), self._form)
-            day, _, clock = text.partition("T" if text[10:11] == "T" else " ")
+            day, _, clock = text[:80].partition("T" if text[10:11] == "T" else " ")
             if (time := time_of_day(clock)) and (midnight := self._day(day)) is not None:
                 return midnight + time[0], time[1]
             if stamp := self._unusual(unicodedata.normalize("NFKC", text[:80]).strip().lower()):
                 return stamp
         except OverflowError:
             pass
+        if cell is None or not text.strip():
+            raise ValueError("is missing")
         hint = ' If it counts from 1970, set time_format = "epoch_s" or "epoch_ms"'
         if re.fullmatch(r"\d{5}(\.\d+)?", text):
             hint = ' If it is a spreadsheet\'s serial number, set time_format = "excel"'

@@ -2,11 +2,12 @@
 
 import re
 from datetime import timedelta
+from functools import lru_cache, partial
 from operator import itemgetter
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from winnow.feeds.clock import LocalClock, passes, wall_seconds
+from winnow.feeds.clock import LocalClock, passes, steady_offset, wall_seconds
 from winnow.feeds.figures import Figures
 from winnow.feeds.headers import folded
 from winnow.feeds.intake import Intake
@@ -42,29 +43,33 @@ class DriverMapper(Mapper):
         if self._time is None and self._issued_at is None:
             raise ValueError("a horizon needs columns.issued_at or columns.time")
         self._source = self._name("source")
-        self._columns = {name: layout.find(column) for name, column in mapping.values.items()}
-        self._columns = self._columns or self._other_columns()
-        self._figures = Figures(mapping, layout, self._columns.values())
+        columns = {name: layout.find(column) for name, column in mapping.values.items()}
+        self._columns = list(columns.items()) or sorted(self._other_columns().items())
+        self._figures = Figures(mapping, layout, [get for _, get in self._columns])
+        self._issue_clock = LocalClock(in_order=False)
 
     def _take(self, row: Any, origin: Origin, clock: LocalClock) -> list[Fact | DeadLetter]:
         source = self._source(row)
         time, issued_at = self._instants(row, source, clock)
-        cells = {n: get(row) for n, get in self._columns.items()} or self._own_values(row)
-        if all(cell is None for cell in cells.values()):
-            raise ValueError(f"{', '.join(cells) or 'values'} is missing or null")
-        figures = ((name, self._figures.read(name, cell, HOUR)) for name, cell in cells.items())
-        values = {name: value for name, value in figures if value is not None}
+        read, values, found = self._figures.read, {}, False
+        for name, get in self._columns or self._own_values(row):
+            found |= (cell := get(row)) is not None
+            if (value := read(name, cell, HOUR)) is not None:
+                values[name] = value
+        if not found:
+            raise ValueError(f"{', '.join(self._mapping.values) or 'values'} is missing or null")
         if not values:
             return []
-        message: dict[str, Any] = {
-            "source": source,
-            "issued_at": moment(issued_at),
-            "time": moment(time),
-        }
-        message["values"] = values
-        if stated := self._stated(row, self._zone, clock, (source, time)):
-            message["available_at"] = stated
-        return [self._intake.take(self._mapping.topic, message, origin, delay=self._mapping.delay)]
+        topic, delay = self._mapping.topic, self._mapping.delay
+        stated = self._stated(row, self._zone, clock, (source, time))
+        if self._columns and stated is None:
+            try:
+                return [self._intake.driver(topic, source, time, issued_at, values, origin, delay)]
+            except ValueError:
+                pass  # The whole message, below, makes the dead letter.
+        message = {"source": source, "issued_at": moment(issued_at), "time": moment(time)}
+        known = {"available_at": stated} if stated else {}
+        return [self._intake.take(topic, message | {"values": values} | known, origin, None, delay)]
 
     def _instants(self, row: Any, source: str, clock: LocalClock) -> tuple[int, int]:
         """The time that the row is for, and when it was issued."""
@@ -72,7 +77,7 @@ class DriverMapper(Mapper):
         if self._issued_at:
             # Every row of a run repeats its issue time, so their order says nothing about it.
             issued_at = self._instant(
-                "issued_at", self._issued_at, row, self._zone, LocalClock(), ""
+                "issued_at", self._issued_at, row, self._zone, self._issue_clock, ""
             )
         if self._time is None:
             assert issued_at is not None
@@ -94,13 +99,17 @@ class DriverMapper(Mapper):
         mapping, rule = self._mapping, self._mapping.issued
         assert rule is not None
         zone = self._zone or self._intake.zone_of_source(source) or ZoneInfo("UTC")
-        local = moment(time - (mapping.stamp == "end")).astimezone(zone).replace(tzinfo=None)
+        within = time - (mapping.stamp == "end")
+        offset = steady_offset(zone, within // DAY)
+        if offset is None:
+            offset = wall_seconds(moment(within).astimezone(zone).replace(tzinfo=None)) - within
+        day = (within + offset) // DAY
         if isinstance(rule, OnDay):
-            return passes((wall_seconds(local) // DAY + rule.days) * DAY + rule.clock, zone)[0]
+            return _first_pass((day + rule.days) * DAY + rule.clock, zone)
         if mapping.topic == "weather" or mapping.interval:
             return time + (mapping.interval or 0) + rule.seconds
-        next_month = (local.replace(day=1) + timedelta(days=31)).replace(day=1)
-        return passes(wall_seconds(next_month) // DAY * DAY, zone)[0] + rule.seconds
+        next_month = (moment(day * DAY).replace(day=1) + timedelta(days=31)).replace(day=1)
+        return _first_pass(int(next_month.timestamp()), zone) + rule.seconds
 
     def _other_columns(self) -> dict[str, Getter]:
         """Without `values`, each other column of numbers is a value by its own name."""
@@ -115,7 +124,7 @@ class DriverMapper(Mapper):
         taken = {place for column in named for place in table.head.matches(column)}
         columns: dict[str, Getter] = {}
         for place, name in enumerate(table.header):
-            name = name.removeprefix("values.")
+            name = name.removeprefix("values.").replace("\0", "")[:200]
             if physical := _PHYSICAL.fullmatch(folded(name)):
                 name = "_".join(filter(None, physical.groups()))
             if name and place not in taken and (physical or place in table.head.figures):
@@ -126,5 +135,15 @@ class DriverMapper(Mapper):
             raise ValueError(f"units.{name} names none of {', '.join(columns)}")
         return columns
 
-    def _own_values(self, item: dict[str, Any]) -> dict[str, Any]:
-        return item["values"] if isinstance(item.get("values"), dict) else {}
+    def _own_values(self, item: dict[str, Any]) -> list[tuple[str, Getter]]:
+        names = item["values"] if isinstance(item.get("values"), dict) else ()
+        return [(name, partial(_own_value, name)) for name in names]
+
+
+@lru_cache(maxsize=1 << 10)
+def _first_pass(wall: int, zone: ZoneInfo) -> int:
+    return passes(wall, zone)[0]
+
+
+def _own_value(name: str, item: dict[str, Any]) -> Any:
+    return item["values"][name]

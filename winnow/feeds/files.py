@@ -12,7 +12,7 @@ from winnow.feeds.clock import LocalClock
 from winnow.feeds.intake import NOT_AN_OBJECT, Intake
 from winnow.feeds.layouts import ObjectLayout, TableLayout
 from winnow.feeds.letters import Origin, as_raw, dead_letter
-from winnow.feeds.limits import LINE_CHARACTERS
+from winnow.feeds.limits import LINE_CHARACTERS, MESSAGE_BYTES
 from winnow.feeds.messages import as_message
 from winnow.feeds.records import mapper_for
 from winnow.feeds.tables import Table, check_size, read_table
@@ -85,12 +85,17 @@ def _read_rows(intake: Intake, feed: FileFeed, path: Path, positions: Iterator[i
             results = mapper.take(
                 cells if len(cells) == width else _fitted(cells, table), origin, clock
             )
-            # Taken in again as a message, a total would pass for one month's figure.
-            if feed.year_to_date and results and isinstance(results[0], DeadLetter):
-                raise ValueError(results[0].reason)
-            yield from results
+            yield from _whole(feed, results) if feed.year_to_date else results
         except ValueError as error:
             yield dead_letter(feed.topic, origin, str(error), (table.delimiter or ",").join(cells))
+
+
+def _whole(feed: FileFeed, results: list[Fact | DeadLetter]) -> list[Fact | DeadLetter]:
+    """Refuse a total as its row. Taken in again as a message, it would pass for one month."""
+    for result in results if feed.year_to_date else ():
+        if isinstance(result, DeadLetter):
+            raise ValueError(result.reason)
+    return results
 
 
 def _fitted(cells: list[str], table: Table) -> list[str]:
@@ -126,7 +131,7 @@ def _read_json(intake: Intake, feed: FileFeed, path: Path, positions: Iterator[i
             try:
                 if not isinstance(item, dict):
                     raise ValueError(NOT_AN_OBJECT)
-                yield from mapper.take(item, origin, clock)
+                yield from _whole(feed, mapper.take(item, origin, clock))
             except ValueError as error:
                 yield dead_letter(feed.topic, origin, str(error), as_raw(item))
 
@@ -136,7 +141,10 @@ def _items(
 ) -> Iterator[tuple[Any, Origin] | DeadLetter]:
     with path.open("rb") as file:
         encoding = feed.encoding or json.detect_encoding(file.read(4))
-    for number, line in lines_of(path, encoding, "surrogateescape"):
+    lines = lines_of(path, encoding, "surrogateescape")
+    for number, line in lines:
+        if number == 1 and line.strip() == "[" and path.stat().st_size <= MESSAGE_BYTES:
+            line += "".join(rest for _, rest in lines)  # One array, laid out for the eye.
         if text := line.strip():
             origin = Origin(f"{path.name}, line {number}", next(positions))
             items = items_of(feed.topic, text.encode(errors="surrogateescape"), origin)

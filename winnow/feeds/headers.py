@@ -61,7 +61,7 @@ def find_header(head: Sequence[Row]) -> Header:
     filled = [sum(map(bool, row)) for row in rows]
     body = [n for n in range(len(rows)) if any(marks[n]) and filled[n] > 1]
     body = body[len(body) // 2 :] if len(body) > 8 else body[1:] or body
-    figures = [c for c in range(width) if 2 * sum(marks[n][c] for n in body) > len(body)]
+    figures = [c for c in range(width) if 2 * sum(marks[n][c] for n in body) >= max(len(body), 1)]
     lead = figures[0] if figures else 0
     above = [n for n in range(len(rows) - 1) if not marks[n][lead] and marks[n + 1][lead]]
 

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from winnow.feeds.arrays import items_of
 from winnow.feeds.clock import LocalClock, read_record, wall_seconds
+from winnow.feeds.headers import folded
 from winnow.feeds.letters import Origin, as_raw, dead_letter
 from winnow.feeds.messages import as_message
 from winnow.feeds.timing import publication, seconds
@@ -67,6 +68,12 @@ class Intake:
     def series(self, name: str) -> Series:
         """A series' settings. Raises ValueError if there are none."""
         return self._known(name).series
+
+    def spelling(self, name: str) -> str:
+        """A series' or source's name as the settings have it, where only case or spaces differ."""
+        names = {*self._series, *self._sources}
+        alike = [known for known in names if folded(known) == folded(name)]
+        return alike[0] if len(alike) == 1 else name
 
     def zone_of_source(self, source: str) -> ZoneInfo | None:
         """The time zone of the first series that a source drives."""
@@ -217,26 +224,31 @@ class Intake:
         )
 
     def _driver(self, topic: str, message: Driver, origin: Origin, delay: int) -> Fact:
-        if message.source not in self._sources:
-            hint = did_you_mean(message.source, self._sources)
-            raise ValueError(f"no series has {message.source!r} among its drivers.{hint}")
         time, issued_at = seconds(message.time, None), seconds(message.issued_at, None)
-        _check_time("time", time, by_the_month=topic == "indicators")
-        _check_time("issued_at", issued_at, by_the_month=topic == "indicators")
-        if message.available_at is not None:
-            available_at = _stated(message.available_at, None)
-        else:
-            available_at = _known_at(issued_at + delay, origin)
-        stream = Stream(topic, message.source)
+        fact = self.driver(topic, message.source, time, issued_at, message.values, origin, delay)
+        if message.available_at is None:
+            return fact
+        return fact._replace(available_at=_stated(message.available_at, None))
+
+    def driver(
+        self,
+        topic: str,
+        source: str,
+        time: int,
+        issued_at: int,
+        values: dict[str, float],
+        origin: Origin,
+        delay: int,
+    ) -> Fact:
+        """The fact of weather or indicators whose figures are checked. Raises ValueError."""
+        if source not in self._sources:
+            hint = did_you_mean(source, self._sources)
+            raise ValueError(f"no series has {source!r} among its drivers.{hint}")
+        _check_time("time", time, topic == "indicators")
+        _check_time("issued_at", issued_at, topic == "indicators")
+        available_at, (_, position, sent_ms) = _known_at(issued_at + delay, origin), origin
         return Fact(
-            stream,
-            time,
-            available_at,
-            message.values,
-            issued_at,
-            "",
-            origin.sent_ms,
-            origin.position,
+            Stream(topic, source), time, available_at, values, issued_at, "", sent_ms, position
         )
 
 

@@ -1,7 +1,7 @@
 """Where a mapping finds its columns: in a table's rows, or in JSON objects."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from operator import itemgetter
 from typing import Any, Protocol
 
@@ -96,7 +96,7 @@ def _nested(name: str, path: list[str], item: Any) -> Any:
 
 def label(cell: Any) -> str:
     """A cell that names a series, a part or a source. A spreadsheet may write 7 as 7.0."""
-    if isinstance(cell, dict | list):
+    if type(cell) is not str and isinstance(cell, dict | list):
         raise ValueError(f"a name should be text, not {repr(cell)[:60]}")
     text = "" if cell is None else str(cell).strip()
     return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
@@ -105,4 +105,5 @@ def label(cell: Any) -> str:
 def among(choices: Iterable[str], get: Getter) -> Callable[[Any], bool]:
     """Whether a row's cell is one of the choices."""
     wanted = set(map(folded, choices))
-    return lambda row: folded(label(get(row))) in wanted
+    chosen = lru_cache(maxsize=1 << 10)(lambda text: folded(text) in wanted)
+    return lambda row: chosen(label(get(row))[:200])

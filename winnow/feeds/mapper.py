@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
+from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -56,6 +57,9 @@ class Mapper(ABC):
         if not self._has(field):
             raise ValueError(f'nothing names the {field}. Set {field} = "…", or columns.{field}')
         (get,) = self._getters(field)
+        if field in ("series", "source"):
+            spelt = lru_cache(maxsize=1 << 12)(self._intake.spelling)
+            return lambda row: spelt(label(get(row))[:201])
         return lambda row: label(get(row))
 
     def _instant(
@@ -70,7 +74,7 @@ class Mapper(ABC):
         """A time that is no interval's edge."""
         try:
             return in_range(
-                times.instant(row, zone, clock, (self, field, key), times.step(3600), False)[0]
+                times.instant(row, zone, clock, (self, field, key), times.spacing, False)[0]
             )
         except ValueError as error:
             raise ValueError(f"{field} {error}") from None

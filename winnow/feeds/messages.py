@@ -36,8 +36,9 @@ def refused_message(letter: RefusedReading) -> dict[str, Any]:
     return from_json(letter.raw or "{}") | {"available_at": _stamp(letter.mark.available_at)}
 
 
+@lru_cache(maxsize=1 << 8)
 def _stamp(seconds: int) -> str:
-    """`stamp`, from its two halves, which a long feed repeats."""
+    """`stamp`, from its halves. A feed repeats them, and a reading is known as the next starts."""
     return _date(seconds // DAY) + _clock(seconds % DAY)
 
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+_LONGEST = 400
 _BLANKS = {"", "-", "--", "–", "—", "na", "n/a", "#n/a", "null", "none"}
 _FLAGS = dict.fromkeys(("1", "1.0", "true", "yes", "y", "是"), True)
 _FLAGS |= dict.fromkeys(("0", "0.0", "false", "no", "n", "否", *_BLANKS), False)
@@ -28,7 +29,7 @@ class Numbers:
         self, decimal: str | None, delimiter: str, cells: Callable[[], Iterable[Any]]
     ) -> None:
         self._stated, self._delimiter, self._cells = decimal, delimiter, cells
-        self._points = decimal == "."
+        self._points, self._commas = decimal == ".", decimal == ","
 
     def read(self, cell: Any) -> float | None:
         """The number in a cell, or None for a blank. Raises ValueError."""
@@ -41,18 +42,23 @@ class Numbers:
                 return float(cell)
             except ValueError:
                 pass
-        text = _tidy(cell)
+        if self._commas and "." not in cell and "_" not in cell:
+            try:
+                return float(cell.replace(",", "."))
+            except ValueError:
+                pass
+        text = _tidy(cell[:_LONGEST])
         if text in _BLANKS:
             return None
         marks = _marks(text)
-        if not marks or not any(map(str.isdigit, text)):
+        if len(cell) > _LONGEST or not marks or not any(map(str.isdigit, text)):
             raise ValueError(f"should be a number, not {cell[:60]!r}")
         mark = self._mark(text, marks) if "," in text or "." in text else "."
         return float(re.sub(r"[ '’.]" if mark == "," else r"[ '’,]", "", text).replace(",", "."))
 
     def _mark(self, text: str, marks: str) -> str:
         mark = self._stated or self._shown
-        self._points = mark == "."
+        self._points, self._commas = mark == ".", mark == ","
         if mark is None and len(marks) > 1:
             mark = _USUAL.get((self._delimiter, "," if "," in text else "."))
             if mark is None:
@@ -83,6 +89,7 @@ def _marks(text: str) -> str:
 
 def _tidy(cell: str) -> str:
     text = unicodedata.normalize("NFKC", cell).strip().lstrip("'").lower().replace("−", "-")
+    text = re.sub(r"^([-(]?)[$€£¥] ?| ?[$€£¥]$", r"\1", text)
     if text.startswith("(") and text.endswith(")"):
         return f"-{text[1:-1]}"
     return f"-{text[:-1]}" if text[-1:] == "-" and text[:1].isdigit() else text

@@ -1,4 +1,4 @@
-"""Map rows to the readings of a series, and to its availability."""
+"""Map rows to the readings of a series."""
 
 from contextlib import suppress
 from typing import Any
@@ -12,7 +12,7 @@ from winnow.feeds.letters import Origin, as_raw, dead_letter
 from winnow.feeds.mapper import Mapper, in_range
 from winnow.feeds.numbers import flag
 from winnow.feeds.spreads import spread
-from winnow.schemas.durations import DAY, HOUR
+from winnow.schemas.durations import DAY
 from winnow.schemas.mapping import MAIN_FIELDS, NAME_FIELDS, TIME_FIELDS, Mapping
 from winnow.schemas.outputs import DeadLetter, stamp
 from winnow.timeline.facts import Fact
@@ -125,7 +125,7 @@ class ReadingMapper(Mapper):
         if months is not None:
             # A month ends on its last day, or at the first instant of the next.
             return int(months.floor(time - 1)) if ends else time
-        if self._must_fit and time % min(step, 900):
+        if self._must_fit and Grid.of(self._intake.series(name)).floor(time) != time:
             raise ValueError("start is within an interval. Set `interval` to the length of a row")
         return time - step if ends else time
 
@@ -139,26 +139,4 @@ class ReadingMapper(Mapper):
             return self._rhythms[name]
         if self._ends or self._figures.per_interval:
             self._intake.series(name)
-        return self._zone, self._start.step(HOUR), None
-
-
-class AvailabilityMapper(Mapper):
-    """For spans of maintenance, outage or curtailment."""
-
-    def __init__(self, mapping: Mapping, layout: Layout, intake: Intake) -> None:
-        super().__init__(mapping, layout, intake)
-        self._series, self._reason = self._name("series"), self._name("reason")
-        self._edges = {field: self._times(field) for field in ("start", "end")}
-        (self._available,) = self._getters("available_mw")
-        self._figures = Figures(mapping, layout, [self._available])
-
-    def _take(self, row: Any, origin: Origin, clock: LocalClock) -> list[Fact | DeadLetter]:
-        name = self._series(row)
-        zone = self._zone or ZoneInfo(self._intake.series(name).timezone)
-        message: dict[str, Any] = {"series": name, "reason": self._reason(row).lower()}
-        for field, times in self._edges.items():
-            message[field] = stamp(self._instant(field, times, row, zone, clock, name))
-        message["available_mw"] = self._figures.read("available_mw", self._available(row), HOUR)
-        if stated := self._stated(row, zone, clock, name):
-            message["available_at"] = stated
-        return [self._intake.take("availability", message, origin, delay=self._mapping.delay)]
+        return self._zone, self._start.spacing, None

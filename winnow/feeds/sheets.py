@@ -16,7 +16,7 @@ def workbook_sheets(path: Path, sheet: str | int | None) -> Iterator[list[Row]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with CalamineWorkbook.from_path(path) as book:
+        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
             names = book.sheet_names
             chosen = [name for n, name in enumerate(names, 1) if sheet in (None, n, name)]
             if not chosen:

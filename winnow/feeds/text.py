@@ -13,18 +13,30 @@ from winnow.schemas.errors import UserError
 
 Row = tuple[int, list[str]]
 
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp932", "cp1252"]
+_ENCODINGS = [
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "gb18030",
+    "cp932",
+    "cp1252",
+]
+_SAMPLE_BYTES = 1 << 20
 _LINES_IN_A_CELL = 20
 
 
 def encoding_of(path: Path) -> str:
     """The likeliest of the encodings that spreadsheets save in."""
-    from charset_normalizer import from_path
+    from chardet import detect
 
-    match = from_path(path, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False).best()
-    if match is None:
+    with path.open("rb") as file:
+        sample = file.read(_SAMPLE_BYTES)
+    encoding = detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
         raise UserError(f'{path.name} does not read as text. Set its encoding, such as "gbk".')
-    return match.encoding
+    return encoding
 
 
 def lines_of(path: Path, encoding: str, errors: str = "replace") -> Iterator[tuple[int, str]]:

@@ -9,13 +9,14 @@ from itertools import islice, pairwise
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from winnow.feeds.clock import LocalClock, passes
+from winnow.feeds.clock import LocalClock, passes, steady_offset
 from winnow.feeds.dates import Dates, Stamp, time_of_day
 from winnow.feeds.layouts import Getter, Layout, label
 from winnow.schemas.durations import DAY, HOUR, MINUTE
 from winnow.schemas.mapping import Mapping
 
 _SAMPLE_ROWS = 20_000
+_YEAR = re.compile(r"\d{4}年?")
 _SLOTS_A_DAY = (24, 48, 96, 144, 288)
 
 
@@ -47,7 +48,11 @@ class Times:
             raise ValueError("has no offset, such as Z or +08:00. Set `timezone`")
         if slot is not None:
             if not self._from_zero:
-                return _slot_start(wall, offset, zone, slot, step), False
+                if offset is not None or zone is None or not self._by_the_clock(wall, zone, step):
+                    return _slot_start(wall, offset, zone, slot, step), False
+                slot -= 1
+            if not 0 <= slot * step < DAY:
+                raise ValueError("has a slot that is outside its day. Check `interval`")
             wall, end = wall + slot * step, False
         if offset is not None:
             return wall - offset, end
@@ -58,6 +63,11 @@ class Times:
         """What the clock showed when the row's day began."""
         wall, _ = self._dates.read(self._first(row)) if self._single else self._stamp(row)[0]
         return wall - wall % DAY
+
+    @cached_property
+    def spacing(self) -> int:
+        """The seconds between rows, up to an hour."""
+        return self.step(HOUR)
 
     def step(self, resolution: int) -> int:
         """The seconds that a row covers: as set, or as the column shows, or the series' own."""
@@ -72,32 +82,47 @@ class Times:
                 if fitting and (whole_days or DAY // fitting < resolution)
                 else resolution
             )
-        return min(resolution, self._spacing or resolution)
+        return min(resolution, self._commonest_gap or resolution)
 
     def _stamp(self, row: Any) -> tuple[Stamp, int | None]:
         cells = [label(get(row)) for get in self._getters]
         if self._patterned:
             with suppress(ValueError):
                 return self._dates.read(" ".join(cells)), None
-        if re.fullmatch(r"\d{4}年?", cells[0]):
+        if _YEAR.fullmatch(cells[0]):
             day = self._calendar.read("-".join(cell.rstrip("年月日") for cell in cells[:3]))
             rest = cells[3:]
         else:
             day, rest = self._dates.read(cells[0]), cells[1:]
         if not rest:
             return day, None
-        text = ":".join(rest)
+        text = ":".join(rest)[:40]
         if text.isdecimal():
             if not self._as_hhmm:
                 return day, int(text)
             text = f"{int(text) // 100}:{int(text) % 100}"
-        # "00:00-00:15" is a span, and a workbook dates a bare time, or 24:00, around 1900.
-        if span := re.fullmatch(r"(\d\d?:\d\d) ?[-~–] ?\d\d?:\d\d", text):
-            text = span[1]
-        time = time_of_day(re.sub(r"^1900-01-01( 00:00:00)?$", "24:00", text))
+        if re.fullmatch(r"\d\d?:\d\d ?[-~–] ?\d\d?:\d\d", text):
+            text = re.split("[-~–]", text)[0]
+        # A workbook takes 24:00 for the first of its dates.
+        time = time_of_day("24:00" if text.startswith("1900-01-01") else text)
         if time is None:
             raise ValueError(f"should have a time of day or a slot's number, not {text[:60]!r}")
         return (day[0] + time[0], day[1] if time[1] is None else time[1]), None
+
+    def _by_the_clock(self, midnight: int, zone: ZoneInfo, step: int) -> bool:
+        """Whether the day of a clock change is numbered like any other, up to 24, 48 or 96."""
+        if steady_offset(zone, midnight // DAY) is not None:
+            return False
+        return self._last_slots.get(midnight) == DAY // step
+
+    @cached_property
+    def _last_slots(self) -> dict[int, int]:
+        last: dict[int, int] = {}
+        for row in self._layout.rows():
+            with suppress(ValueError):
+                (midnight, _), slot = self._stamp(row)
+                last[midnight] = max(last.get(midnight, 0), slot or 0)
+        return last
 
     def _cells(self, place: int) -> Iterator[Any]:
         return map(self._getters[place], self._layout.rows())
@@ -106,7 +131,7 @@ class Times:
     def _slots(self) -> Counter[int]:
         """How often each whole number stands where the time of day does."""
         first = str(next(self._cells(0), "")).strip()
-        if len(self._getters) != (4 if re.fullmatch(r"\d{4}年?", first) else 2):
+        if len(self._getters) != (4 if _YEAR.fullmatch(first) else 2):
             return Counter()
         cells = (str(cell).strip().removesuffix(".0") for cell in self._cells(-1))
         return Counter(int(c) for c in islice(cells, _SAMPLE_ROWS) if c.isdecimal() and len(c) < 5)
@@ -124,7 +149,7 @@ class Times:
         return 2 * sum(n for slot, n in self._slots.items() if slot > 300) > self._slots.total()
 
     @cached_property
-    def _spacing(self) -> int | None:
+    def _commonest_gap(self) -> int | None:
         """The commonest time from one stamp to the next, in whole minutes."""
         minutes = set()
         for row in islice(self._layout.rows(), _SAMPLE_ROWS):
@@ -139,6 +164,8 @@ def _slot_start(
     midnight: int, offset: int | None, zone: ZoneInfo | None, slot: int, step: int
 ) -> int:
     """Slots count on from midnight, so the day of a clock change has more of them, or fewer."""
+    if offset is None and zone is not None:
+        offset = steady_offset(zone, midnight // DAY)
     if offset is None and zone is not None:
         first, end = passes(midnight, zone)[0], passes(midnight + DAY, zone)[0]
     else:

@@ -24,11 +24,13 @@ def publication(grid: Grid, rule: OnDay | AfterPeriod) -> Callable[[int], int]:
     """What tells when the figure about the interval that holds a time comes out."""
     step, months, zone = grid.step, grid.months, ZoneInfo(grid.timezone)
 
+    on_day = lru_cache(maxsize=1 << 12)(lambda day, clock: int(grid.at(day, clock)))
+
     def when(time: int) -> int:
         offset = steady_offset(zone, time // DAY)
         wall = int(grid.wall(time)) if offset is None else time + offset
         if isinstance(rule, OnDay):
-            return _local(grid, wall // DAY + rule.days, rule.clock)
+            return on_day(wall // DAY + rule.days, rule.clock)
         if months:
             return _period_end(grid, time) + rule.seconds
         return time - wall % step + step + rule.seconds
@@ -39,11 +41,6 @@ def publication(grid: Grid, rule: OnDay | AfterPeriod) -> Callable[[int], int]:
 def published_at(grid: Grid, rule: OnDay | AfterPeriod, time: int) -> int:
     """The same, for one time."""
     return publication(grid, rule)(time)
-
-
-@lru_cache(maxsize=1 << 14)
-def _local(grid: Grid, day: int, clock: int) -> int:
-    return int(grid.at(day, clock))
 
 
 @lru_cache(maxsize=1 << 14)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, PlainValidator, field_validator, model_validator
 
 from winnow.schemas.durations import Duration, Publication
-from winnow.schemas.inputs import DRIVER_TOPICS, MESSAGES, InputTopic
+from winnow.schemas.inputs import DRIVER_TOPICS, MESSAGES, InputTopic, Name
 from winnow.schemas.series import Table, Zone, did_you_mean
 from winnow.schemas.units import unit_of
 
@@ -51,7 +51,7 @@ class Mapping(Table):
     part: str | None = None
     reason: Literal["maintenance", "outage", "curtailment"] | None = None
     columns: dict[str, Columns] = Field(default_factory=dict)
-    values: dict[str, Column] = Field(default_factory=dict)
+    values: dict[Name, Column] = Field(default_factory=dict)
     series_columns: dict[str, Column] = Field(default_factory=dict)
     part_columns: dict[str, Column] = Field(default_factory=dict)
     where: dict[str, Choices] = Field(default_factory=dict)

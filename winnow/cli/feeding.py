@@ -1,5 +1,6 @@
 """`winnow feed` as the terminal shows it."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from itertools import islice
@@ -25,9 +26,11 @@ def feed_files(settings: Settings, show: bool) -> None:
 
 
 def _print(results: Iterator[Fact | RefusedReading]) -> None:
+    gc.freeze()  # Or each collection would walk through all that has been imported.
     while batch := list(islice(results, 200)):
-        lines = [to_json(as_message(result)) for result in batch if type(result) is Fact]
-        sys.stdout.buffer.write(b"\n".join([*lines, b""]))
+        if messages := [as_message(result) for result in batch if type(result) is Fact]:
+            # One call is quicker than many. Within a string, a quote would be escaped.
+            sys.stdout.buffer.write(to_json(messages)[1:-1].replace(b'},{"s', b'}\n{"s') + b"\n")
 
 
 def _kept(settings: Settings) -> Iterator[Fact | RefusedReading]:

@@ -42,7 +42,14 @@ class Dates:
         try:
             if self._form is not None and cell is not None:
                 return _formatted(text.strip(), self._form)
-            day, _, clock = text[:80].partition("T" if text[10:11] == "T" else " ")
+            # The usual widths first: a date's ten characters, or eight without marks.
+            if (mark := text[10:11]) == " " or mark == "T":
+                day, clock = text[:10], text[11:80]
+            elif len(text) in (10, 12) and text.isdigit() and text[:2] in ("19", "20"):
+                day, clock = text[:8], f"{text[8:10]}:{text[10:] or 0}"
+            else:
+                day, _, clock = text[:80].partition(" ")
+                clock = clock or ("0:0" if len(day) <= 10 else "")
             if (time := time_of_day(clock)) and (midnight := self._day(day)) is not None:
                 return midnight + time[0], time[1]
             if stamp := self._unusual(unicodedata.normalize("NFKC", text[:80]).strip().lower()):

@@ -80,7 +80,7 @@ def _read_rows(intake: Intake, feed: FileFeed, path: Path, positions: Iterator[i
     mapper, clock = mapper_for(feed, TableLayout(table), intake), LocalClock()
     place, width = f"{path.name}, {'line' if table.delimiter else 'row'} ", len(table.header)
     for number, cells in table.rows():
-        origin = Origin(f"{place}{number}", next(positions) << ITEMS_BITS)
+        origin = tuple.__new__(Origin, (f"{place}{number}", next(positions) << ITEMS_BITS, 0))
         try:
             results = mapper.take(
                 cells if len(cells) == width else _fitted(cells, table), origin, clock

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -29,6 +30,8 @@ __all__ = ["NOT_AN_OBJECT", "Intake", "Origin", "dead_letter"]
 
 NOT_AN_OBJECT = "a message should be a JSON object, or an array of them"
 _NOT_VALUES = {"series", "start", "available_at", "part"}
+# Twice as quick as a named tuple's own constructor, which is written in Python.
+_fact: Callable[[tuple[Any, ...]], Fact] = partial(tuple.__new__, Fact)
 _YEAR_1900, _YEAR_1971, _YEAR_2070 = -2_208_988_800, 31_536_000, 3_155_760_000
 
 
@@ -194,7 +197,7 @@ class Intake:
             if sent_ms and published > start and 0 < sent_ms // 1000 < start - 7 * DAY:
                 raise ValueError("start is over a week after the reading was sent")
             available_at = _known_at(published + delay, origin) if sent_ms else published + delay
-        fact = Fact(known.stream, start, available_at, values, 0, part, sent_ms, position)
+        fact = _fact((known.stream, start, available_at, values, 0, part, sent_ms, position))
         reason = known.kind.refusal(known.series, start, values.get(known.kind.field, 0), part)
         if reason is None:
             return fact
@@ -244,12 +247,12 @@ class Intake:
         if source not in self._sources:
             hint = did_you_mean(source, self._sources)
             raise ValueError(f"no series has {source!r} among its drivers.{hint}")
-        _check_time("time", time, topic == "indicators")
-        _check_time("issued_at", issued_at, topic == "indicators")
+        if not _YEAR_1971 <= issued_at <= time < _YEAR_2070:
+            _check_time("time", time, topic == "indicators")
+            _check_time("issued_at", issued_at, topic == "indicators")
         available_at, (_, position, sent_ms) = _known_at(issued_at + delay, origin), origin
-        return Fact(
-            Stream(topic, source), time, available_at, values, issued_at, "", sent_ms, position
-        )
+        stream = Stream(topic, source)
+        return _fact((stream, time, available_at, values, issued_at, "", sent_ms, position))
 
 
 def _check_time(name: str, time: int, by_the_month: bool = False) -> None:

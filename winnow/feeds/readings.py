@@ -47,9 +47,9 @@ class ReadingMapper(Mapper):
         name, part = self._series(row), self._part(row) if self._part else ""
         if self._spread:
             return self._take_spread(row, name, part, origin, clock)
-        zone, step, _ = self._rhythms.get(name) or self._rhythm(name)
+        zone, step, months = self._rhythms.get(name) or self._rhythm(name)
         # Before the figures, since a gap too has its place in a repeated hour.
-        start = self._start_of(row, name, part, clock)
+        start = self._start_of(row, name, part, clock, zone, step, months)
         values = self._values(row, step)
         if self._main not in values and not (values and self._topic == "market"):
             if self._layout.table or self._columns[0][1](row) == "":
@@ -67,10 +67,10 @@ class ReadingMapper(Mapper):
         midnight = None
         for cell in self._spread:
             name, part = cell.series or series, cell.part or row_part
-            zone, step, _ = self._rhythms.get(name) or self._rhythm(name)
+            zone, step, months = self._rhythms.get(name) or self._rhythm(name)
             start, step = None, cell.step or step
             if not cell.step:
-                start = self._start_of(row, name, part, clock)
+                start = self._start_of(row, name, part, clock, zone, step, months)
             elif zone is not None:
                 midnight = self._start.midnight(row) if midnight is None else midnight
                 first, second = passes(midnight + cell.after, zone)
@@ -113,8 +113,16 @@ class ReadingMapper(Mapper):
                 raise ValueError(f"curtailed {error}") from None
         return values
 
-    def _start_of(self, row: Any, name: str, part: str, clock: LocalClock) -> int:
-        zone, step, months = self._rhythms.get(name) or self._rhythm(name)
+    def _start_of(
+        self,
+        row: Any,
+        name: str,
+        part: str,
+        clock: LocalClock,
+        zone: ZoneInfo | None,
+        step: int,
+        months: Grid | None,
+    ) -> int:
         try:
             time, ends = self._start.instant(row, zone, clock, (self, name, part), step, self._ends)
             in_range(time)

@@ -22,7 +22,9 @@ def workbook_sheets(path: Path, sheet: str | int | None) -> Iterator[list[Row]]:
             if not chosen:
                 raise UserError(f"{path.name} has no sheet {sheet!r}. It has {', '.join(names)}.")
             for name in chosen:
-                rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+                rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False
+                )
                 yield [(number, list(map(_text, row))) for number, row in enumerate(rows, 1)]
     except CalamineError as error:
         raise UserError(f"{path.name} is not a workbook ({error}). Save it again.") from None

@@ -83,6 +83,9 @@ def delimited_rows(path: Path, encoding: str, delimiter: str) -> Iterator[Row]:
 
 
 def _quoted_cells(record: str, delimiter: str, strict: bool) -> list[str]:
+    cells = record[1:-1].split(f'"{delimiter}"')
+    if record[0] == record[-1] == '"' and record.count('"') == 2 * len(cells):
+        return cells if len(record) <= LINE_CHARACTERS else []
     try:
         return next(csv.reader([record], delimiter=delimiter, skipinitialspace=True, strict=strict))
     except csv.Error:

@@ -13,7 +13,7 @@ from winnow.timeline.track import Track
 
 _ENOUGH_OF_AN_INTERVAL = 0.65
 _ENOUGH_PARTS = 0.75
-_NEIGHBOURS = 8
+_NEIGHBOURS, _STEADY_READINGS = 8, 20
 
 
 def on_grid(
@@ -66,7 +66,12 @@ def _durations(times: Ints, step: int) -> Ints:
     # The second shortest, so that one stray stamp does not set the cadence.
     usual = np.partition(sliding_window_view(mirrored, _NEIGHBOURS), 1, axis=1)[:, 1]
     cadence = np.maximum(usual[: len(times)], usual[_NEIGHBOURS:])
-    cadence = np.where(cadence > HOUR, step, cadence)
+    # Readings that are sparser than the grid are gaps, unless they keep it up like clockwork.
+    run = np.cumsum(np.diff(gaps, prepend=0) != 0)
+    steady = np.where((np.bincount(run)[run] >= _STEADY_READINGS) & (gaps <= HOUR), gaps, step)
+    cadence = np.where(
+        cadence > step, np.maximum(np.r_[step, steady], np.r_[steady, step]), cadence
+    )
     return np.minimum(cadence, np.r_[gaps, HOUR])
 
 

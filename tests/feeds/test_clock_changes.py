@@ -71,3 +71,11 @@ def test_on_kafka_the_order_of_an_array_or_the_time_of_sending_tells():
     assert decode(twice, "2021-10-31 01:01")[0].time == first
     assert decode(twice, "2021-10-31 02:01")[0].time == second
     assert "comes twice" in decode(twice, "2021-11-05")[0].reason
+
+
+def test_a_restriction_cannot_start_at_a_skipped_time(read):
+    plan = {"series": "park", "end": "2021-03-29", "available_mw": 5, "reason": "outage"}
+    text = "".join(json.dumps(plan | {"start": f"2021-03-28T0{h}:30"}) + "\n" for h in (1, 2))
+    (message,), (letter,) = read(text, "availability", "a.jsonl")
+    assert message["start"] == "2021-03-28T00:30:00Z"
+    assert "does not exist" in letter.reason

@@ -209,7 +209,7 @@ class Intake:
         known = self._known(message.series)
         if known.series.capacity_mw is None:
             raise ValueError(f"{message.series} has no capacity, so availability does not apply")
-        start, end = seconds(message.start, known.zone), seconds(message.end, known.zone)
+        start, end = (_edge(time, known.zone) for time in (message.start, message.end))
         _check_time("start", start)
         if not start < end <= start + LONGEST_RESTRICTION:
             raise ValueError("end should be after start, and at most two years after")
@@ -259,6 +259,13 @@ def _check_time(name: str, time: int, by_the_month: bool = False) -> None:
     """A stamp of zero reads as 1970, which only monthly and yearly records reach back to."""
     if not (_YEAR_1900 if by_the_month else _YEAR_1971) <= time < _YEAR_2070:
         raise ValueError(f"{name} is in {moment(time).year}, which cannot be. Is its clock unset?")
+
+
+def _edge(time: datetime, zone: ZoneInfo) -> int:
+    """The start or end of a restriction. A repeated local time is its first pass."""
+    if time.tzinfo is not None:
+        return seconds(time, None)
+    return LocalClock(in_order=False).instant(wall_seconds(time), zone, None, None, HOUR)
 
 
 def _stated(available_at: datetime, zone: ZoneInfo | None) -> int:

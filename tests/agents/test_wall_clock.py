@@ -77,7 +77,7 @@ def test_bad_messages_are_dead_letters_and_prometheus_counts_them(tmp_path, kafk
     ):
         wait_for(lambda: listening(port) and get(port, "/readyz")[0] == 200 and listening(scraper))
         wait_for(lambda: total("winnow_facts_total") == 3)
-        wait_for(lambda: total("winnow_published_total") == 4)
+        wait_for(lambda: total('winnow_published_total{topic="dead-letters"}') == 4)
         wait_for(lambda: total("winnow_consumer_lag_records") == 0)
         assert total("winnow_dead_letters_total") == 4
         assert get(port, "/healthz") == (200, "ok\n")

@@ -5,8 +5,8 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from winnow.cli.options import writing
-from winnow.feeds.draft import draft_settings
-from winnow.feeds.draft_toml import CONFIRM
+from winnow.feeds.draft.settings import draft_settings
+from winnow.feeds.draft.toml import CONFIRM
 from winnow.schemas.errors import UserError, complaint
 from winnow.schemas.series import Zone
 

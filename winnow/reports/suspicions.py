@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from winnow.feeds.draft_units import likely_weather_unit
+from winnow.feeds.draft.units import likely_weather_unit
 from winnow.models.kinds import KINDS
 from winnow.models.products import DayAhead
 from winnow.models.wind.capacity import capacity_mw

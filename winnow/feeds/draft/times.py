@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from winnow.feeds.dates import Dates, time_of_day
-from winnow.feeds.draft_sample import Sample
-from winnow.feeds.draft_toml import Section
+from winnow.feeds.draft.sample import Sample
+from winnow.feeds.draft.toml import Section
 from winnow.feeds.times import Times
 from winnow.schemas.durations import DAY, HOUR
 from winnow.schemas.errors import UserError

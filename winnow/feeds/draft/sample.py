@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from winnow.feeds.draft_words import meaning
+from winnow.feeds.draft.words import meaning
 from winnow.feeds.headers import Header, is_figure
 from winnow.feeds.layouts import TableLayout, label
 from winnow.feeds.numbers import Numbers

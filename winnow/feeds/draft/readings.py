@@ -7,9 +7,9 @@ from typing import get_args
 
 import numpy as np
 
-from winnow.feeds.draft_sample import Sample
-from winnow.feeds.draft_times import Timing
-from winnow.feeds.draft_words import stated_unit
+from winnow.feeds.draft.sample import Sample
+from winnow.feeds.draft.times import Timing
+from winnow.feeds.draft.words import stated_unit
 from winnow.schemas.durations import DAY, HOUR, MINUTE, parse_duration
 from winnow.schemas.errors import UserError
 from winnow.schemas.series import Resolution

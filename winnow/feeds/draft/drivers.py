@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from winnow.feeds.draft_sample import Sample
-from winnow.feeds.draft_times import Timing
-from winnow.feeds.draft_toml import Section
-from winnow.feeds.draft_units import likely_weather_unit
-from winnow.feeds.draft_words import is_measured, stated_unit, weather_name
+from winnow.feeds.draft.sample import Sample
+from winnow.feeds.draft.times import Timing
+from winnow.feeds.draft.toml import Section
+from winnow.feeds.draft.units import likely_weather_unit
+from winnow.feeds.draft.words import is_measured, stated_unit, weather_name
 
 
 def driver_columns(sample: Sample) -> dict[str, int]:

@@ -5,18 +5,18 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from winnow.feeds.draft_drivers import describe_drivers, driver_columns
-from winnow.feeds.draft_readings import (
+from winnow.feeds.draft.drivers import describe_drivers, driver_columns
+from winnow.feeds.draft.readings import (
     Readings,
     find_readings,
     is_year_to_date,
     likely_capacity_mw,
     likely_unit,
 )
-from winnow.feeds.draft_sample import Sample
-from winnow.feeds.draft_times import Timing, find_timing
-from winnow.feeds.draft_toml import Section, series_section, settings_text, template
-from winnow.feeds.draft_words import likely_zone, price_unit
+from winnow.feeds.draft.sample import Sample
+from winnow.feeds.draft.times import Timing, find_timing
+from winnow.feeds.draft.toml import Section, series_section, settings_text, template
+from winnow.feeds.draft.words import likely_zone, price_unit
 from winnow.models.kinds import KINDS
 from winnow.schemas.errors import UserError
 

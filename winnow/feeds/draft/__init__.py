@@ -1,0 +1,1 @@
+"""Draft a settings file from a user's data files."""

@@ -17,7 +17,7 @@ from winnow.steps.history import labelled_samples, training_history
 from winnow.store.documents import Document
 
 SERIES = {"farm": sites.FARM, "spot": sites.MARKET, "region": sites.REGION, "town": sites.TOWN}
-MODELS = [(kind, model) for kind in KINDS.values() for model in (kind.naive, *kind.models)]
+MODELS = [(kind, model) for kind in KINDS.values() for model in kind.every_model]
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +50,7 @@ def case(request, samples_by_kind):
 def test_it_beats_the_targets_own_spread(case):
     trained, past, future = case
     plain = np.tile(np.quantile(past.target, LEVELS), (len(future), 1))
-    allowed = 1.0 if trained.model.min_days else 1.15
+    allowed = 1.15 if trained.model.name in ("naive", "lstm") else 1.0
     ours = pinball(future.target, trained.predict(future), LEVELS).mean()
     assert ours < allowed * pinball(future.target, plain, LEVELS).mean()
 

@@ -34,8 +34,13 @@ def shares_below(quantiles: Floats, actual: Floats, bounds: tuple[float, float])
     return np.where(high > low, spread, np.arange(len(MARKS)) >= below[:, None]).mean(axis=0)
 
 
-def calibrated(quantiles: Floats, levels: ArrayLike, shares: Floats, recency: Floats) -> Floats:
-    """Quantiles at `levels`, given each past day's `shares_below` and its weight."""
-    seen = (recency @ shares + _PRIOR_DAYS * _NOMINAL) / (recency.sum() + _PRIOR_DAYS)
+def calibrated(
+    quantiles: Floats, levels: ArrayLike, shares: Floats, recency: Floats, width: float
+) -> Floats:
+    """Quantiles at `levels`, given each past day's `shares_below` and its weight.
+
+    With no past, the bands are `width` times as wide as the model's.
+    """
+    seen = (recency @ shares + _PRIOR_DAYS * ndtr(MARKS / width)) / (recency.sum() + _PRIOR_DAYS)
     scores = np.interp(ndtri(levels), ndtri(seen.clip(1e-9, 1 - 1e-9)), MARKS)
     return at_scores(quantiles, scores)

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from winnow.models import blending
-from winnow.models.calibration import calibrated
-from winnow.models.model import MEDIAN
 from winnow.models.record import Record
 from winnow.timeline.arrays import Floats, Ints, Mask
 
 _FALLBACK_WIDTH = 1.2
+_WIDER_EACH_LEAD = 0.1
+"""Until a lead has a record. Its models may have been trained on shorter horizons only."""
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,8 @@ class Ensemble:
         for lead in np.unique(self.lead):
             rows = self.lead == lead
             record = self.record.take(self.record.lead == lead)
-            result[rows] = record.calibrated(self.blend[rows], levels)
-        naive = self.blend[self.fallback]
-        wider = naive[:, [MEDIAN]] + _FALLBACK_WIDTH * (naive - naive[:, [MEDIAN]])
-        result[self.fallback] = calibrated(wider, levels, self.record.shares[:0], np.empty(0))
+            result[rows] = record.calibrated(self.blend[rows], levels, 1 + _WIDER_EACH_LEAD * lead)
+        if self.fallback.any():
+            naive, unknown = self.blend[self.fallback], Record.empty(len(self.quantiles))
+            result[self.fallback] = unknown.calibrated(naive, levels, _FALLBACK_WIDTH)
         return result

@@ -1,5 +1,7 @@
 """A quantile regression forest (Meinshausen, 2006), kept as plain arrays."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from winnow.models.model import LEVELS, Model
@@ -8,6 +10,7 @@ from winnow.timeline.arrays import Arrays, Floats, Ints, first_known
 
 _TREES = 60
 _BINS = 256
+_MOST_ROWS = 30_000
 _ROWS_AT_ONCE = 2000
 
 
@@ -16,14 +19,19 @@ class QuantileForest(Model):
 
     name = "forest"
     min_days = 5
+    searches: ClassVar[bool] = False
+    """Whether each split is the best one on a bootstrap sample, and not a random one."""
 
     @classmethod
     def fit(cls, samples: Samples, seed: int) -> Arrays:
-        from sklearn.ensemble import ExtraTreesRegressor
+        from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 
+        if len(samples) > _MOST_ROWS:
+            rows = np.random.default_rng(seed).permutation(len(samples))
+            samples = samples.take(rows[:_MOST_ROWS])
         typical = np.nanmedian(samples.x, axis=0)
-        x = first_known(samples.x, typical).astype(np.float32)
-        forest = ExtraTreesRegressor(
+        x = _inputs(samples, typical)
+        forest = (RandomForestRegressor if cls.searches else ExtraTreesRegressor)(
             _TREES, min_samples_leaf=max(5, len(x) // 2000), max_features=0.33, random_state=seed
         ).fit(x, samples.target)
         trees = [estimator.tree_ for estimator in forest.estimators_]
@@ -45,7 +53,7 @@ class QuantileForest(Model):
         }
 
     def predict(self, samples: Samples) -> Floats:
-        x = first_known(samples.x, self.arrays["typical"]).astype(np.float32)
+        x = _inputs(samples, self.arrays["typical"])
         batches = np.array_split(x, len(x) // _ROWS_AT_ONCE + 1)
         return np.concatenate([self._quantiles(self._leaves(batch)) for batch in batches])
 
@@ -69,3 +77,7 @@ class QuantileForest(Model):
             minlength=len(leaves) * _BINS,
         ).reshape(len(leaves), _BINS)
         return outcomes[(mass.cumsum(axis=1)[:, None, :] < LEVELS[:, None]).sum(axis=2)]
+
+
+def _inputs(samples: Samples, typical: Floats) -> Floats:
+    return np.c_[first_known(samples.x, typical), samples.member].astype(np.float32)

@@ -34,6 +34,8 @@ class Kind(ABC):
     """The yardstick for scores, and the fallback. It needs no training."""
     models: ClassVar[tuple[type[Model], ...]] = ()
     """The candidates that compete by default."""
+    rivals: ClassVar[tuple[type[Model], ...]] = ()
+    """Models that compete only where a series names them."""
     lookback: ClassVar[int]
     """How many seconds of the past a forecast reads."""
     memory: ClassVar[int]
@@ -99,11 +101,22 @@ class Kind(ABC):
         """The unit of a loss, and how many of it one unit of error over one interval makes."""
         return self.unit(series), 1.0
 
-    def candidates(self, series: Series) -> tuple[type[Model], ...]:
-        """The naive forecast, and then the models that compete for this series."""
-        if series.models is None:
-            return self.naive, *self.models
-        return self.naive, *(model for model in self.models if model.name in series.models)
+    @property
+    def every_model(self) -> tuple[type[Model], ...]:
+        """All that a series can name."""
+        return self.naive, *self.models, *self.rivals
+
+    def able(self, product: str) -> list[type[Model]]:
+        """Those that can make this product."""
+        return [m for m in self.every_model if m.products is None or product in m.products]
+
+    def candidates(self, series: Series, product: str) -> tuple[type[Model], ...]:
+        """The naive forecast, and then the models that compete for this product."""
+        able = self.able(product)[1:]
+        named = [model for model in able if model.name in (series.models or ())]
+        if not named and series.models != (self.naive.name,):
+            named = [model for model in able if model in self.models]
+        return self.naive, *named
 
     def naive_competes(self, series: Series) -> bool:
         """Whether the naive forecast may have weight where a chosen model has a forecast."""

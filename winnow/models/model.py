@@ -21,9 +21,16 @@ class Model(ABC):
     min_days: ClassVar[int]
     """Labelled days that it needs. With 0 it forecasts from no arrays and is never trained."""
     refit_days: ClassVar[int] = 14
+    products: ClassVar[tuple[str, ...] | None] = None
+    """The products that it can make, where that is not all of them."""
 
     def __init__(self, arrays: Arrays) -> None:
         self.arrays = arrays
+
+    @classmethod
+    def reads(cls, feature: str) -> bool:
+        """Whether it learns from this one of its kind's features."""
+        return True
 
     @classmethod
     def fit(cls, samples: Samples, seed: int) -> Arrays:

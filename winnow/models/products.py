@@ -7,11 +7,13 @@ from typing import ClassVar
 import numpy as np
 
 from winnow.models.samples import Targets
-from winnow.schemas.durations import DAY
+from winnow.schemas.durations import DAY, HOUR, YEAR
 from winnow.schemas.series import Series
 from winnow.timeline.arrays import Ints
 from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
+
+_INTRADAY_LEADS_HOURS = (0.25, 1, 2, 4, 8)
 
 
 class Product(ABC):
@@ -76,6 +78,41 @@ class DayAhead(Product):
             lead = np.r_[lead, 1 + grid.day(start) % (series.days_ahead - 1)]
             start = np.r_[start, start]
         issued = grid.at(grid.day(start) - 1 - lead, series.gate)
+        return Targets(issued, start, grid.shift(start, 1), lead)
+
+
+class Intraday(Product):
+    """At each interval's boundary and on each weather run, the next few hours."""
+
+    name = "intraday"
+    on_drivers = True
+
+    def next_gate(self, series: Series, after: int) -> int:
+        grid = Grid.of(series)
+        return int(grid.floor(after)) + grid.step
+
+    def oldest_open_gate(self, series: Series, now: int) -> int:
+        return int(Grid.of(series).floor(now))
+
+    def horizon(self, series: Series) -> int:
+        return (series.intraday_hours + 12) * HOUR
+
+    def targets(self, history: History) -> Targets:
+        first = self.next_gate(history.series, history.as_of - 1)
+        start = history.grid.between(first, first + history.series.intraday_hours * HOUR)
+        return self._with_leads(history.grid, np.full(len(start), history.as_of), start)
+
+    def past_targets(self, history: History) -> Targets:
+        grid, start = history.grid, history.readings.final().time
+        start = start[start >= history.as_of - YEAR].repeat(2)
+        # Each reading is learnt at two horizons, spread by the golden ratio so that every
+        # horizon meets every time of day.
+        turn = (start // grid.step * 0.6180339887 + np.arange(len(start)) % 2 / 2) % 1
+        ahead = (turn * history.series.intraday_hours * HOUR // grid.step).astype(np.int64)
+        return self._with_leads(grid, grid.shift(start, -ahead), start)
+
+    def _with_leads(self, grid: Grid, issued: Ints, start: Ints) -> Targets:
+        lead = np.searchsorted(_INTRADAY_LEADS_HOURS, (start - issued) / HOUR, side="right")
         return Targets(issued, start, grid.shift(start, 1), lead)
 
 

@@ -10,7 +10,7 @@ from winnow.models import blending, calibration
 from winnow.models.model import MEDIAN
 from winnow.timeline.arrays import Floats, Ints, Mask
 
-_DAYS_KEPT = 240
+_DAYS_KEPT, _ROWS_KEPT = 240, 480
 _WEIGHTS_HALF_LIFE = 90
 _BANDS_HALF_LIFE = 60
 
@@ -80,7 +80,8 @@ class Record:
             for values in (whole.residual, whole.losses, whole.shares)
         )
         whole = cls(whole.day[firsts], whole.lead[firsts], count, *means)
-        return whole.take(whole.day >= np.unique(whole.day)[-_DAYS_KEPT:][0])
+        days = min(_DAYS_KEPT, _ROWS_KEPT * len(np.unique(whole.day)) // len(whole.day))
+        return whole.take(whole.day >= np.unique(whole.day)[-days:][0])
 
     def take(self, rows: Ints | Mask) -> "Record":
         """Only these rows."""
@@ -90,10 +91,10 @@ class Record:
         """The weight of each model, where only some are present."""
         return blending.weights(self.losses, self._recency(_WEIGHTS_HALF_LIFE), present)
 
-    def calibrated(self, quantiles: Floats, levels: ArrayLike) -> Floats:
+    def calibrated(self, quantiles: Floats, levels: ArrayLike, width: float = 1) -> Floats:
         """A blend's quantiles at `levels`, moved so that they would have held."""
         recency = self._recency(_BANDS_HALF_LIFE)
-        return calibration.calibrated(quantiles, levels, self.shares, recency)
+        return calibration.calibrated(quantiles, levels, self.shares, recency, width)
 
     def _recency(self, half_life: int) -> Floats:
         """Each row's weight. Age counts rows, so that months and auction rounds are like days."""

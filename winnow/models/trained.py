@@ -32,7 +32,9 @@ class Trained:
 def fit(model: type[Model], samples: Samples, seed: int) -> tuple[tuple[str, ...], Arrays]:
     """The features that are there often enough to learn from, and the model's arrays."""
     often = np.isfinite(samples.x).mean(axis=0) >= _RAREST_FEATURE
-    features = tuple(name for name, used in zip(samples.names, often, strict=True) if used)
+    features = tuple(
+        name for name, used in zip(samples.names, often, strict=True) if used and model.reads(name)
+    )
     return features, model.fit(samples.with_features(features), seed)
 
 

@@ -1,26 +1,21 @@
-"""Rows of intervals as rows of whole days, on a scale that tames spikes."""
+"""Whole days of prices, on a scale that tames spikes."""
 
 import numpy as np
 
+from winnow.models.days import Days
 from winnow.models.market.features import PRICE_LAGS
 from winnow.models.samples import Samples
-from winnow.timeline.arrays import Arrays, Floats, Ints
+from winnow.timeline.arrays import Arrays, Floats
 
-_BLOCKS = 24
-"""A day's inputs are averaged into this many blocks, however many intervals it has."""
 _SCALING_DAYS = 365
 
 
-class Days:
-    """The samples with one row for each day and issue time, oldest first."""
+class PriceDays(Days):
+    """Whole days of prices and drivers, each scaled as in training."""
 
     def __init__(self, samples: Samples, scaling: Arrays) -> None:
-        self.samples, self.scaling = samples, scaling
-        self.slots = int(scaling["slots"][0])
-        self.row = samples.rounds()
-        self.slot: Ints = samples.slot.clip(max=self.slots - 1)
-        self._first = np.unique(self.row, return_index=True)[1]
-        self.day, self.lead = samples.day[self._first], samples.lead[self._first]
+        super().__init__(samples, int(scaling["slots"][0]))
+        self.scaling = scaling
 
     @staticmethod
     def scaling_of(samples: Samples) -> Arrays:
@@ -45,16 +40,6 @@ class Days:
         """Undo `tamed`."""
         return np.sinh(tamed.clip(-10, 10)) * self.scaling["spread"][0] + self.scaling["centre"][0]
 
-    def table(self, values: Floats) -> Floats:
-        """One value for each interval as (days, slots). A gap takes its neighbours' line."""
-        table = np.full((len(self.day), self.slots), np.nan)
-        table[self.row, self.slot] = values
-        for row in np.flatnonzero(np.isnan(table).any(axis=1)):
-            known = np.flatnonzero(np.isfinite(table[row]))
-            if len(known):
-                table[row] = np.interp(np.arange(self.slots), known, table[row, known])
-        return table
-
     def targets(self) -> Floats:
         """The tamed prices, (days, slots)."""
         return self.table(self.tamed(self.samples.target))
@@ -65,11 +50,7 @@ class Days:
         for number, name in enumerate(samples.names):
             if name in PRICE_LAGS or name.startswith("driver"):
                 column = 0 if name in PRICE_LAGS else number + 1
-                pieces.append(self._in_blocks(self.table(self.tamed(samples[name], column))))
-        weekday = samples["weekday"][self._first, None] == np.arange(7)
-        flags = np.c_[samples["holiday"], samples["holiday-1d"], samples.lead > 0][self._first]
+                pieces.append(self.in_blocks(self.table(self.tamed(samples[name], column))))
+        weekday = samples["weekday"][self.first, None] == np.arange(7)
+        flags = np.c_[samples["holiday"], samples["holiday-1d"], samples.lead > 0][self.first]
         return np.nan_to_num(np.hstack([*pieces, weekday, flags]))
-
-    def _in_blocks(self, table: Floats) -> Floats:
-        edges = np.unique(np.arange(_BLOCKS) * self.slots // _BLOCKS)
-        return np.add.reduceat(table, edges, axis=1) / np.diff(edges, append=self.slots)

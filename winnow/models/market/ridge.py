@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from winnow.models.market.days import Days
+from winnow.models.market.days import PriceDays
 from winnow.models.model import LEVELS, MEDIAN, Model
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Arrays, Floats
@@ -21,8 +21,8 @@ class ForgettingRidge(Model):
 
     @classmethod
     def fit(cls, samples: Samples, seed: int) -> Arrays:
-        scaling = Days.scaling_of(samples)
-        days = Days(samples, scaling)
+        scaling = PriceDays.scaling_of(samples)
+        days = PriceDays(samples, scaling)
         x, y, age = days.inputs(), days.targets(), days.day.max() - days.day
         fits = [_ridge(x, y, 0.5 ** (age / half_life)) for half_life in _HALF_LIVES_DAYS]
         slopes, intercept, errors = (np.mean(part, axis=0) for part in zip(*fits, strict=True))
@@ -30,7 +30,7 @@ class ForgettingRidge(Model):
         return scaling | {"slopes": slopes, "intercept": intercept, "bands": bands}
 
     def predict(self, samples: Samples) -> Floats:
-        days = Days(samples, self.arrays)
+        days = PriceDays(samples, self.arrays)
         centre = days.inputs() @ self.arrays["slopes"] + self.arrays["intercept"]
         return days.prices(centre[days.row, days.slot, None] + self.arrays["bands"][days.slot])
 

@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from winnow.models.forest import QuantileForest
 from winnow.models.kind import WITHIN_A_DAY, PrunedKind
-from winnow.models.products import DayAhead, Product
+from winnow.models.products import DayAhead, Intraday, Product
 from winnow.models.samples import Samples, Targets
 from winnow.models.wind.capacity import capacity_mw, curtailed_to_mw, running_mw
 from winnow.models.wind.features import features
 from winnow.models.wind.hub import cut_out_chance
-from winnow.models.wind.naive import Climatology
+from winnow.models.wind.learners import Forest, Network, RandomForest, SmoothNetwork, Xgboost
+from winnow.models.wind.lstm import PlainLstm, WeatherLstm
+from winnow.models.wind.naive import FadingPersistence
+from winnow.models.wind.power_curve import PowerCurve
 from winnow.models.wind.quality import faults
 from winnow.models.wind.stand_in import stand_in
 from winnow.schemas.durations import DAY, HOUR, YEAR
@@ -34,17 +36,18 @@ class Wind(PrunedKind):
     field = "power_mw"
     resolutions = WITHIN_A_DAY
     required = ("capacity_mw",)
-    optional = ("gate", "days_ahead", "intraday_hours", "retention", "money", "parts")
+    optional = ("gate", "days_ahead", "intraday_hours", "retention", "money", "parts", "grid")
 
-    naive = Climatology
-    models = (QuantileForest,)
-    judge = QuantileForest
+    naive = FadingPersistence
+    models = (PowerCurve, Forest, Network, SmoothNetwork, WeatherLstm)
+    rivals = (PlainLstm, RandomForest, Xgboost)
+    judge = Forest
     lookback = 15 * DAY
     memory = 3 * YEAR
     bounds = (0.0, 1.0)
 
     def products(self, series: Series) -> tuple[Product, ...]:
-        return (DayAhead(),)
+        return (DayAhead(), Intraday()) if series.intraday_hours else (DayAhead(),)
 
     def unit(self, series: Series) -> str:
         return "MW"

@@ -1,0 +1,102 @@
+"""Small feed-forward networks that give quantiles, trained side by side and averaged."""
+
+from itertools import pairwise
+from typing import Any, ClassVar
+
+import numpy as np
+
+from winnow.models.model import LEVELS, Model
+from winnow.models.samples import Samples
+from winnow.timeline.arrays import Arrays, Floats
+
+_MEMBERS, _WIDTH = 8, 48
+_BATCH, _RATE, _DECAY = 128, 6e-3, 0.1
+_LAYERS = 3
+
+
+class QuantileNetwork(Model):
+    """Trained in torch on the pinball loss. Forecasts use numpy, so a gate never loads torch."""
+
+    smooth: ClassVar[bool] = False
+    """SiLU units in place of ReLU ones, which leaves out fine detail."""
+    sparsity: ClassVar[float] = 0.003
+    """A group-lasso penalty on each input's weights, which drops inputs that do not help."""
+    half_life_days: ClassVar[float] = np.inf
+    """How fast old days are forgotten."""
+    bounds: ClassVar[tuple[float, float]] = (-np.inf, np.inf)
+
+    @classmethod
+    def jitter(cls, name: str) -> float:
+        """The noise that training adds to an input, in its standard deviations."""
+        return 0.1
+
+    @classmethod
+    def fit(cls, samples: Samples, seed: int) -> Arrays:
+        arrays: Arrays = {
+            "mean": np.nanmean(samples.x, axis=0),
+            "spread": np.nanstd(samples.x, axis=0) + 1e-6,
+            "sites": np.unique(samples.member),
+        }
+        x = _inputs(samples, arrays)
+        jitter = np.zeros(x.shape[1], np.float32)
+        jitter[: len(samples.names)] = [cls.jitter(name) for name in samples.names]
+        weight = 0.5 ** ((samples.day.max() - samples.day) / cls.half_life_days)
+        return arrays | cls._train(x, samples.target.astype(np.float32), weight, jitter, seed)
+
+    @classmethod
+    def _train(cls, x: Floats, y: Floats, weight: Floats, jitter: Floats, seed: int) -> Arrays:
+        import torch
+
+        random = np.random.default_rng(seed)
+        shapes = list(pairwise([x.shape[1], _WIDTH, _WIDTH, len(LEVELS)]))
+        first = [random.normal(0, 0.7 / a**0.5, (_MEMBERS, a, b)) for a, b in shapes]
+        first += [np.zeros((_MEMBERS, 1, b)) for _, b in shapes]
+        first[-1] += np.quantile(y, LEVELS)
+        tensors = [torch.tensor(a, dtype=torch.float32, requires_grad=True) for a in first]
+        weights, biases = tensors[:_LAYERS], tensors[_LAYERS:]
+        groups: list[dict[str, Any]] = [{"params": weights}, {"params": biases, "weight_decay": 0}]
+        optimiser = torch.optim.AdamW(groups, _RATE, weight_decay=_DECAY, fused=True)
+        steps = int(np.clip(7 * np.sqrt(len(x)), 200, 2000))
+        rates = np.interp(np.arange(steps) / steps, [0, 0.15, 1], [0.04, 1, 0]) * _RATE
+        activation = torch.nn.functional.silu if cls.smooth else torch.relu
+        levels, rows = torch.tensor(LEVELS, dtype=torch.float32), _MEMBERS * _BATCH
+        noise = random.standard_normal((4 * rows, x.shape[1]), np.float32) * jitter
+        drawn = random.choice(len(x), 200_000, p=weight / weight.sum())
+        low, high = cls.bounds
+        for rate in rates:
+            batch, offset = random.choice(drawn, rows), random.integers(3 * rows)
+            out = torch.from_numpy(x[batch] + noise[offset : offset + rows]).view(
+                _MEMBERS, _BATCH, -1
+            )
+            for layer in range(_LAYERS):
+                out = torch.baddbmm(
+                    biases[layer], activation(out) if layer else out, weights[layer]
+                )
+            actual, quantiles = torch.from_numpy(y[batch]).view(_MEMBERS, _BATCH, 1), out.detach()
+            # Past a bound that the reading has reached too, a quantile is clipped and not wrong.
+            clipped = (quantiles < low) & (actual <= low + 0.002)
+            clipped |= (quantiles > high) & (actual >= high - 0.002)
+            optimiser.zero_grad()
+            slope = ((quantiles > actual).float() - levels) * ~clipped / _BATCH
+            torch.autograd.backward(out, slope)
+            inputs, gradient = weights[0].detach(), weights[0].grad
+            assert gradient is not None
+            gradient += cls.sparsity * inputs / (inputs.norm(dim=2, keepdim=True) + 1e-6)
+            for group in optimiser.param_groups:
+                group["lr"] = rate
+            optimiser.step()
+        return {f"layer{n}": tensor.detach().numpy() for n, tensor in enumerate(tensors)}
+
+    def predict(self, samples: Samples) -> Floats:
+        out = _inputs(samples, self.arrays)
+        for layer in range(_LAYERS):
+            if layer:
+                out = out * (1 + np.tanh(out / 2)) / 2 if self.smooth else np.maximum(out, 0)
+            out = out @ self.arrays[f"layer{layer}"] + self.arrays[f"layer{layer + _LAYERS}"]
+        return out.clip(*self.bounds).mean(axis=0)
+
+
+def _inputs(samples: Samples, arrays: Arrays) -> Floats:
+    """Standardised, with a missing value as the mean, and a column for each site of a pool."""
+    x = np.nan_to_num((samples.x - arrays["mean"]) / arrays["spread"]).clip(-5, 5)
+    return np.c_[x, samples.member[:, None] == arrays["sites"]].astype(np.float32)

@@ -1,0 +1,56 @@
+"""The general models, as they are set for wind."""
+
+import re
+
+from winnow.models.boosting import Boosting
+from winnow.models.forest import QuantileForest
+from winnow.models.model import Model
+from winnow.models.network import QuantileNetwork
+
+_SLOW = re.compile("temperature|pressure|humidity")
+
+
+class _OnWeather(Model):
+    @classmethod
+    def reads(cls, feature: str) -> bool:
+        # Output days ago says nothing that the weather does not, and lets days be learnt by rote.
+        return not feature.startswith("lag.")
+
+
+class Forest(_OnWeather, QuantileForest):
+    """Extremely randomised trees."""
+
+
+class RandomForest(Forest):
+    """Breiman's forest, which searches for each split."""
+
+    name = "random_forest"
+    searches = True
+
+
+class Xgboost(_OnWeather, Boosting):
+    """Boosted trees."""
+
+
+class Network(_OnWeather, QuantileNetwork):
+    """Flexible enough for wakes and terrain, where a farm's history is long and steady."""
+
+    name = "network"
+    min_days = 30
+    bounds = (0.0, 1.0)
+
+    @classmethod
+    def jitter(cls, name: str) -> float:
+        # These change so slowly that they tell the network which week it is.
+        return 1.5 if _SLOW.search(name) else 0.1 if "direction" in name else 0.2
+
+
+class SmoothNetwork(Network):
+    """Little more than a fitted power curve, for histories that are short or keep changing."""
+
+    name = "smooth_network"
+    min_days = 5
+    smooth = True
+    sparsity = 0.007
+    half_life_days = 60
+    refit_days = 7

@@ -1,0 +1,74 @@
+"""The torch side of the LSTM, apart so that torch is loaded only where it is used."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from winnow.timeline.arrays import Arrays, Floats, Mask
+
+_MEMORY, _WIDTH = 16, 96
+_BATCH, _STEPS, _CHECK_EVERY = 64, 600, 20
+_PREFIX = "network."
+
+
+class DayNetwork(nn.Module):
+    """From a sequence of earlier days and the day's context, to each slot of the day."""
+
+    def __init__(self, hours: int, context: int, slots: int) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(hours, _MEMORY, batch_first=True)
+        self.dense = nn.Sequential(
+            nn.Linear(_MEMORY + context, _WIDTH),
+            nn.SiLU(),
+            nn.Dropout(0.15),
+            nn.Linear(_WIDTH, slots),
+        )
+
+    def forward(self, sequence: Tensor, context: Tensor) -> Tensor:
+        memory = self.lstm(sequence)[0][:, -1]
+        return torch.sigmoid(self.dense(torch.cat([memory, context], dim=1)))
+
+    def run(self, sequence: Floats, context: Floats) -> Floats:
+        """Shares of capacity, (days, slots)."""
+        with torch.no_grad():
+            return self.eval()(_tensor(sequence), _tensor(context)).numpy()
+
+    def arrays(self) -> Arrays:
+        """A copy of its weights."""
+        return {_PREFIX + name: value.numpy().copy() for name, value in self.state_dict().items()}
+
+    @classmethod
+    def restored(cls, arrays: Arrays) -> "DayNetwork":
+        """Undo `arrays`."""
+        state = {k.removeprefix(_PREFIX): _tensor(v) for k, v in arrays.items() if _PREFIX in k}
+        context = state["dense.0.weight"].shape[1] - _MEMORY
+        network = cls(state["lstm.weight_ih_l0"].shape[1], context, len(state["dense.3.bias"]))
+        network.load_state_dict(state)
+        return network
+
+
+def train(sequence: Floats, context: Floats, target: Floats, unseen: Mask, seed: int) -> DayNetwork:
+    """Least squares over the known slots. The weights that do best on the unseen days are kept."""
+    torch.manual_seed(seed)
+    network = DayNetwork(sequence.shape[2], context.shape[1], target.shape[1])
+    optimiser = torch.optim.AdamW(network.parameters(), 3e-3, weight_decay=0.3, fused=True)
+    days, joined, known = _tensor(sequence), _tensor(context), _tensor(np.isfinite(target))
+    actual, random = _tensor(np.nan_to_num(target)), np.random.default_rng(seed)
+    least, best = np.inf, network.arrays()
+    for step in range(1, _STEPS + 1):
+        rows = random.choice(np.flatnonzero(~unseen), _BATCH)
+        optimiser.zero_grad()
+        error = network.train()(days[rows], joined[rows]) - actual[rows]
+        (known[rows] * error**2).mean().backward()
+        optimiser.step()
+        if step % _CHECK_EVERY == 0:
+            loss = np.nanmean(
+                (network.run(sequence[unseen], context[unseen]) - target[unseen]) ** 2
+            )
+            if loss < least:
+                least, best = float(loss), network.arrays()
+    return DayNetwork.restored(best)
+
+
+def _tensor(values: Floats | Mask) -> Tensor:
+    return torch.tensor(values, dtype=torch.float32)

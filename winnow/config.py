@@ -59,7 +59,7 @@ def _check_series(series: Series) -> None:
         raise ValueError(f"{where}.resolution should be one of {choices} for a {kind.name} series.")
     if series.objective == "money" and series.money is None:
         raise ValueError(f'{where}.objective is "money", so `money` must be set too.')
-    known = [model.name for model in (kind.naive, *kind.models)]
+    known = [model.name for model in kind.every_model]
     for name in series.models or ():
         if name not in known:
             hint = did_you_mean(name, known) or f" The models are {', '.join(known)}."

@@ -58,3 +58,28 @@ def replay(config: Config, out: Out, start: From = None, end: To = None) -> None
 
     settings = settings_in(config)
     replay_to(settings, out, time_of(start, settings), time_of(end, settings))
+
+
+@commands.command()
+def compare(
+    config: Config,
+    models: Annotated[str, typer.Option(metavar="A,B", help="By default, all.")] = "",
+    seeds: Annotated[int, typer.Option(min=1, help="How often each is trained.")] = 3,
+    out: Out = Path(),
+) -> None:
+    """Train models on the first 80% of the [[files]]' days, and compare them on the rest."""
+    from winnow.replay import store_of_files
+    from winnow.reports.comparison import table_of, write_comparison
+    from winnow.steps import compare as experiment
+    from winnow.steps.processes import process_pool
+
+    settings, names = settings_in(config), models.replace(",", " ").split()
+    with writing(out):
+        out.mkdir(parents=True, exist_ok=True)
+    with store_of_files(settings) as store, process_pool() as processes:
+        trials = experiment.compare(store, settings, names, seeds, processes)
+    for kind, rows in trials.groupby("kind"):
+        print(f"{kind}, {rows.series.nunique()} series\n{table_of(rows).to_string()}\n")
+    with writing(out):
+        write_comparison(trials, out)
+    print(f"Chart: {(out / 'compare.html').resolve()}")

@@ -27,8 +27,11 @@ def write_report(store: Store, summaries: Sequence[Summary], path: Path, now: in
         }
         for summary in summaries
     ]
+    render("report.html", path, title="winnow report", sections=sections, now=stamp(now))
+
+
+def render(template: str, path: Path, **values: object) -> None:
+    """Write a page that holds its own charting library."""
     templates = Environment(loader=PackageLoader("winnow.reports"), autoescape=True)
-    page = templates.get_template("report.html").render(
-        sections=sections, now=stamp(now), plotly=Markup(get_plotlyjs())
-    )
+    page = templates.get_template(template).render(**values, plotly=Markup(get_plotlyjs()))
     path.write_text(page, encoding="utf-8")

@@ -114,24 +114,50 @@ class Correction(SeriesOutput):
     weights: dict[str, float]
 
 
-class Score(SeriesOutput):
-    """How a forecast did, over those of its points that have a usable reading."""
+class Errors(Part):
+    """Over some points. Correlation and R² are null where the readings do not vary."""
+
+    points: int
+    mae: float
+    mse: float
+    rmse: float
+    bias: float
+    correlation: float | None
+    r2: float | None
+    cost: float
+    revenue: float | None = None
+
+
+class HorizonScore(Errors):
+    """The points that lay this far after the issue time."""
+
+    from_hours: float
+    to_hours: float
+
+
+class GridScore(Part):
+    """The grid operator's scores."""
+
+    accuracy: float
+    pass_rate: float
+    charged_mwh: float
+    charge: float | None
+
+
+class Score(Errors, SeriesOutput):
+    """How a forecast did, over those of its points that have a sound reading."""
 
     topic_name = "scores"
 
     forecast_id: str
     product: str
-    points: int
-    mae: float
-    rmse: float
-    bias: float
     pinball: float
     coverage: float
-    cost: float
     naive_cost: float
     cost_unit: str
-    revenue: float | None = None
-    filled: float | None = None
+    filled: float | None
+    grid: GridScore | None
+    horizons: list[HorizonScore]
 
 
 class DayValue(Part):

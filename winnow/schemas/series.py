@@ -72,6 +72,16 @@ class Money(Table):
     under: float = Field(gt=0)
 
 
+class GridRules(Table):
+    """How the grid operator scores and charges a farm's forecasts."""
+
+    accuracy: Probability = 0.85
+    intraday_accuracy: Probability = 0.9
+    tolerance: Probability = 0.25
+    hours: float = Field(1, ge=0)
+    price: float | None = Field(None, ge=0)
+
+
 class Retention(Table):
     """Whether, and how often, training days are valued and pruned."""
 
@@ -114,6 +124,7 @@ class Series(Table):
     calendar: str | None = None
     pool: str | None = None
     money: Money | None = None
+    grid: GridRules | None = None
     unit: str | None = None
     published: Publication | None = None
     bid: Bid | None = None

@@ -30,8 +30,7 @@ def forecast(store: Store, step: Step) -> Outcome:
         return Outcome()
 
     models = [
-        learnt.read_model(store, task.pool, task.product.name, model)
-        for model in kind.candidates(series)
+        learnt.read_model(store, task.pool, task.product.name, model) for model in task.candidates
     ]
     absent = np.full((len(samples), len(LEVELS)), np.nan)
     quantiles = np.array([model.predict(samples) if model else absent for model in models])
@@ -64,12 +63,13 @@ def _fallback(
     """Why the trained models did not give the whole forecast."""
     if not len(samples):
         return "no recent readings to forecast from"
-    if not ensemble.fallback.any():
-        return None
-    lacking, needs = task.kind.needs(samples)
-    if any(models[1:]) or samples.lacking(needs).all():
-        return f"no {lacking} for {ensemble.fallback.sum()} of {len(samples)} intervals"
-    return "no trained model yet"
+    wanted = [m for m, kind in zip(models, task.candidates, strict=True) if kind.min_days]
+    untrained = bool(wanted) and not any(wanted)
+    if ensemble.fallback.any():
+        lacking, needs = task.kind.needs(samples)
+        if not untrained or samples.lacking(needs).any():
+            return f"no {lacking} for {ensemble.fallback.sum()} of {len(samples)} intervals"
+    return "no trained model yet" if untrained else None
 
 
 def _message(step: Step, outlook: Outlook, fallback: str | None) -> Forecast:
@@ -83,7 +83,9 @@ def _message(step: Step, outlook: Outlook, fallback: str | None) -> Forecast:
     shares = outlook.ensemble.weights.sum(axis=0) / max(len(samples), 1)
     weights = {
         name: round(share, 3)
-        for name, share in zip(learnt.model_names(series), shares.tolist(), strict=True)
+        for name, share in zip(
+            learnt.model_names(series, step.task.product.name), shares.tolist(), strict=True
+        )
         if share
     }
     return Forecast(
@@ -114,7 +116,7 @@ def _basis(task: Task, outlook: Outlook, message: Forecast) -> Document:
     """What settling needs: the figures that were sent, and each model's part in them."""
     samples, ensemble = outlook.samples, outlook.ensemble
     header = {
-        "models": learnt.model_names(task.series),
+        "models": learnt.model_names(task.series, task.product.name),
         "levels": task.series.quantiles,
         "correction": outlook.correction,
     }

@@ -10,7 +10,8 @@ from winnow.models.samples import Samples
 from winnow.schemas.durations import DAY
 from winnow.schemas.inputs import LONGEST_RESTRICTION
 from winnow.schemas.series import Series
-from winnow.steps.tasks import driver_streams, own_stream
+from winnow.steps.learnt import pruned_days
+from winnow.steps.tasks import Pool, driver_streams, own_stream
 from winnow.store.store import Store
 from winnow.timeline import quality
 from winnow.timeline.facts import Facts, Stream
@@ -51,6 +52,19 @@ def labelled_samples(history: History, product: Product, member: int = 0) -> Sam
     """The rows that a product's models can learn from."""
     samples = KINDS[history.series.kind].samples(history, product.past_targets(history), member)
     return samples.take(np.isfinite(samples.target) & (samples.issued <= history.as_of))
+
+
+def pool_samples(
+    store: Store, pool: Pool, product: Product, as_of: int
+) -> tuple[Samples, tuple[str, ...]]:
+    """A pool's retained rows that have what the models need, and the names of those needs."""
+    members = []
+    for number, series in enumerate(pool.members):
+        samples = labelled_samples(training_history(store, series, product, as_of), product, number)
+        members.append(samples.take(~np.isin(samples.day, pruned_days(store, series))))
+    samples = Samples.pooled(members)
+    needs = KINDS[pool.members[0].kind].needs(samples)[1] if len(samples) else ()
+    return samples.take(~samples.lacking(needs)), needs
 
 
 def _read(

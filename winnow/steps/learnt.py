@@ -35,9 +35,9 @@ def read_model(store: Store, pool: Pool, product: str, model: type[Model]) -> Tr
     return trained if shape == pool.shape else None
 
 
-def model_names(series: Series) -> list[str]:
+def model_names(series: Series, product: str) -> list[str]:
     """The candidates of a series, in the order in which its records hold them."""
-    return [model.name for model in KINDS[series.kind].candidates(series)]
+    return [model.name for model in KINDS[series.kind].candidates(series, product)]
 
 
 def record_name(origin: str, series: Series, product: str) -> str:
@@ -45,14 +45,14 @@ def record_name(origin: str, series: Series, product: str) -> str:
     return f"{origin}/{product}/{series.name}"
 
 
-def record_document(series: Series, record: Record) -> Document:
+def record_document(series: Series, product: str, record: Record) -> Document:
     """A record as it is stored."""
-    return Document({"models": model_names(series)}, asdict(record))
+    return Document({"models": model_names(series, product)}, asdict(record))
 
 
 def read_record(store: Store, origin: str, series: Series, product: str) -> Record:
     """One stored record. One that was kept for other candidates says nothing of these."""
-    models = model_names(series)
+    models = model_names(series, product)
     stored = store.documents.get(record_name(origin, series, product), lambda document: document)
     if stored is None or stored.header["models"] != models:
         return Record.empty(len(models))

@@ -11,7 +11,9 @@ from threadpoolctl import threadpool_limits
 
 def use_one_thread() -> None:
     """Sums must run in one order to repeat exactly, so parallelism is only across jobs."""
-    os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"))
+    os.environ.update(
+        dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+    )
     threadpool_limits(1)
 
 

@@ -5,14 +5,13 @@ from collections import defaultdict
 import numpy as np
 
 from winnow.models.kinds import KINDS
-from winnow.models.losses import Tariff, pinball
 from winnow.models.record import Record
 from winnow.models.samples import Targets
 from winnow.schemas.durations import DAY
-from winnow.schemas.outputs import Score, message_id, moment
 from winnow.schemas.series import Series
 from winnow.steps import learnt
 from winnow.steps.history import read_truth
+from winnow.steps.score import score
 from winnow.steps.tasks import Step, own_stream
 from winnow.store.documents import Document
 from winnow.store.store import OpenForecast, Outcome, Store
@@ -39,13 +38,13 @@ def settle(store: Store, step: Step) -> Outcome:
         if basis := bases.get(forecast.id):
             actual = truth.readings.at(basis.arrays["start"], step.due)
             if np.isfinite(actual).any():
-                outcome.messages.append(_score(series, forecast, basis, actual, step.due))
-            if basis.header["models"] == learnt.model_names(series):
+                outcome.messages.append(score(series, forecast, basis, actual, step.due))
+            if basis.header["models"] == learnt.model_names(series, forecast.product):
                 records[forecast.product].append(_record(truth, basis, actual))
     for product, new in records.items():
         record = Record.joined([learnt.read_record(store, "settled", series, product), *new])
         name = learnt.record_name("settled", series, product)
-        outcome.documents[name] = learnt.record_document(series, record)
+        outcome.documents[name] = learnt.record_document(series, product, record)
     return outcome
 
 
@@ -76,41 +75,6 @@ def settlement_times(store: Store, series: Series) -> dict[OpenForecast, int]:
             due = min(due, complete)
         times[forecast] = max(int(due), forecast.issued_at)
     return times
-
-
-def _score(
-    series: Series, forecast: OpenForecast, basis: Document, actual: Floats, due: int
-) -> Score:
-    known = np.isfinite(actual)
-    value, sent, naive = (basis.arrays[name][known] for name in ("value", "sent", "naive"))
-    actual, error = actual[known], value - actual[known]
-    unit, per_interval = KINDS[series.kind].loss_unit(series)
-    tariff = Tariff.of(series.money, per_interval)
-    cost = tariff.cost(value, actual).sum()
-    revenue = filled = None
-    if series.money:
-        revenue = series.money.revenue * per_interval * actual.sum() - cost
-    if series.bid and "bid" in basis.arrays:
-        margin = basis.arrays["bid"][known] - actual
-        filled = np.mean(margin >= 0 if series.bid.side == "buy" else margin <= 0)
-    return Score(
-        id=message_id("score", forecast.id),
-        series=series.name,
-        issued_at=moment(due),
-        forecast_id=forecast.id,
-        product=forecast.product,
-        points=len(actual),
-        mae=abs(error).mean(),
-        rmse=np.sqrt((error**2).mean()),
-        bias=error.mean(),
-        pinball=pinball(actual, sent, basis.header["levels"]).mean(),
-        coverage=np.mean((sent[:, 0] <= actual) & (actual <= sent[:, -1])),
-        cost=cost,
-        naive_cost=tariff.cost(naive, actual).sum(),
-        cost_unit=series.money.currency if series.money else unit,
-        revenue=revenue,
-        filled=filled,
-    )
 
 
 def _record(truth: History, basis: Document, actual: Floats) -> Record:

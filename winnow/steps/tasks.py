@@ -10,6 +10,7 @@ from zlib import crc32
 
 from winnow.models.kind import Kind, PrunedKind
 from winnow.models.kinds import KINDS
+from winnow.models.model import Model
 from winnow.models.products import Product
 from winnow.schemas.inputs import DRIVER_TOPICS
 from winnow.schemas.series import Series
@@ -18,9 +19,9 @@ from winnow.store.cursors import Cursor
 from winnow.store.store import Outcome
 from winnow.timeline.facts import Stream
 
-_SHAPES_A_MODEL = {"kind", "resolution", "timezone"}
+_SHAPES_A_MODEL = {"name", "kind", "resolution", "timezone"}
 _FEEDS_A_MODEL = _SHAPES_A_MODEL | {
-    "name", "capacity_mw", "gate", "days_ahead", "intraday_hours", "drivers", "calendar", "models",
+    "capacity_mw", "gate", "days_ahead", "intraday_hours", "drivers", "calendar", "models",
     "parts",
 }  # fmt: skip
 
@@ -56,7 +57,7 @@ class Pool:
     @cached_property
     def shape(self) -> int:
         """A checksum of the settings under which a stored model still makes sense."""
-        return _checksum(self.members[:1], _SHAPES_A_MODEL)
+        return _checksum(self.members, _SHAPES_A_MODEL)
 
     @cached_property
     def recipe(self) -> int:
@@ -91,6 +92,11 @@ class Task:
     def kind(self) -> Kind:
         """The plug of its series."""
         return KINDS[self.series.kind]
+
+    @cached_property
+    def candidates(self) -> tuple[type[Model], ...]:
+        """The models that compete for its product, the naive one first."""
+        return self.kind.candidates(self.series, self.product.name)
 
     @cached_property
     def key(self) -> str:

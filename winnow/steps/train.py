@@ -12,7 +12,7 @@ from winnow.models.samples import Samples
 from winnow.models.trained import fit, fit_and_predict
 from winnow.schemas.durations import DAY, HOUR
 from winnow.steps import learnt
-from winnow.steps.history import labelled_samples, training_history
+from winnow.steps.history import pool_samples
 from winnow.steps.tasks import Job, Step, Task, own_stream
 from winnow.store.documents import Document
 from winnow.store.store import Outcome, Store
@@ -56,14 +56,14 @@ def train(store: Store, step: Step) -> Outcome | Job:
     if not due and state.backtest_days:
         return Outcome()
 
-    samples, needs = _training_samples(store, step)
+    samples, needs = pool_samples(store, task.pool, task.product, step.due)
     days = len(np.unique(samples.day))
     due = [model for model in due if days >= model.min_days]
     newcomer = any(model.name not in state.models for model in due)
     # Settled forecasts take over from a backtest, so it is repeated only while history is short.
     grown = days >= 2 * state.backtest_days and state.backtest_days < 300
     folds = backtest.folds(samples) if newcomer or grown else []
-    candidates = task.kind.candidates(task.series)
+    candidates = task.candidates
     calls = [partial(fit, model, samples, step.seed) for model in due]
     splits = [(samples.take(past), samples.take(future)) for past, future in folds]
     trials = [
@@ -98,7 +98,7 @@ def _models_due(
     newest = store.facts.last_arrival(readings, step.due)
     if newest is None:
         return []
-    candidates = task.kind.candidates(series)
+    candidates = task.candidates
     record = learnt.record_in_use(store, series, task.product.name)
     weights = record.take(record.lead == 0).weights(np.ones(len(candidates), bool))
 
@@ -115,20 +115,8 @@ def _models_due(
     return [m for m, w in zip(candidates, weights, strict=True) if m.min_days and is_due(m, w)]
 
 
-def _training_samples(store: Store, step: Step) -> tuple[Samples, tuple[str, ...]]:
-    """The pool's retained rows that have what the models need, and the names of those needs."""
-    task, members = step.task, []
-    for number, series in enumerate(task.pool.members):
-        history = training_history(store, series, task.product, step.due)
-        samples = labelled_samples(history, task.product, number)
-        members.append(samples.take(~np.isin(samples.day, learnt.pruned_days(store, series))))
-    samples = Samples.pooled(members)
-    needs = task.kind.needs(samples)[1] if len(samples) else ()
-    return samples.take(~samples.lacking(needs)), needs
-
-
 def _backtest_records(task: Task, tested: Samples, trials: list[Any]) -> dict[str, Document]:
-    models = len(task.kind.candidates(task.series))
+    models = len(task.candidates)
     quantiles = np.array([np.concatenate(trials[model::models]) for model in range(models)])
     documents = {}
     for number, series in enumerate(task.pool.members):
@@ -140,5 +128,5 @@ def _backtest_records(task: Task, tested: Samples, trials: list[Any]) -> dict[st
             task.kind.naive_competes(series),
         )
         name = learnt.record_name("backtest", series, task.product.name)
-        documents[name] = learnt.record_document(series, record)
+        documents[name] = learnt.record_document(series, task.product.name, record)
     return documents

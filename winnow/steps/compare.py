@@ -1,0 +1,99 @@
+"""An experiment on a user's own data: models × series × seeds, on one split in time."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from winnow.models.calibration import at_scores
+from winnow.models.kind import Kind
+from winnow.models.kinds import KINDS
+from winnow.models.losses import EVEN_LEVELS, Tariff, cheapest_point, pinball
+from winnow.models.model import LEVELS, Model
+from winnow.models.samples import Samples
+from winnow.models.scores import point_scores
+from winnow.models.trained import fit_and_predict
+from winnow.schemas.errors import UserError
+from winnow.schemas.series import Series, did_you_mean
+from winnow.schemas.settings import Settings
+from winnow.steps.history import pool_samples
+from winnow.steps.tasks import Pool, own_stream, pools_of
+from winnow.store.store import Store
+from winnow.timeline.arrays import Floats
+
+_TRAINING_SHARE = 0.8
+_FEWEST_BLOCKS = 8
+
+
+def compare(
+    store: Store, settings: Settings, names: Sequence[str], seeds: int, processes: Executor
+) -> pd.DataFrame:
+    """A row of scores for each series, model, seed and block of the tested days.
+
+    Block 0 is all of them. Errors are in multiples of the kind's scale, such as capacity.
+    """
+    kinds = [KINDS[series.kind] for series in settings.series.values()]
+    known = list(dict.fromkeys(model.name for kind in kinds for model in kind.every_model))
+    for name in set(names) - set(known):
+        hint = did_you_mean(name, known) or f" The models are {', '.join(known)}."
+        raise UserError(f"There is no model {name!r} for these series.{hint}")
+    # The Friedman test needs independent blocks. Seeds are not, so few series are cut in time.
+    blocks = -(-_FEWEST_BLOCKS // len(settings.series))
+    rows: list[dict[str, object]] = []
+    for pool in pools_of(settings):
+        kind = KINDS[pool.members[0].kind]
+        product = kind.products(pool.members[0])[0]
+        models = [m for m in kind.able(product.name) if not names or m.name in names]
+        rows += _trials(store, pool, kind, models, seeds, blocks, processes)
+    if not rows:
+        raise UserError("No series has enough readings and drivers to compare. Run `winnow check`.")
+    return pd.DataFrame(rows)
+
+
+def _trials(
+    store: Store,
+    pool: Pool,
+    kind: Kind,
+    models: list[type[Model]],
+    seeds: int,
+    blocks: int,
+    processes: Executor,
+) -> Iterator[dict[str, object]]:
+    last = store.facts.last_arrival([own_stream(series) for series in pool.members], 1 << 40)
+    if last is None or not models:
+        return
+    samples, _ = pool_samples(store, pool, kind.products(pool.members[0])[0], last)
+    if not len(samples):
+        return
+    days = np.unique(samples.day)
+    past = samples.take(samples.day < days[int(_TRAINING_SHARE * len(days))])
+    # Only forecasts that were issued after the last thing that the models learnt from.
+    future = samples.take(samples.issued >= past.end.max(initial=last * (not len(past))))
+    trials = [(model, seed) for model in models for seed in range(seeds)]
+    pending = [processes.submit(fit_and_predict, m, past, future, seed) for m, seed in trials]
+    forecasts = {trial: job.result() for trial, job in zip(trials, pending, strict=True)}
+    forecasts = {trial: found for trial, found in forecasts.items() if np.isfinite(found).any()}
+    shared = np.isfinite(sum(found.sum(axis=1) for found in forecasts.values())) & bool(forecasts)
+    for number, series in enumerate(pool.members):
+        rows = np.flatnonzero(shared & (future.member == number))
+        rows = rows[np.argsort(future.start[rows], kind="stable")]
+        if len(rows) < blocks:
+            continue
+        for block, part in enumerate([rows, *np.array_split(rows, blocks)]):
+            for (model, seed), quantiles in forecasts.items():
+                about = {"kind": kind.name, "series": series.name, "model": model.name}
+                scores = _scores(series, future.take(part), quantiles[part].clip(*kind.bounds))
+                yield {**about, "seed": seed, "block": block, **scores}
+
+
+def _scores(series: Series, samples: Samples, quantiles: Floats) -> dict[str, float | None]:
+    kind = KINDS[series.kind]
+    outcomes = at_scores(quantiles, ndtri(EVEN_LEVELS)).clip(*kind.bounds)
+    value = cheapest_point(outcomes, kind.objective(series), Tariff.of(series.money, 1.0))
+    scores = point_scores(value, samples.target, Tariff())
+    deciles = pinball(samples.target, quantiles[:, 3:-3], LEVELS[3:-3])
+    return {name: scores[name] for name in ("mse", "mae", "correlation", "r2")} | {
+        "pinball": float(deciles.mean())
+    }

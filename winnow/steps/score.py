@@ -1,0 +1,76 @@
+"""The score of one forecast."""
+
+import numpy as np
+
+from winnow.models.kinds import KINDS
+from winnow.models.losses import Tariff, pinball
+from winnow.models.products import Intraday
+from winnow.models.scores import grid_scores, point_scores
+from winnow.schemas.durations import DAY, HOUR
+from winnow.schemas.outputs import GridScore, HorizonScore, Score, message_id, moment
+from winnow.schemas.series import Series
+from winnow.store.documents import Document
+from winnow.store.store import OpenForecast
+from winnow.timeline.arrays import Arrays, Floats
+from winnow.timeline.grid import Grid
+
+
+def score(
+    series: Series, forecast: OpenForecast, basis: Document, actual: Floats, due: int
+) -> Score:
+    """Over the points that have a sound reading, and for each band of horizons."""
+    known = np.isfinite(actual)
+    rows = {name: array[known] for name, array in basis.arrays.items() if name != "quantiles"}
+    actual, value, sent = actual[known], rows["value"], rows["sent"]
+    unit, per_interval = KINDS[series.kind].loss_unit(series)
+    tariff = Tariff.of(series.money, per_interval)
+
+    def figures(points: slice | np.ndarray) -> dict[str, float | None]:
+        found = point_scores(value[points], actual[points], tariff)
+        if series.money:
+            earned = series.money.revenue * per_interval * actual[points].sum()
+            found["revenue"] = earned - tariff.cost(value[points], actual[points]).sum()
+        return found | {"points": len(actual[points])}
+
+    filled = None
+    if series.bid and "bid" in rows:
+        filled = np.mean(
+            rows["bid"] >= actual if series.bid.side == "buy" else rows["bid"] <= actual
+        )
+    bands = [rows["lead"] == lead for lead in np.unique(rows["lead"])]
+    return Score(
+        id=message_id("score", forecast.id),
+        series=series.name,
+        issued_at=moment(due),
+        forecast_id=forecast.id,
+        product=forecast.product,
+        **figures(slice(None)),
+        pinball=pinball(actual, sent, basis.header["levels"]).mean(),
+        coverage=np.mean((sent[:, 0] <= actual) & (actual <= sent[:, -1])),
+        naive_cost=tariff.cost(rows["naive"], actual).sum(),
+        cost_unit=series.money.currency if series.money else unit,
+        filled=filled,
+        grid=_grid_score(series, forecast.product, rows, actual),
+        horizons=[
+            HorizonScore(
+                from_hours=(rows["start"][band][0] - forecast.issued_at) / HOUR,
+                to_hours=(rows["end"][band][-1] - forecast.issued_at) / HOUR,
+                **figures(band),
+            )
+            for band in bands
+        ],
+    )
+
+
+def _grid_score(series: Series, product: str, rows: Arrays, actual: Floats) -> GridScore | None:
+    rules = series.grid
+    if rules is None:
+        return None
+    required, day, share = rules.accuracy, rows["day"], 1.0
+    if product == Intraday.name:
+        # One of the day's many intraday forecasts bears its share of the day's charge.
+        required, day, share = rules.intraday_accuracy, 0 * day, Grid.of(series).step / DAY
+    accuracy, passed, mwh = grid_scores(rules, required, rows["value"] - actual, rows["scale"], day)
+    price = series.money.revenue if rules.price is None and series.money else rules.price
+    charge = None if price is None else share * mwh * price
+    return GridScore(accuracy=accuracy, pass_rate=passed, charged_mwh=share * mwh, charge=charge)

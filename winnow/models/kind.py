@@ -1,7 +1,7 @@
 """The plug: all that the steps need to know about one kind of series."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from winnow.timeline.history import History
 from winnow.timeline.quality import is_sentinel
 
 WITHIN_A_DAY = ("5min", "10min", "15min", "20min", "30min", "1h")
+OWN_RECORDS = "(own records)"
+"""The source of what needs no feed: the calendar, and the series' own readings."""
 
 
 class Kind(ABC):
@@ -142,6 +144,19 @@ class Kind(ABC):
         )
 
 
+class Input(NamedTuple):
+    """One player in the game of features."""
+
+    name: str
+    source: str
+    columns: Floats
+    """(n, some), with nothing missing."""
+    core: bool = False
+    """Core inputs, about twenty columns in all, are the stand-in for days. They always stay."""
+    features: tuple[str, ...] = ()
+    """The real models' features that go when it is dropped."""
+
+
 class PrunedKind(Kind):
     """A kind whose training days are valued and pruned."""
 
@@ -149,5 +164,9 @@ class PrunedKind(Kind):
     """The real model that must confirm a prune."""
 
     @abstractmethod
-    def stand_in(self, samples: Samples) -> dict[str, Floats]:
-        """About twenty complete columns, on which a ridge regression is a fair forecaster."""
+    def inputs(self, samples: Samples, source: str) -> list[Input]:
+        """Its inputs, as a ridge regression can use them. `source` names the series' main one."""
+
+    def extreme(self, samples: Samples) -> Mask:
+        """Rows in conditions so rare that their day is never pruned."""
+        return np.zeros(len(samples), bool)

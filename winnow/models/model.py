@@ -20,7 +20,7 @@ class Model(ABC):
     name: ClassVar[str]
     min_days: ClassVar[int]
     """Labelled days that it needs. With 0 it forecasts from no arrays and is never trained."""
-    refit_days: ClassVar[int] = 14
+    refit_days: ClassVar[int] = 21
     products: ClassVar[tuple[str, ...] | None] = None
     """The products that it can make, where that is not all of them."""
 

@@ -9,7 +9,7 @@ from winnow.models.model import LEVELS, Model
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Arrays, Floats
 
-_MEMBERS, _WIDTH = 8, 48
+_WIDTH = 48
 _BATCH, _RATE, _DECAY = 128, 6e-3, 0.1
 _LAYERS = 3
 
@@ -17,6 +17,7 @@ _LAYERS = 3
 class QuantileNetwork(Model):
     """Trained in torch on the pinball loss. Forecasts use numpy, so a gate never loads torch."""
 
+    members: ClassVar[int] = 8
     smooth: ClassVar[bool] = False
     """SiLU units in place of ReLU ones, which leaves out fine detail."""
     sparsity: ClassVar[float] = 0.003
@@ -49,8 +50,8 @@ class QuantileNetwork(Model):
 
         random = np.random.default_rng(seed)
         shapes = list(pairwise([x.shape[1], _WIDTH, _WIDTH, len(LEVELS)]))
-        first = [random.normal(0, 0.7 / a**0.5, (_MEMBERS, a, b)) for a, b in shapes]
-        first += [np.zeros((_MEMBERS, 1, b)) for _, b in shapes]
+        first = [random.normal(0, 0.7 / a**0.5, (cls.members, a, b)) for a, b in shapes]
+        first += [np.zeros((cls.members, 1, b)) for _, b in shapes]
         first[-1] += np.quantile(y, LEVELS)
         tensors = [torch.tensor(a, dtype=torch.float32, requires_grad=True) for a in first]
         weights, biases = tensors[:_LAYERS], tensors[_LAYERS:]
@@ -59,20 +60,23 @@ class QuantileNetwork(Model):
         steps = int(np.clip(7 * np.sqrt(len(x)), 200, 2000))
         rates = np.interp(np.arange(steps) / steps, [0, 0.15, 1], [0.04, 1, 0]) * _RATE
         activation = torch.nn.functional.silu if cls.smooth else torch.relu
-        levels, rows = torch.tensor(LEVELS, dtype=torch.float32), _MEMBERS * _BATCH
+        levels, rows = torch.tensor(LEVELS, dtype=torch.float32), cls.members * _BATCH
         noise = random.standard_normal((4 * rows, x.shape[1]), np.float32) * jitter
         drawn = random.choice(len(x), 200_000, p=weight / weight.sum())
         low, high = cls.bounds
         for rate in rates:
             batch, offset = random.choice(drawn, rows), random.integers(3 * rows)
             out = torch.from_numpy(x[batch] + noise[offset : offset + rows]).view(
-                _MEMBERS, _BATCH, -1
+                cls.members, _BATCH, -1
             )
             for layer in range(_LAYERS):
                 out = torch.baddbmm(
                     biases[layer], activation(out) if layer else out, weights[layer]
                 )
-            actual, quantiles = torch.from_numpy(y[batch]).view(_MEMBERS, _BATCH, 1), out.detach()
+            actual, quantiles = (
+                torch.from_numpy(y[batch]).view(cls.members, _BATCH, 1),
+                out.detach(),
+            )
             # Past a bound that the reading has reached too, a quantile is clipped and not wrong.
             clipped = (quantiles < low) & (actual <= low + 0.002)
             clipped |= (quantiles > high) & (actual >= high - 0.002)

@@ -1,26 +1,36 @@
-"""Value the days, propose a prune, and prove it before it is applied."""
+"""Value the days and inputs, propose a prune, and prove it before it is applied."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from winnow.models.kind import PrunedKind
+from winnow.models.kind import Input, PrunedKind
 from winnow.models.losses import Tariff, pinball
 from winnow.models.model import LEVELS
 from winnow.models.samples import Samples
 from winnow.models.trained import fit_and_predict
 from winnow.timeline.arrays import Floats, Ints, Mask
-from winnow.valuation.game import RidgeGame, day_grams, prior_of
-from winnow.valuation.screen import trusted_days
-from winnow.valuation.shapley import shapley
+from winnow.valuation.inputs import Worth, study_of_inputs, value_inputs
+from winnow.valuation.shapley import Budget
+from winnow.valuation.study import FOLDS, HELD_OUT, Study, over_folds
 
 MIN_DAYS = 60
-_FOLDS = 4
-_PERMUTATIONS = 20
-_PRIOR_DAYS = 30
-_VALIDATION_ROWS = 2048
-_TRUNCATION = 0.001
-_SHARES = np.arange(0, 0.41, 0.025)
+SCHEDULED = Budget(permutations=64, precision=0)
+_SHARES = np.arange(0, 0.41, 0.02)
+_EQUAL = 0.001
+"""Losses within this share of each other are equal, and then the smaller set wins."""
+_CLEAR_GAIN = 0.015
+_RAREST = 0.02
+_JUDGED_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What the user has said. Days are counted from 1970."""
+
+    max_days: int
+    pinned: frozenset[int] = frozenset()
+    dropped: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -30,80 +40,135 @@ class Review:
     days: Ints
     values: Floats
     errors: Floats
-    kept: Mask
-    features: dict[str, float]
+    reasons: list[str | None]
+    """Why each day is left out; None for one that is kept."""
+    rare: Mask
+    inputs: list[Worth]
+    sources: list[Worth]
+    dropped_inputs: list[Input]
     saving: float | None
     """The share of the real model's loss that the prune saved on held-out days."""
 
 
-def review(kind: PrunedKind, samples: Samples, tariff: Tariff, seed: int) -> Review:
-    """Cross-fit the values over all seasons. A fifth of the days is held out for the proof."""
-    days, day = np.unique(samples.day, return_inverse=True)
-    columns = kind.stand_in(samples)
-    x = np.column_stack(list(columns.values()))
-    x = np.c_[(x - x.mean(axis=0)) / (x.std(axis=0) + 1e-9), np.ones(len(x))]
-    trusted, grams = trusted_days(x, samples.target, day), day_grams(x, samples.target, day)
-    # Blocks of days go together, because one day's weather errors last into the next.
-    fold = days // 3 % (_FOLDS + 1)
+def review(
+    kind: PrunedKind,
+    samples: Samples,
+    source: str,
+    tariff: Tariff,
+    policy: Policy,
+    seed: int,
+    budget: Budget = SCHEDULED,
+) -> Review:
+    """Decide which days and inputs to train on. `source` names the series' main one."""
+    days, inputs = np.unique(samples.day), kind.inputs(samples, source)
+    study, _ = study_of_inputs([one for one in inputs if one.core], samples, tariff)
+    by_fold = study.values_by_fold(study.ridge_game, budget, seed)
+    values, errors, _ = over_folds(by_fold)
+    rare = _rare_days(study, kind.extreme(samples))
+    dropped, pinned = np.isin(days, list(policy.dropped)), np.isin(days, list(policy.pinned))
 
-    games, values = [], np.full((2, _FOLDS, len(days)), np.nan)
-    for number in range(_FOLDS):
-        players = fold != number
-        rows = np.flatnonzero((~players & trusted)[day])
-        rows = rows[:: len(rows) // _VALIDATION_ROWS + 1]
-        weight = samples.scale[rows] * 365 * len(samples) / len(days) / max(len(rows), 1)
-        prior = prior_of(grams[players], _PRIOR_DAYS, penalty=1.0)
-        game = RidgeGame(grams[players], prior, x[rows], samples.target[rows], weight, tariff)
-        values[:, number, players] = shapley(game, _PERMUTATIONS, seed + number, _TRUNCATION)
-        games.append(game)
-    value = np.nanmean(values[0], axis=0)
-    error = np.sqrt(np.nansum(values[1] ** 2, axis=0)) / np.isfinite(values[1]).sum(axis=0)
-
-    share = _SHARES[np.argmin(_removal_curve(games, values[0]))]
-    kept = value.argsort().argsort() >= int(share * len(days))
-    saving = None
-    if not kept.all():
-        held_out = fold == _FOLDS
-        saving = _saving(kind, samples, ~held_out[day], kept[day], (held_out & trusted)[day], seed)
-        if saving <= 0:
-            kept, saving = np.ones(len(days), bool), None
-    return Review(days, value, error, kept, _feature_values(games, list(columns), seed), saving)
-
-
-def _removal_curve(games: list[RidgeGame], values: Floats) -> Floats:
-    """The loss after dropping each share of the days. A fold ranks them by the others' values."""
-    losses = np.zeros(len(_SHARES))
-    for number, game in enumerate(games):
-        others = np.delete(values, number, axis=0)[:, np.isfinite(values[number])]
-        order = np.nanmean(others, axis=0).argsort()
-        losses -= [game.utility(order[int(share * len(order)) :]) for share in _SHARES]
-    return losses
-
-
-def _saving(
-    kind: PrunedKind, samples: Samples, training: Mask, kept: Mask, proof: Mask, seed: int
-) -> float:
-    if not proof.any():
-        return 0.0
-    test = samples.take(proof)
-    before, after = (
-        pinball(test.target, fit_and_predict(kind.judge, samples.take(rows), test, seed), LEVELS)
-        for rows in (training, training & kept)
+    low = values.argsort().argsort() < int(_share_to_drop(study, by_fold.values) * len(days))
+    low &= ~(rare | pinned | _last_of_their_season(days, study.trusted, low))
+    by_input, by_source = value_inputs(
+        inputs,
+        samples,
+        tariff,
+        replace(budget, permutations=min(budget.permutations // 4, 512)),
+        seed,
     )
-    return round(float(1 - after.mean() / before.mean()), 6) if before.any() else 0.0
+    least = _EQUAL * sum(worth.value for worth in by_input)
+    idle = [
+        one
+        for one, worth in zip(inputs, by_input, strict=True)
+        if worth.value < least and not one.core
+    ]
+    low, idle, saving = _proved(kind, samples, study, dropped, low, idle, seed)
+
+    surplus = _surplus(days, values, ~(low | dropped), rare | pinned, policy.max_days)
+    reasons = np.select([dropped, low, surplus], ["dropped", "low_value", "max_days"], "")
+    left_out = [reason or None for reason in reasons.tolist()]
+    return Review(days, values, errors, left_out, rare, by_input, by_source, idle, saving)
 
 
-def _feature_values(games: list[RidgeGame], names: list[str], seed: int) -> dict[str, float]:
-    """Shapley values of the stand-in's columns. The constant is in every coalition."""
-    random, values = np.random.default_rng(seed), np.zeros(len(names))
-    for game in games:
-        total = game.prior + game.grams.sum(axis=0)
-        for _ in range(_PERMUTATIONS):
-            order = random.permutation(len(names))
-            used = np.ones((len(names) + 1, len(total)))
-            used[:, order] = np.tri(len(names) + 1, len(names), -1)
-            masked = total * used[:, :, None] * used[:, None] + np.eye(len(total)) * (
-                1 - used[:, None]
-            )
-            values[order] += np.diff(game.utilities_of(masked))
-    return dict(zip(names, (values / len(games) / _PERMUTATIONS).tolist(), strict=True))
+def _share_to_drop(study: Study, values: Floats) -> float:
+    """The lowest point of the removal curve. Each fold ranks its days by the others' values."""
+    losses = np.zeros(len(_SHARES))
+    for fold in range(FOLDS):
+        game, others = study.ridge_game(fold), np.delete(values, fold, axis=0)
+        order = np.nanmean(others[:, study.fold != fold], axis=0).argsort()
+        losses -= [game.utility(order[int(share * len(order)) :]) for share in _SHARES]
+    return float(_SHARES[losses <= (1 + _EQUAL) * losses.min()][-1])
+
+
+def _rare_days(study: Study, extreme: Mask) -> Mask:
+    """Storms, which the stand-in cannot tell from curtailment, and sound days unlike any other."""
+    inverse = np.linalg.inv(study.grams.sum(axis=0)[:-1, :-1] + np.eye(study.x.shape[1]))
+    leverage = (study.grams[:, :-1, :-1] * inverse).sum(axis=(1, 2))
+    unusual = study.trusted & (leverage > np.quantile(leverage, 1 - _RAREST))
+    return unusual | (np.bincount(study.day, extreme) > 0)
+
+
+def _month_of_year(days: Ints) -> Ints:
+    return days.astype("datetime64[D]").astype("datetime64[M]").astype(int) % 12
+
+
+def _last_of_their_season(days: Ints, trusted: Mask, low: Mask) -> Mask:
+    """The sound days of any month of the year that would lose over half of them."""
+    month = _month_of_year(days)
+    return trusted & (2 * np.bincount(month, trusted & low) > np.bincount(month, trusted))[month]
+
+
+def _proved(
+    kind: PrunedKind,
+    samples: Samples,
+    study: Study,
+    dropped: Mask,
+    low: Mask,
+    idle: list[Input],
+    seed: int,
+) -> tuple[Mask, list[Input], float | None]:
+    """The prunes that the real model bears out, on days that no game scored against."""
+    held_out = study.fold == HELD_OUT
+    proof = samples.take((held_out & study.trusted & ~dropped)[study.day])
+    if not len(proof) or not (low.any() or idle):
+        return np.zeros_like(low), [], None
+    # Neighbouring intervals say nearly the same, so a sample of them is as good a judge.
+    judged = np.random.default_rng(seed).random(len(samples)) < _JUDGED_ROWS / len(samples)
+
+    def loss(days_out: Mask, inputs_out: list[Input]) -> Floats:
+        past = samples.take(judged & ~(held_out | dropped | days_out)[study.day])
+        gone = {name for one in inputs_out for name in one.features}
+        past = past.with_features([name for name in past.names if name not in gone])
+        losses = pinball(proof.target, fit_and_predict(kind.judge, past, proof, seed), LEVELS)
+        return np.bincount(np.unique(proof.day, return_inverse=True)[1], losses).astype(float)
+
+    pruned, unused = np.zeros_like(low), list[Input]()
+    before = after = loss(pruned, unused)
+    # The proof days are screened, which flatters the removal of any day of weak output. So days
+    # that pass the screen themselves must show a clear gain, where for the rest a tie will do.
+    for days_out, allowed in ((low & ~study.trusted, _EQUAL), (low, -_CLEAR_GAIN)):
+        if (days_out != pruned).any():
+            found = loss(days_out, unused)
+            if found.sum() <= (1 + allowed) * after.sum():
+                pruned, after = days_out, found
+    if idle:
+        # Other columns give a model other random choices, so here a tie is one standard error.
+        found = loss(pruned, idle)
+        if (found - after).mean() <= (found - after).std() / np.sqrt(len(found)):
+            unused, after = idle, found
+    changed = before.any() and (pruned.any() or unused)
+    return pruned, unused, round(float(1 - after.sum() / before.sum()), 6) if changed else None
+
+
+def _surplus(days: Ints, values: Floats, kept: Mask, spared: Mask, most: int) -> Mask:
+    """The days past `most`, each taken from the fullest month of the year, so every season stays.
+
+    The oldest year of that month goes first, and within it the lowest value.
+    """
+    month, surplus = _month_of_year(days), np.zeros(len(days), bool)
+    order = np.lexsort((values, days.astype("datetime64[D]").astype("datetime64[Y]")))
+    queues = [[d for d in order if month[d] == m and kept[d] and not spared[d]] for m in range(12)]
+    for _ in range(kept.sum() - most):
+        if fullest := max(queues, key=len):
+            surplus[fullest.pop(0)] = True
+    return surplus

@@ -1,48 +1,71 @@
 """Truncated Monte Carlo Shapley values (Ghorbani and Zou, 2019)."""
 
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from winnow.timeline.arrays import Floats, Ints
-from winnow.valuation.game import RidgeGame
+from winnow.valuation.game import Game, Truncation
 
-_STRIDE = 64
+_TURNS = 8
+_GROUPS_IN_A_CHUNK = 16
+_CHUNKS_IN_A_ROUND = 8
 
 
 class Values(NamedTuple):
-    """Each player's value, and its standard error."""
+    """Each player's value, its standard error from sampling, and the permutations behind them."""
 
     values: Floats
     errors: Floats
+    permutations: int
 
 
-def shapley(game: RidgeGame, permutations: int, seed: int, tolerance: float = 0.0) -> Values:
-    """The mean marginal utility of each player over random orders.
+@dataclass(frozen=True)
+class Budget:
+    """When sampling stops. No limit is in seconds, so a seed repeats exactly."""
 
-    An order is cut short once its utility has stayed within `tolerance` of the whole set's,
-    as a share of it, for 64 players.
+    permutations: int = 4096
+    """The most that are drawn, rounded up to a multiple of 8 and to at least 16."""
+    precision: float = 0.1
+    """It stops sooner once the standard errors are this share of the values' spread."""
+    truncation: Truncation = Truncation(0.001)  # noqa: RUF009
+    threads: int = 1
+    """They change the time, and never the result."""
+
+
+def shapley(game: Game, budget: Budget, seed: int) -> Values:
+    """The mean marginal utility of each player over random orders."""
+    wanted = max(2, -(-budget.permutations // _TURNS))
+    firsts = range(0, wanted, _GROUPS_IN_A_CHUNK)
+    chunks = [(first, min(_GROUPS_IN_A_CHUNK, wanted - first)) for first in firsts]
+    groups = np.empty((0, game.players))
+    with ThreadPoolExecutor(budget.threads) as threads:
+        for first in range(0, len(chunks), _CHUNKS_IN_A_ROUND):
+            work = partial(_group_means, game, budget.truncation, seed)
+            groups = np.vstack(
+                [groups, *threads.map(work, chunks[first : first + _CHUNKS_IN_A_ROUND])]
+            )
+            values, errors = groups.mean(axis=0), groups.std(axis=0, ddof=1) / np.sqrt(len(groups))
+            if np.sqrt((errors**2).mean()) <= budget.precision * values.std():
+                break
+    return Values(values, errors, len(groups) * _TURNS)
+
+
+def _group_means(game: Game, truncation: Truncation, seed: int, chunk: tuple[int, int]) -> Floats:
+    first, groups = chunk
+    orders = _turned_orders(np.random.default_rng([seed, first]), groups, game.players)
+    return game.marginals(orders, truncation).reshape(groups, _TURNS, -1).mean(axis=1)
+
+
+def _turned_orders(random: np.random.Generator, groups: int, players: int) -> Ints:
+    """Each random order, begun at eight evenly spaced places.
+
+    A marginal depends mostly on how early its player comes, and in a group each comes early once.
+    Groups are independent, so the standard errors are taken over them.
     """
-    random = np.random.default_rng(seed)
-    whole = game.utility(np.arange(game.players))
-    marginals = np.array(
-        [
-            _marginals(game, random.permutation(game.players), whole, tolerance * abs(whole))
-            for _ in range(permutations)
-        ]
-    )
-    return Values(marginals.mean(axis=0), marginals.std(axis=0, ddof=1) / np.sqrt(permutations))
-
-
-def _marginals(game: RidgeGame, order: Ints, whole: float, near: float) -> Floats:
-    marginals, total = np.zeros(game.players), game.prior
-    before = game.utility(order[:0])
-    for first in range(0, game.players, _STRIDE):
-        players = order[first : first + _STRIDE]
-        totals = total + game.grams[players].cumsum(axis=0)
-        utilities = game.utilities_of(totals)
-        marginals[players] = np.diff(utilities, prepend=before)
-        total, before = totals[-1], utilities[-1]
-        if (abs(utilities - whole) < near).all():
-            break
-    return marginals
+    orders = random.permuted(np.tile(np.arange(players), (groups, 1)), axis=1)
+    turns = (np.arange(players) + np.arange(_TURNS)[:, None] * players // _TURNS) % players
+    return orders[:, turns].reshape(-1, players)

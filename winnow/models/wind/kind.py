@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from winnow.models.kind import WITHIN_A_DAY, PrunedKind
+from winnow.models.kind import WITHIN_A_DAY, Input, PrunedKind
 from winnow.models.products import DayAhead, Intraday, Product
 from winnow.models.samples import Samples, Targets
 from winnow.models.wind.capacity import capacity_mw, curtailed_to_mw, running_mw
@@ -13,7 +13,7 @@ from winnow.models.wind.lstm import PlainLstm, WeatherLstm
 from winnow.models.wind.naive import FadingPersistence
 from winnow.models.wind.power_curve import PowerCurve
 from winnow.models.wind.quality import faults
-from winnow.models.wind.stand_in import stand_in
+from winnow.models.wind.stand_in import inputs
 from winnow.schemas.durations import DAY, HOUR, YEAR
 from winnow.schemas.series import Objective, Series
 from winnow.timeline.arrays import Floats, Ints, Mask
@@ -22,6 +22,7 @@ from winnow.timeline.history import History
 
 _OVERLOAD, _OWN_USE = 1.25, 0.1
 _NOTHING_MW = 1e-9
+_STORM_MS = 20
 _FEWEST_RUNNING = 0.25
 """With less of a farm than this, its output is too coarse a measure of the wind."""
 _LARGEST_PART = 5
@@ -103,5 +104,8 @@ class Wind(PrunedKind):
         no_speed = np.isnan(samples["speed"]).all()
         return "weather", others if others and no_speed else ("speed",)
 
-    def stand_in(self, samples: Samples) -> dict[str, Floats]:
-        return stand_in(samples)
+    def inputs(self, samples: Samples, source: str) -> list[Input]:
+        return inputs(samples, source)
+
+    def extreme(self, samples: Samples) -> Mask:
+        return samples["speed"] >= _STORM_MS

@@ -50,6 +50,7 @@ class SmoothNetwork(Network):
 
     name = "smooth_network"
     min_days = 5
+    members = 3
     smooth = True
     sparsity = 0.007
     half_life_days = 60

@@ -1,10 +1,10 @@
 """An LSTM over earlier days' output, with and without the day's weather."""
 
 import re
-from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
+from scipy.special import expit
 
 from winnow.models.days import Days
 from winnow.models.model import Model
@@ -12,9 +12,6 @@ from winnow.models.residuals import error_bands, held_out, with_bands
 from winnow.models.samples import Samples
 from winnow.models.wind.features import LAG_DAYS
 from winnow.timeline.arrays import Arrays, Floats
-
-if TYPE_CHECKING:
-    from winnow.models.wind.lstm_network import DayNetwork
 
 _WEATHER = re.compile(
     r"speed|direction_(sin|cos)|weather\.(wind_[uv]_\d+m|temperature_2m|surface_pressure|[^:]*_mw)"
@@ -29,7 +26,6 @@ class WeatherLstm(Model):
 
     name = "lstm_weather"
     min_days = 30
-    refit_days = 28
     products = ("day_ahead",)
     weather: ClassVar[bool] = True
 
@@ -48,20 +44,14 @@ class WeatherLstm(Model):
         }
         days = Days(samples, int(arrays["slots"][0]))
         sequence, context = cls._inputs(days, arrays)
-        network = train(sequence, context, days.sparse(samples.target), held_out(days.day), seed)
-        point, unseen = network.run(sequence, context)[days.row, days.slot], held_out(samples.day)
-        return arrays | network.arrays() | error_bands(point[unseen], samples.target[unseen])
+        arrays |= train(sequence, context, days.sparse(samples.target), held_out(days.day), seed)
+        point, unseen = run(arrays, sequence, context)[days.row, days.slot], held_out(samples.day)
+        return arrays | error_bands(point[unseen], samples.target[unseen])
 
     def predict(self, samples: Samples) -> Floats:
         days = Days(samples, int(self.arrays["slots"][0]))
-        point = self._network.run(*self._inputs(days, self.arrays))[days.row, days.slot]
+        point = run(self.arrays, *self._inputs(days, self.arrays))[days.row, days.slot]
         return with_bands(point, self.arrays)
-
-    @cached_property
-    def _network(self) -> "DayNetwork":
-        from winnow.models.wind.lstm_network import DayNetwork
-
-        return DayNetwork.restored(self.arrays)
 
     @classmethod
     def _inputs(cls, days: Days, arrays: Arrays) -> tuple[Floats, Floats]:
@@ -78,6 +68,22 @@ class WeatherLstm(Model):
         ]
         weekday = (samples["lag.weekday"][days.first, None] == np.arange(7)) * cls.weather
         return sequence, np.nan_to_num(np.hstack([*weather, weekday])).clip(-5, 5)
+
+
+def run(weights: Arrays, sequence: Floats, context: Floats) -> Floats:
+    """The network's forward pass in numpy, so that a gate never waits for torch to load."""
+    recurrent, bias = (
+        weights["lstm.weight_hh_l0"].T,
+        weights["lstm.bias_ih_l0"] + weights["lstm.bias_hh_l0"],
+    )
+    hidden = cell = np.zeros((len(sequence), len(recurrent)))
+    for day in sequence.transpose(1, 0, 2):
+        gates = day @ weights["lstm.weight_ih_l0"].T + hidden @ recurrent + bias
+        admit, keep, news, show = np.split(gates, 4, axis=1)
+        cell = expit(keep) * cell + expit(admit) * np.tanh(news)
+        hidden = expit(show) * np.tanh(cell)
+    dense = np.c_[hidden, context] @ weights["dense.0.weight"].T + weights["dense.0.bias"]
+    return expit((dense * expit(dense)) @ weights["dense.3.weight"].T + weights["dense.3.bias"])
 
 
 class PlainLstm(WeatherLstm):

@@ -1,4 +1,4 @@
-"""The torch side of the LSTM, apart so that torch is loaded only where it is used."""
+"""Training the LSTM, apart so that only the process pool loads torch."""
 
 import numpy as np
 import torch
@@ -8,7 +8,6 @@ from winnow.timeline.arrays import Arrays, Floats, Mask
 
 _MEMORY, _WIDTH = 16, 96
 _BATCH, _STEPS, _CHECK_EVERY = 64, 600, 20
-_PREFIX = "network."
 
 
 class DayNetwork(nn.Module):
@@ -35,19 +34,10 @@ class DayNetwork(nn.Module):
 
     def arrays(self) -> Arrays:
         """A copy of its weights."""
-        return {_PREFIX + name: value.numpy().copy() for name, value in self.state_dict().items()}
-
-    @classmethod
-    def restored(cls, arrays: Arrays) -> "DayNetwork":
-        """Undo `arrays`."""
-        state = {k.removeprefix(_PREFIX): _tensor(v) for k, v in arrays.items() if _PREFIX in k}
-        context = state["dense.0.weight"].shape[1] - _MEMORY
-        network = cls(state["lstm.weight_ih_l0"].shape[1], context, len(state["dense.3.bias"]))
-        network.load_state_dict(state)
-        return network
+        return {name: value.numpy().copy() for name, value in self.state_dict().items()}
 
 
-def train(sequence: Floats, context: Floats, target: Floats, unseen: Mask, seed: int) -> DayNetwork:
+def train(sequence: Floats, context: Floats, target: Floats, unseen: Mask, seed: int) -> Arrays:
     """Least squares over the known slots. The weights that do best on the unseen days are kept."""
     torch.manual_seed(seed)
     network = DayNetwork(sequence.shape[2], context.shape[1], target.shape[1])
@@ -67,7 +57,7 @@ def train(sequence: Floats, context: Floats, target: Floats, unseen: Mask, seed:
             )
             if loss < least:
                 least, best = float(loss), network.arrays()
-    return DayNetwork.restored(best)
+    return best
 
 
 def _tensor(values: Floats | Mask) -> Tensor:

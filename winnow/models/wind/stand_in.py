@@ -1,48 +1,72 @@
-"""Columns on which a linear model can follow a power curve."""
+"""A farm's inputs, as columns on which a linear model can follow a power curve."""
 
 import numpy as np
 
+from winnow.models.kind import OWN_RECORDS, Input
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Floats, first_known
 
 _KNOTS = (0.05, 0.2, 0.4, 0.6, 0.8, 0.93)
+_AROUND = ("speed-5h", "speed-3h", "speed-1h", "speed", "speed+1h", "speed+3h", "speed+5h")
 
 
-def stand_in(samples: Samples) -> dict[str, Floats]:
-    """A broken line in speed, bent by direction and time of day, and the speeds around."""
-    lead = samples["speed"] if np.isfinite(samples["speed"]).any() else _best_driver(samples)
-    speed = first_known(samples["speed_smooth"], lead, float(np.nanmedian(lead)))
+def inputs(samples: Samples, source: str) -> list[Input]:
+    """A broken line in speed, bent by direction and time of day; and then every other driver."""
+    drivers = [
+        name.removeprefix("weather.") for name in samples.names if name.startswith("weather.")
+    ]
+    drivers = [name for name in drivers if np.isfinite(samples[f"weather.{name}"]).any()]
+    has_speed = np.isfinite(samples["speed"]).any()
+    lead = "wind_speed" if has_speed else max(drivers, key=lambda name: _closeness(samples, name))
+    speed = _filled(samples["speed_smooth" if has_speed else f"weather.{lead}"])
     knots = np.quantile(speed, _KNOTS)
 
     def ramp(values: Floats) -> Floats:
-        return np.interp(first_known(values, speed), knots[[1, -1]], [0, 1])
+        return np.interp(first_known(values, speed), knots[[1, -1]], [0, 1])[:, None]
 
     sin, cos = (first_known(samples[f"direction_{part}"], 0.0) for part in ("sin", "cos"))
-    bends = {
-        "direction_sin": sin,
-        "direction_cos": cos,
-        "direction_sin2": 2 * sin * cos,
-        "direction_cos2": cos**2 - sin**2,
-        "hour_sin": samples["hour_sin"],
-        "hour_cos": samples["hour_cos"],
-    }
-    around = ("speed-5h", "speed-3h", "speed-1h", "speed", "speed+1h", "speed+3h", "speed+5h")
-    return {
-        **{f"curve{n}": np.maximum(speed - knot, 0) for n, knot in enumerate(knots)},
-        **{name: ramp(samples[name]) for name in around},
-        **{f"{name}*speed": bend * ramp(speed) for name, bend in bends.items()},
-        "hour_cos": samples["hour_cos"],
-    }
+    curve = np.hstack([np.maximum(speed[:, None] - knots, 0), *(ramp(samples[n]) for n in _AROUND)])
+    # Centred, or a steady direction would be credited with what the speed says.
+    turns = np.c_[sin, cos, 2 * sin * cos, cos**2 - sin**2]
+    direction = (turns - turns.mean(axis=0)).round(9) * ramp(speed)
+    hour = np.c_[samples["hour_sin"], samples["hour_cos"]]
+    latest = np.nan_to_num(np.c_[samples["last_output"], samples["last_promised"]])
+    return [
+        Input(lead, _source_of(lead, source), curve, core=True),
+        Input("wind_direction", source, direction, core=True),
+        Input("time_of_day", OWN_RECORDS, np.c_[hour * ramp(speed), hour[:, 1]], core=True),
+        Input("latest_output", OWN_RECORDS, latest, core=True),
+        *_other_drivers(samples, [name for name in drivers if name != lead], source),
+    ]
 
 
-def _best_driver(samples: Samples) -> Floats:
-    """Where no name says wind speed, the driver that output follows most closely."""
+def _other_drivers(samples: Samples, drivers: list[str], source: str) -> list[Input]:
+    """Each with one bend. A neighbour's wind is one input, and the farm's own is already in."""
+    groups: dict[str, list[str]] = {}
+    for name in drivers:
+        prefix, colon, variable = name.rpartition(":")
+        if not variable.startswith(("wind_speed_", "wind_u_", "wind_v_")):
+            groups[name] = [name]
+        elif colon:
+            groups.setdefault(f"{prefix}:wind", []).append(name)
+    found = []
+    for group, names in groups.items():
+        x = np.column_stack([_filled(samples[f"weather.{name}"]) for name in names])
+        features = tuple(name for name in samples.names if name.partition(".")[2] in names)
+        columns = np.c_[x, np.maximum(x[:, 0] - np.median(x[:, 0]), 0)]
+        found.append(Input(group, _source_of(group, source), columns, features=features))
+    return found
 
-    def closeness(name: str) -> float:
-        known = np.isfinite(samples[name])
-        values = samples[name][known]
-        if len(np.unique(values)) < 2:
-            return -np.inf
-        return float((values - values.mean()) @ samples.target[known] / values.std())
 
-    return samples[max((n for n in samples.names if n.startswith("weather.")), key=closeness)]
+def _source_of(name: str, main: str) -> str:
+    return name.rpartition(":")[0] or main
+
+
+def _filled(values: Floats) -> Floats:
+    return first_known(values, float(np.nanmedian(values)))
+
+
+def _closeness(samples: Samples, driver: str) -> float:
+    """Where no name says wind speed, the driver that output follows most closely stands for it."""
+    values = _filled(samples[f"weather.{driver}"])
+    return float((values - values.mean()) @ samples.target / (values.std() + 1e-12))

@@ -1,21 +1,45 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+
 import numpy as np
+import pytest
 
 from tests import sites
-from tests.sites import replayed
+from tests.processes import winnow
+from tests.sites import at, replayed
+from winnow.config import load_settings
+from winnow.feeds.files import read_files
+from winnow.models.wind.kind import Wind
+from winnow.replay import run_steps
+from winnow.schemas.outputs import Valuation
+from winnow.steps.history import pool_samples
+from winnow.steps.tasks import pools_of
+from winnow.store.store import Store
 
 SPOILED = set(range(3, 120, 5))
 
 
-def run(folder, retention):
+def spoiled_farm():
     feeds = sites.wind_farm(sites.hours("2021-01-01", 135))
     for hour, reading in enumerate(feeds["generation"]):
         reading["power_mw"] *= 0.4 if hour // 24 in SPOILED else 1
-    series = {"farm": sites.FARM | {"retention": retention}}
-    return replayed(folder, series, feeds, "2021-05-01", "2021-05-14")
+    return feeds
+
+
+def farm(**retention):
+    return {"farm": sites.FARM | {"retention": retention}}
+
+
+def first_valuation(folder, series, feeds):
+    return replayed(folder, series, feeds, "2021-05-01", "2021-05-01 01:00")["valuations"][0]
 
 
 def test_unflagged_curtailment_is_found_and_pruned_and_the_forecasts_gain(tmp_path):
-    pruning, keeping = run(tmp_path, {"every": "7d"}), run(tmp_path, {"enabled": False})
+    pruning, keeping = (
+        replayed(tmp_path, farm(enabled=enabled), spoiled_farm(), "2021-05-01", "2021-05-14")
+        for enabled in (True, False)
+    )
     assert [m["issued_at"][:10] for m in pruning["valuations"]] == ["2021-05-01", "2021-05-07"]
     assert keeping["valuations"] == []
     days = pruning["valuations"][0]["samples"]
@@ -24,3 +48,101 @@ def test_unflagged_curtailment_is_found_and_pruned_and_the_forecasts_gain(tmp_pa
     assert kept[~spoiled].mean() > 0.7
     ours, theirs = (sum(s["pinball"] for s in topics["scores"]) for topics in (pruning, keeping))
     assert ours < 0.9 * theirs
+
+
+def test_pins_drops_storms_and_sick_days_are_each_listed_with_their_reason(tmp_path):
+    feeds = spoiled_farm()
+    for hour in range(24):
+        feeds["generation"][24 * 20 + hour]["power_mw"] = -9999
+        feeds["generation"][24 * 30 + hour]["power_mw"] = hour / 100
+        feeds["weather"][24 * 30 + hour]["values"]["wind_speed_100m"] = 27
+    feeds["generation"].append(feeds["generation"][0] | {"start": "2015-01-01T00:00Z"})
+    series = farm(pin=[date(2021, 1, 4)], drop=[date(2021, 1, 5)])
+    old, *days = first_valuation(tmp_path, series, feeds)["samples"]
+    assert (old["reason"], len(days)) == ("too_old", 120)
+    reasons = [days[day]["reason"] for day in (3, 4, 8, 20, 30)]
+    assert reasons == [None, "dropped", "low_value", "quality", None]
+    assert days[20]["value"] == min(day["value"] for day in days)
+    assert days[30]["value"] < 0, "the storm is kept although the stand-in sees no good in it"
+
+
+def test_max_days_bounds_the_set_and_leaves_every_season(tmp_path):
+    days = first_valuation(tmp_path, farm(max_days=60), spoiled_farm())["samples"]
+    months = [day["start"][5:7] for day in days if day["kept"]]
+    assert len(months) == 60
+    assert min(map(months.count, ("01", "02", "03", "04"))) >= 14
+
+
+def test_a_daily_loop_takes_in_each_new_day(tmp_path):
+    topics = replayed(
+        tmp_path, farm(every="1d"), spoiled_farm(), "2021-05-01 08:00", "2021-05-03 08:00"
+    )
+    assert [len(message["samples"]) for message in topics["valuations"]] == [121, 122, 123]
+
+
+def test_a_feed_of_noise_is_worth_nothing_and_is_dropped(tmp_path):
+    feeds, random = sites.wind_farm(sites.hours("2021-01-01", 125)), np.random.default_rng(0)
+    for run, reading in list(zip(feeds["weather"], feeds["generation"], strict=True)):
+        vendor = {"forecast_mw": reading["power_mw"] + random.normal(0, 8)}
+        if "T00:30" in run["time"]:
+            noise = dict(zip("abcdefgh", random.normal(size=8), strict=True))
+        feeds["weather"] += [run | {"source": "vendor", "values": vendor}]
+        feeds["weather"] += [run | {"source": "noise", "values": noise}]
+    series = {"farm": farm()["farm"] | {"drivers": ["farm", "vendor", "noise"]}}
+    message = first_valuation(tmp_path, series, feeds)
+    sources = {source["name"]: source for source in message["sources"]}
+    assert sources["vendor"]["without"] > 10 * abs(sources["noise"]["without"])
+    assert sources["vendor"]["value"] > 100 * abs(sources["noise"]["value"])
+    kept = {feature["name"] for feature in message["features"] if feature["kept"]}
+    assert "vendor:forecast_mw" in kept
+    assert not any(name.startswith("noise") for name in kept)
+
+
+@pytest.fixture
+def live(tmp_path):
+    config = sites.write_site(tmp_path, farm(), spoiled_farm())
+    settings = load_settings(config)
+    with Store(settings.store.url) as store, ThreadPoolExecutor(1) as pool:
+        store.ingest(list(read_files(settings)))
+
+        def days_trained_on(until):
+            run_steps(store, settings, at("2021-05-01"), at(until), pool)
+            product = Wind().products(settings.series["farm"])[0]
+            samples, _ = pool_samples(store, pools_of(settings)[0], product, at(until))
+            return set(samples.day - at("2021-01-01") // 86400)
+
+        yield config, store, days_trained_on
+
+
+def test_an_undone_prune_stays_undone_at_the_next_revaluation(live):
+    config, store, days_trained_on = live
+    assert len(SPOILED & days_trained_on("2021-05-02")) < 3
+    assert "are back" in winnow("unprune", config, "farm").stdout
+    assert len(SPOILED - days_trained_on("2021-05-09")) < 3
+    assert len(list(store.messages.newest(Valuation, "farm"))) == 2
+
+
+def test_a_storm_is_still_trained_on_when_it_is_older_than_the_memory(live, monkeypatch):
+    _, store, days_trained_on = live
+    config = live[0]
+    storm = json.loads((config.parent / "weather.jsonl").read_text().splitlines()[24 * 5 + 9])
+    (config.parent / "weather.jsonl").write_text(
+        json.dumps(storm | {"values": {"wind_speed_100m": 24}})
+    )
+    store.ingest([fact._replace(sent_ms=1) for fact in read_files(load_settings(config))])
+    days_trained_on("2021-05-02")
+    monkeypatch.setattr(Wind, "memory", 90 * 86400)
+    old = {day for day in days_trained_on("2021-05-09") if day < 30}
+    assert 5 in old
+    assert len(old) < 5
+
+
+def test_winnow_value_draws_the_days_and_carries_its_model_to_the_next_farm(tmp_path):
+    other = sites.wind_farm(sites.hours("2021-01-01", 90), "other", seed=1)
+    feeds = {topic: messages + other[topic] for topic, messages in spoiled_farm().items()}
+    config = sites.write_site(tmp_path, {"farm": sites.FARM, "other": sites.FARM}, feeds)
+    printed = winnow("value", config, "--permutations", 64, "--out", tmp_path).stdout
+    worst = printed.split("Worst days: ")[1][:10]
+    assert (at(worst) - at("2021-01-01")) // 86400 in SPOILED
+    assert "Carried to other" in printed
+    assert f'"name": "{worst}"' in (tmp_path / "value.html").read_text()

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from winnow.cli import exporting, offline, service
+from winnow.cli import exporting, offline, service, valuing
 from winnow.schemas.errors import UserError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
 app.add_typer(offline.commands)
 app.add_typer(service.commands)
 app.add_typer(exporting.commands)
+app.add_typer(valuing.commands)
 
 
 def main() -> None:

@@ -167,13 +167,23 @@ class DayValue(Part):
     value: float
     error: float
     kept: bool
+    reason: str | None
+    """Why it is not kept: low_value, max_days, dropped, quality, no_inputs or too_old."""
 
 
-class FeatureValue(Part):
-    """The loss that one feature saves."""
+class InputValue(Part):
+    """An input's or a source's share of the loss that is saved, and the loss without it alone."""
 
     name: str
     value: float
+    error: float
+    without: float
+
+
+class FeatureValue(InputValue):
+    """The same, and whether the models still read it."""
+
+    kept: bool
 
 
 class Valuation(SeriesOutput):
@@ -184,6 +194,7 @@ class Valuation(SeriesOutput):
     unit: str
     samples: list[DayValue]
     features: list[FeatureValue]
+    sources: list[InputValue]
     saving: float | None
 
 

@@ -87,6 +87,9 @@ class Retention(Table):
 
     enabled: bool = True
     every: Duration = 7 * DAY
+    max_days: int = Field(730, ge=60)
+    pin: tuple[date, ...] = ()
+    drop: tuple[date, ...] = ()
 
     @field_validator("every")
     @classmethod
@@ -94,6 +97,12 @@ class Retention(Table):
         if seconds < DAY or seconds % DAY:
             raise ValueError('must be whole days, such as "1d" or "7d"')
         return seconds
+
+    @model_validator(mode="after")
+    def _pinned_or_dropped(self) -> "Retention":
+        if both := set(self.pin) & set(self.drop):
+            raise ValueError(f"both pins and drops {min(both)}. Take it out of one list")
+        return self
 
 
 class Bid(Table):

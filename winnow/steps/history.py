@@ -10,7 +10,7 @@ from winnow.models.samples import Samples
 from winnow.schemas.durations import DAY
 from winnow.schemas.inputs import LONGEST_RESTRICTION
 from winnow.schemas.series import Series
-from winnow.steps.learnt import pruned_days
+from winnow.steps.retained import policy_of, read_retained, untrained_days
 from winnow.steps.tasks import Pool, driver_streams, own_stream
 from winnow.store.store import Store
 from winnow.timeline import quality
@@ -54,15 +54,32 @@ def labelled_samples(history: History, product: Product, member: int = 0) -> Sam
     return samples.take(np.isfinite(samples.target) & (samples.issued <= history.as_of))
 
 
+def series_samples(
+    store: Store, series: Series, product: Product, as_of: int, member: int = 0
+) -> tuple[Samples, History]:
+    """The labelled rows of a training's history, and of the rare days from before it."""
+    history, kind = training_history(store, series, product, as_of), KINDS[series.kind]
+    pieces = [labelled_samples(history, product, member)]
+    for day in sorted({*read_retained(store, series).rare, *policy_of(store, series).pinned}):
+        first, end = history.grid.at([day, day + 1]).tolist()
+        if end <= as_of - kind.memory:
+            then = _read(store, series, first - kind.lookback, end + DAY, as_of, series.sources)
+            samples = labelled_samples(then, product, member)
+            pieces.append(samples.take(samples.day == day))
+    return Samples.pooled(pieces), history
+
+
 def pool_samples(
     store: Store, pool: Pool, product: Product, as_of: int
 ) -> tuple[Samples, tuple[str, ...]]:
     """A pool's retained rows that have what the models need, and the names of those needs."""
     members = []
     for number, series in enumerate(pool.members):
-        samples = labelled_samples(training_history(store, series, product, as_of), product, number)
-        members.append(samples.take(~np.isin(samples.day, pruned_days(store, series))))
+        samples, _ = series_samples(store, series, product, as_of, number)
+        members.append(samples.take(~np.isin(samples.day, untrained_days(store, series))))
     samples = Samples.pooled(members)
+    unused = set.intersection(*(read_retained(store, one).dropped_features for one in pool.members))
+    samples = samples.with_features([name for name in samples.names if name not in unused])
     needs = KINDS[pool.members[0].kind].needs(samples)[1] if len(samples) else ()
     return samples.take(~samples.lacking(needs)), needs
 

@@ -1,7 +1,6 @@
 """What has been learnt about a series, in and out of the store. Each document has one writer."""
 
 from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 
@@ -10,10 +9,10 @@ from winnow.models.model import Model
 from winnow.models.record import Record
 from winnow.models.trained import Trained
 from winnow.schemas.series import Series
+from winnow.steps.retained import pruned_days
 from winnow.steps.tasks import Pool
 from winnow.store.documents import Document
 from winnow.store.store import Store
-from winnow.timeline.arrays import Ints
 
 
 def model_name(pool: Pool, product: str, model: type[Model]) -> str:
@@ -71,19 +70,6 @@ def record_in_use(store: Store, series: Series, product: str) -> Record:
     """The same without the pruned days."""
     record = whole_record(store, series, product)
     return record.take(~np.isin(record.day, pruned_days(store, series)))
-
-
-def retention_name(series: Series) -> str:
-    """Where the pruned days are kept."""
-    return f"retention/{series.name}"
-
-
-def pruned_days(store: Store, series: Series) -> Ints:
-    """The local days that are left out of training."""
-    stored: dict[str, Any] = {}
-    if series.retention.enabled:
-        stored = store.documents.header(retention_name(series))
-    return np.array(stored.get("pruned", []), np.int64)
 
 
 def feedback_name(series: Series) -> str:

@@ -6,58 +6,122 @@ from typing import Any
 import numpy as np
 
 from winnow.models.kind import PrunedKind
+from winnow.models.kinds import KINDS
 from winnow.models.losses import Tariff
-from winnow.schemas.outputs import DayValue, FeatureValue, Valuation, message_id, moment
-from winnow.steps import learnt
-from winnow.steps.history import labelled_samples, training_history
+from winnow.models.samples import Samples
+from winnow.schemas.outputs import DayValue, FeatureValue, InputValue, Valuation, message_id, moment
+from winnow.schemas.series import Series
+from winnow.steps.history import series_samples
+from winnow.steps.retained import Retained, policy_of, read_retained, retained_name
 from winnow.steps.tasks import Job, Step, own_stream
 from winnow.store.documents import Document
 from winnow.store.store import Outcome, Store
 from winnow.timeline.grid import Grid
+from winnow.timeline.history import History
 from winnow.valuation.retention import MIN_DAYS, Review, review
+
+_RARE_DAYS_REMEMBERED = 30
 
 
 def revalue(store: Store, step: Step) -> Outcome | Job:
-    """Value every day again, pruned ones too, so that a day can come back."""
+    """New days join the retained ones. Pruned days are valued again too, so they can come back."""
     series, kind = step.task.series, step.task.kind
     assert isinstance(kind, PrunedKind)
-    name = learnt.retention_name(series)
-    last = store.documents.header(name)
+    last = read_retained(store, series)
     newest = store.facts.last_arrival([own_stream(series)], step.due)
-    if newest is None or (last and newest <= last["at"] and step.seen == last["seen"]):
+    if newest is None or (last.at is not None and newest <= last.at and step.seen == last.seen):
         return Outcome()
-    history = training_history(store, series, step.task.product, step.due)
-    samples = labelled_samples(history, step.task.product)
-    samples = samples.take(samples.lead == 0)
-    samples = samples.take(~samples.lacking(kind.needs(samples)[1]))
+    samples, history = samples_to_value(store, series, kind, step.due)
     if len(np.unique(samples.day)) < MIN_DAYS:
         return Outcome()
-    unit, per_interval = kind.loss_unit(series)
-    tariff = Tariff.of(series.money, per_interval)
+    unvalued = unvalued_days(history, samples)
+    if last.at is None or step.seen != last.seen:
+        old = store.facts.read(own_stream(series), -(1 << 40), step.due - kind.memory)
+        days = np.setdiff1d(history.grid.day(old.known_at(step.due).time), samples.day)
+        unvalued = dict.fromkeys(days.tolist(), "too_old") | unvalued
 
     def finish(results: list[Any]) -> Outcome:
-        found: Review = results[0]
-        message = _message(step, found, series.money.currency if series.money else unit)
-        header = {"at": step.due, "seen": step.seen, "pruned": found.days[~found.kept].tolist()}
-        return Outcome([message], {name: Document(header, {})})
+        state = _decided(step, results[0], last).model_dump(mode="json")
+        message = valuation_message(series, step.due, results[0], unvalued)
+        return Outcome([message], {retained_name(series): Document(state, {})})
 
-    return Job([partial(review, kind, samples, tariff, step.seed)], finish)
+    arguments = samples, main_source(series), tariff_of(series, kind), policy_of(store, series)
+    return Job([partial(review, kind, *arguments, step.seed)], finish)
 
 
-def _message(step: Step, found: Review, unit: str) -> Valuation:
-    series = step.task.series
-    days = zip(Grid.of(series).at(found.days), found.values, found.errors, found.kept, strict=True)
+def samples_to_value(
+    store: Store, series: Series, kind: PrunedKind, as_of: int
+) -> tuple[Samples, History]:
+    """Each reading once, as its main product's nearest gate saw it."""
+    samples, history = series_samples(store, series, kind.products(series)[0], as_of)
+    samples = samples.take(samples.lead == 0)
+    return samples.take(~samples.lacking(kind.needs(samples)[1])), history
+
+
+def main_source(series: Series) -> str:
+    """The source whose drivers have no prefix."""
+    return series.sources[0] if series.sources else series.name
+
+
+def tariff_of(series: Series, kind: PrunedKind) -> Tariff:
+    """The cost of one unit of error over one interval."""
+    return Tariff.of(series.money, kind.loss_unit(series)[1])
+
+
+def unvalued_days(history: History, samples: Samples) -> dict[int, str]:
+    """Days with readings but no rows, and why."""
+    sound = set(history.grid.day(history.readings.time).tolist())
+    days = np.setdiff1d(history.grid.day(history.facts.time), samples.day).tolist()
+    return {day: "no_inputs" if day in sound else "quality" for day in days}
+
+
+def _decided(step: Step, found: Review, last: Retained) -> Retained:
+    reasons = dict(zip(found.days.tolist(), found.reasons, strict=True))
+    pruned = {day for day, reason in reasons.items() if reason == "low_value"}
+    rare = [day for day in found.days[found.rare].tolist() if reasons[day] is None]
+    return Retained(
+        at=step.due,
+        seen=step.seen,
+        pruned=pruned,
+        last_prune=pruned - last.pruned or last.last_prune,
+        surplus={day for day, reason in reasons.items() if reason == "max_days"},
+        rare=rare[-_RARE_DAYS_REMEMBERED:],
+        dropped_features={name for one in found.dropped_inputs for name in one.features},
+    )
+
+
+def valuation_message(
+    series: Series, due: int, found: Review, unvalued: dict[int, str]
+) -> Valuation:
+    """A day that is shut out for its quality gets the lowest value, and one never tried gets 0."""
+    lowest = min(float(found.values.min()), 0.0) - 0.001
+    days = {
+        day: (lowest if reason == "quality" else 0.0, 0.0, reason)
+        for day, reason in unvalued.items()
+    } | dict(
+        zip(
+            found.days.tolist(),
+            zip(found.values, found.errors, found.reasons, strict=True),
+            strict=True,
+        )
+    )
+    starts, dropped = Grid.of(series).at(sorted(days)), {one.name for one in found.dropped_inputs}
     return Valuation(
-        id=message_id("valuation", series.name, step.due),
+        id=message_id("valuation", series.name, due),
         series=series.name,
-        issued_at=moment(step.due),
-        unit=unit,
+        issued_at=moment(due),
+        unit=series.money.currency if series.money else KINDS[series.kind].loss_unit(series)[0],
         samples=[
-            DayValue(start=moment(start), value=round(value, 4), error=round(error, 4), kept=kept)
-            for start, value, error, kept in days
+            DayValue(
+                start=moment(start),
+                value=round(value, 4),
+                error=round(error, 4),
+                kept=not reason,
+                reason=reason,
+            )
+            for start, (_, (value, error, reason)) in zip(starts, sorted(days.items()), strict=True)
         ],
-        features=[
-            FeatureValue(name=name, value=round(value, 4)) for name, value in found.features.items()
-        ],
+        features=[FeatureValue(**w._asdict(), kept=w.name not in dropped) for w in found.inputs],
+        sources=[InputValue(**worth._asdict()) for worth in found.sources],
         saving=found.saving,
     )

@@ -22,7 +22,7 @@ from winnow.timeline.facts import Stream
 _SHAPES_A_MODEL = {"name", "kind", "resolution", "timezone"}
 _FEEDS_A_MODEL = _SHAPES_A_MODEL | {
     "capacity_mw", "gate", "days_ahead", "intraday_hours", "drivers", "calendar", "models",
-    "parts",
+    "parts", "retention",
 }  # fmt: skip
 
 
@@ -72,6 +72,11 @@ def _checksum(members: tuple[Series, ...], names: set[str]) -> int:
 def own_stream(series: Series) -> Stream:
     """Where a series' readings are."""
     return Stream(KINDS[series.kind].topic, series.name)
+
+
+def is_valued(series: Series) -> bool:
+    """Whether its kind's training days can be valued."""
+    return isinstance(KINDS[series.kind], PrunedKind)
 
 
 def driver_streams(series: Series) -> list[Stream]:
@@ -176,6 +181,6 @@ def tasks_of(settings: Settings) -> list[Task]:
             tasks += [Task(p, series, pool, products[0]) for p in (Phase.SETTLE, Phase.INSPECT)]
             if kind.feedback:
                 tasks.append(Task(Phase.CORRECT, series, pool, products[0]))
-            if isinstance(kind, PrunedKind) and series.retention.enabled:
+            if is_valued(series) and series.retention.enabled:
                 tasks.append(Task(Phase.REVALUE, series, pool, products[0]))
     return tasks

@@ -13,13 +13,14 @@ from winnow.models.trained import fit, fit_and_predict
 from winnow.schemas.durations import DAY, HOUR
 from winnow.steps import learnt
 from winnow.steps.history import pool_samples
+from winnow.steps.retained import pruned_days, undone_days
 from winnow.steps.tasks import Job, Step, Task, own_stream
 from winnow.store.documents import Document
 from winnow.store.store import Outcome, Store
 
 _YOUNG_GROWTH = 0.2
 """A young series is refitted whenever its days have grown by this share."""
-_PRUNE_WORTH_A_REFIT = 0.05
+_PRUNE_WORTH_A_REFIT = 0.12
 _LOSERS_WAIT = 4
 """A model without weight is refitted this many times more rarely."""
 
@@ -37,6 +38,7 @@ class Training(BaseModel):
 
     recipe: int
     seen: int | None = None
+    undone: int = 0
     backtest_days: int = 0
     models: dict[str, Fitted] = {}
 
@@ -50,9 +52,10 @@ def train(store: Store, step: Step) -> Outcome | Job:
     pruned = {
         (series.name, day)
         for series in task.pool.members
-        for day in learnt.pruned_days(store, series).tolist()
+        for day in pruned_days(store, series).tolist()
     }
-    due = _models_due(store, step, state, pruned)
+    undone = sum(len(undone_days(store, series)) for series in task.pool.members)
+    due = _models_due(store, step, state, pruned, (step.seen, undone) != (state.seen, state.undone))
     if not due and state.backtest_days:
         return Outcome()
 
@@ -83,7 +86,7 @@ def train(store: Store, step: Step) -> Outcome | Job:
             tested = Samples.pooled([future for _, future in splits])
             outcome.documents |= _backtest_records(task, tested, results[len(due) :])
             state.backtest_days = days
-        state.seen = step.seen
+        state.seen, state.undone = step.seen, undone
         outcome.documents[name] = Document(state.model_dump(mode="json"), {})
         return outcome
 
@@ -91,7 +94,7 @@ def train(store: Store, step: Step) -> Outcome | Job:
 
 
 def _models_due(
-    store: Store, step: Step, state: Training, pruned: set[tuple[str, int]]
+    store: Store, step: Step, state: Training, pruned: set[tuple[str, int]], revised: bool
 ) -> list[type[Model]]:
     task, series = step.task, step.task.series
     readings = [own_stream(member) for member in task.pool.members]
@@ -104,7 +107,7 @@ def _models_due(
 
     def is_due(model: type[Model], weight: float) -> bool:
         last = state.models.get(model.name)
-        if last is None or step.seen != state.seen:
+        if last is None or revised:
             return True
         if len(pruned ^ last.pruned) > _PRUNE_WORTH_A_REFIT * last.days * len(readings):
             return True

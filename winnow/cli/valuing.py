@@ -1,0 +1,80 @@
+"""Commands for the value of data."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from winnow.cli.options import Config, settings_in, writing
+from winnow.schemas.errors import UserError
+
+if TYPE_CHECKING:
+    from winnow.schemas.series import Series
+    from winnow.schemas.settings import Settings
+
+commands = typer.Typer()
+
+
+@commands.command()
+def value(
+    config: Config,
+    series: Annotated[list[str] | None, typer.Option(help="By default, all that can be.")] = None,
+    permutations: Annotated[int, typer.Option(min=16, help="The most for each fold.")] = 4096,
+    seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")] = Path(),
+) -> None:
+    """Put a money value on each day, input and source in the [[files]]."""
+    from winnow.replay import store_of_files
+    from winnow.reports.appraisal import story, write_appraisals
+    from winnow.steps.appraise import appraise
+    from winnow.steps.processes import cores, use_one_thread
+    from winnow.steps.tasks import is_valued
+    from winnow.valuation import Budget
+
+    settings = settings_in(config)
+    chosen = [_series_named(settings, name) for name in series or ()]
+    chosen = chosen or [one for one in settings.series.values() if is_valued(one)]
+    if not chosen:
+        raise UserError(f"{config} has no series of a kind whose days are valued, such as wind.")
+    with writing(out):
+        out.mkdir(parents=True, exist_ok=True)
+    use_one_thread()
+    budget = Budget(permutations, threads=cores())
+    with store_of_files(settings) as store:
+        everyone = [appraise(store, one, budget, seed) for one in chosen]
+    for found in everyone:
+        print(found.series.name, *story(found, everyone), sep="\n  ", end="\n\n")
+    with writing(out):
+        write_appraisals(everyone, out)
+    print(f"Charts: {(out / 'value.html').resolve()}")
+
+
+@commands.command()
+def unprune(
+    config: Config,
+    series: Annotated[str, typer.Argument(metavar="SERIES")],
+    every: Annotated[bool, typer.Option("--all", help="Every pruned day.")] = False,
+    release: Annotated[bool, typer.Option("--release", help="Let them be pruned again.")] = False,
+) -> None:
+    """Undo the last prune in the live store. Its days are then kept, as if pinned."""
+    from winnow.steps.retained import read_retained, set_undone_days, undone_days
+    from winnow.store.store import Store
+
+    settings = settings_in(config)
+    chosen = _series_named(settings, series)
+    with Store.existing(settings.store.url) as store:
+        retained, before = read_retained(store, chosen), undone_days(store, chosen)
+        days = set() if release else before | (retained.pruned if every else retained.last_prune)
+        set_undone_days(store, chosen, days)
+    change = "may be pruned again" if release else "are back, from the next training on"
+    print(f"{len(days ^ before)} days of {series} {change}.")
+
+
+def _series_named(settings: "Settings", name: str) -> "Series":
+    from winnow.schemas.series import did_you_mean
+
+    if name not in settings.series:
+        raise UserError(
+            f"The settings have no series {name!r}.{did_you_mean(name, settings.series)}"
+        )
+    return settings.series[name]

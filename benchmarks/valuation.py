@@ -78,6 +78,7 @@ def run_peer(game: RidgeGame, x: np.ndarray, y: np.ndarray, order: np.ndarray) -
             rates=[TARIFF.over, TARIFF.under], truncation=TRUNCATION,
         )  # fmt: skip
         script = Path(__file__).with_name("valuation_peer.py")
+        os.environ["PYTHONWARNINGS"] = "ignore"  # pyDVL warns of its own use of a library.
         subprocess.run(
             [peer_python(), script, folder, str(PEER_PERMUTATIONS), str(cores())], check=True
         )
@@ -88,8 +89,8 @@ def main() -> None:
     use_one_thread()
     game, x, y = ridge_game(DAYS)
     timed(game, 16, 0)  # Compiles the kernel, once for each installation.
-    (one, seconds), (other, more) = timed(game, 4096, 1), timed(game, 4096, 2)
-    each, alike = (seconds + more) / 8192, spearmanr(one.values, other.values).statistic
+    (one, seconds), (other, more) = timed(game, 2048, 1), timed(game, 2048, 2)
+    each, alike = (seconds + more) / 4096, spearmanr(one.values, other.values).statistic
     print(f"winnow: {1000 * each:.3f} ms a permutation on {cores()} cores")
     print(f"two seeds: Spearman {alike:.3f}, in {seconds + more:.1f} s for both")
     growth = timed(ridge_game(10 * DAYS)[0], 1024, 1)[1] / 1024 / each

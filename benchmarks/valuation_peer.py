@@ -11,10 +11,10 @@ from pydvl.valuation import (
     MinUpdates,
     ModelUtility,
     RelativeTruncation,
-    Sample,
     SupervisedScorer,
     TMCShapleyValuation,
 )
+from pydvl.valuation.types import Sample
 from sklearn.base import BaseEstimator, RegressorMixin
 
 

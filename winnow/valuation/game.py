@@ -103,11 +103,13 @@ class RidgeGame(Game):
         )
 
     @cached_property
-    def _packed(self) -> tuple[Floats, Floats, Floats]:
+    def _packed(self) -> tuple[Floats, Floats, Floats, Floats]:
+        from winnow.valuation.kernel import in_blocks
+
         x, y, weight, _ = self.validation
         row, column = np.tril_indices(len(self.prior))
-        rows = np.ascontiguousarray(np.c_[x, y].T * weight, np.float32)
-        return np.ascontiguousarray(self.grams[:, row, column]), self.prior[row, column], rows
+        rows = in_blocks(np.c_[x, y] * weight[:, None])
+        return np.ascontiguousarray(self.grams[:, row, column]), self.prior[row, column], *rows
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The compiled inner loop of the ridge game.
 
-A 21 by 21 Cholesky factorisation is too small for vector instructions, so sixteen permutations
+A 21 by 21 Cholesky factorisation is too small for vector instructions, so 32 permutations
 advance side by side, one in each lane. A lane whose permutation ends takes up the next.
 """
 
@@ -9,43 +9,100 @@ from numba import njit
 
 from winnow.timeline.arrays import Floats, Ints
 
-LANES = 16
+LANES, _BLOCK = 32, 256
 _compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 
 @_compiled
-def _solve(total: Floats, factor: Floats, slopes: Floats) -> None:
+def _solve(total: Floats, factor: Floats, cell: Floats, slopes: Floats) -> None:
     """Each lane's ridge slopes, from the packed lower triangle of its [x y]ᵀ[x y]."""
-    size = len(slopes) - 1
+    # Loops over lanes that write one array and read others, with a length that is not a
+    # constant, are the form that the compiler turns into vector instructions.
+    size, lanes = len(slopes) - 1, len(cell)
     for i in range(size + 1):
         row = i * (i + 1) // 2
         for j in range(min(i + 1, size)):
-            other, cell = j * (j + 1) // 2, factor[row + j]
-            for lane in range(LANES):
+            other = j * (j + 1) // 2
+            for lane in range(lanes):
                 cell[lane] = total[row + j, lane]
-            _subtract_products(cell, factor[row : row + j], factor[other : other + j])
-            for lane in range(LANES):
-                # The diagonal holds reciprocals, since dividing is slow.
-                cell[lane] = (
-                    1 / np.sqrt(cell[lane]) if i == j else cell[lane] * factor[other + j, lane]
-                )
+            for k in range(0, j - 3, 4):
+                a, b = row + k, other + k
+                for lane in range(lanes):
+                    cell[lane] -= (
+                        factor[a, lane] * factor[b, lane]
+                        + factor[a + 1, lane] * factor[b + 1, lane]
+                        + factor[a + 2, lane] * factor[b + 2, lane]
+                        + factor[a + 3, lane] * factor[b + 3, lane]
+                    )
+            for k in range(j - j % 4, j):
+                for lane in range(lanes):
+                    cell[lane] -= factor[row + k, lane] * factor[other + k, lane]
+            if i == j:  # The diagonal holds reciprocals, since dividing is slow.
+                for lane in range(lanes):
+                    factor[row + j, lane] = 1 / np.sqrt(cell[lane])
+            else:
+                for lane in range(lanes):
+                    factor[row + j, lane] = cell[lane] * factor[other + j, lane]
     # The factor's last row is already the forward substitution of xᵀy.
     last = size * (size + 1) // 2
     for i in range(size - 1, -1, -1):
         row = i * (i + 1) // 2
-        for lane in range(LANES):
-            factor[last + i, lane] *= factor[row + i, lane]
-            slopes[i, lane] = factor[last + i, lane]
+        for lane in range(lanes):
+            cell[lane] = factor[last + i, lane] * factor[row + i, lane]
+        for lane in range(lanes):
+            slopes[i, lane] = cell[lane]
         for j in range(i):
-            for lane in range(LANES):
-                factor[last + j, lane] -= factor[row + j, lane] * factor[last + i, lane]
+            for lane in range(lanes):
+                factor[last + j, lane] -= factor[row + j, lane] * cell[lane]
+
+
+def in_blocks(table: Floats) -> tuple[Floats, Floats]:
+    """Weighted rows of [x y] as (blocks, columns, rows) that fit the cache, and their sums."""
+    spare = max(12 - table.shape[1], -table.shape[1] % 6)
+    padded = np.pad(table, ((0, -len(table) % _BLOCK), (0, spare)))
+    blocks = padded.reshape(-1, _BLOCK, padded.shape[1]).transpose(0, 2, 1)
+    return np.ascontiguousarray(blocks, np.float32), table.sum(axis=0)
 
 
 @njit(inline="always")
-def _subtract_products(cell: Floats, left: Floats, right: Floats) -> None:
-    for k in range(len(left)):
-        for lane in range(LANES):
-            cell[lane] -= left[k, lane] * right[k, lane]
+def _six(table: Floats, k: int, at: int) -> tuple[float, ...]:
+    return (
+        table[k, at], table[k + 1, at], table[k + 2, at],
+        table[k + 3, at], table[k + 4, at], table[k + 5, at],
+    )  # fmt: skip
+
+
+@njit(inline="always")
+def _dot(a: tuple[float, ...], x: tuple[float, ...]) -> float:
+    return a[0] * x[0] + a[1] * x[1] + a[2] * x[2] + a[3] * x[3] + a[4] * x[4] + a[5] * x[5]
+
+
+@_compiled
+def _error_sizes(rows: Floats, slopes: Floats, one: Floats, other: Floats, sizes: Floats) -> None:
+    """Each lane's sum of absolute errors. Six slopes of two lanes are what the registers hold."""
+    sizes[:] = 0
+    last = rows.shape[1] - 6
+    for block in range(len(rows)):
+        x = rows[block]
+        for lane in range(0, LANES, 2):
+            a, b = _six(slopes, 0, lane), _six(slopes, 0, lane + 1)
+            for row in range(len(one)):
+                six = _six(x, 0, row)
+                one[row], other[row] = _dot(a, six), _dot(b, six)
+            for k in range(6, last, 6):
+                a, b = _six(slopes, k, lane), _six(slopes, k, lane + 1)
+                for row in range(len(one)):
+                    six = _six(x, k, row)
+                    one[row] += _dot(a, six)
+                    other[row] += _dot(b, six)
+            a, b = _six(slopes, last, lane), _six(slopes, last, lane + 1)
+            first = second = np.float32(0)
+            for row in range(len(one)):
+                six = _six(x, last, row)
+                first += abs(one[row] + _dot(a, six))
+                second += abs(other[row] + _dot(b, six))
+            sizes[lane] += first
+            sizes[lane + 1] += second
 
 
 @_compiled
@@ -53,6 +110,7 @@ def ridge_marginals(
     grams: Floats,
     prior: Floats,
     rows: Floats,
+    sums: Floats,
     rates: tuple[float, float],
     orders: Ints,
     empty: float,
@@ -61,19 +119,20 @@ def ridge_marginals(
 ) -> Floats:
     """Each player's marginal utility in each order, (orders, players).
 
-    `grams` and `prior` are packed lower triangles. `rows` is the weighted validation [x y]ᵀ in
-    float32, and `rates` is the cost of a unit over and under. An order ends once `burn_in`
+    `grams` and `prior` are packed lower triangles. `rows` and `sums` are the validation rows from
+    `in_blocks`, and `rates` is the cost of a unit over and under. An order ends once `burn_in`
     players are in and its utility is within `near_whole`.
     """
     count, players = orders.shape
     marginals = np.zeros((count, players))
     total, factor = np.empty((len(prior), LANES)), np.empty((len(prior), LANES))
-    slopes = np.full((len(rows), LANES), -1, np.float32)
-    errors = np.empty((LANES, rows.shape[1]), np.float32)
+    slopes, sizes = np.zeros((rows.shape[1], LANES), np.float32), np.empty(LANES)
+    slopes[len(sums) - 1] = -1
+    one, other = np.empty(rows.shape[2], np.float32), np.empty(rows.shape[2], np.float32)
     order, place, before = np.full(LANES, -1), np.zeros(LANES, np.int64), np.zeros(LANES)
     for cell in range(len(prior)):
         total[cell, :] = prior[cell]
-    begun = finished = 0
+    scratch, begun, finished = np.empty(LANES), 0, 0
     while finished < count:
         for lane in range(LANES):
             if order[lane] < 0 and begun < count:
@@ -85,16 +144,15 @@ def ridge_marginals(
                 gram = grams[orders[order[lane], place[lane]]]
                 for cell in range(len(prior)):
                     total[cell, lane] += gram[cell]
-        _solve(total, factor, slopes)
-        np.dot(slopes.T, rows, errors)
+        _solve(total, factor, scratch, slopes[: len(sums)])
+        _error_sizes(rows, slopes, one, other, sizes)
         for lane in range(LANES):
             if order[lane] < 0:
                 continue
-            size = signed = np.float32(0)
-            for row in range(errors.shape[1]):
-                size += abs(errors[lane, row])
-                signed += errors[lane, row]
-            utility = -(rates[0] * (float(size) + signed) + rates[1] * (float(size) - signed)) / 2
+            signed = 0.0
+            for column in range(len(sums)):
+                signed += sums[column] * slopes[column, lane]
+            utility = -(rates[0] * (sizes[lane] + signed) + rates[1] * (sizes[lane] - signed)) / 2
             marginals[order[lane], orders[order[lane], place[lane]]] = utility - before[lane]
             before[lane] = utility
             place[lane] += 1

@@ -11,7 +11,7 @@ from winnow.timeline.arrays import Floats, Ints
 from winnow.valuation.game import Game, Truncation
 
 _TURNS = 8
-_GROUPS_IN_A_CHUNK = 16
+_GROUPS_IN_A_CHUNK = 32
 _CHUNKS_IN_A_ROUND = 8
 
 

@@ -18,6 +18,8 @@ class QuantileNetwork(Model):
     """Trained in torch on the pinball loss. Forecasts use numpy, so a gate never loads torch."""
 
     members: ClassVar[int] = 8
+    effort: ClassVar[int] = 7
+    """Training steps for each square root of the rows."""
     smooth: ClassVar[bool] = False
     """SiLU units in place of ReLU ones, which leaves out fine detail."""
     sparsity: ClassVar[float] = 0.003
@@ -35,7 +37,7 @@ class QuantileNetwork(Model):
     def fit(cls, samples: Samples, seed: int) -> Arrays:
         arrays: Arrays = {
             "mean": np.nanmean(samples.x, axis=0),
-            "spread": np.nanstd(samples.x, axis=0) + 1e-6,
+            "deviation": np.nanstd(samples.x, axis=0) + 1e-6,
             "sites": np.unique(samples.member),
         }
         x = _inputs(samples, arrays)
@@ -57,7 +59,7 @@ class QuantileNetwork(Model):
         weights, biases = tensors[:_LAYERS], tensors[_LAYERS:]
         groups: list[dict[str, Any]] = [{"params": weights}, {"params": biases, "weight_decay": 0}]
         optimiser = torch.optim.AdamW(groups, _RATE, weight_decay=_DECAY, fused=True)
-        steps = int(np.clip(7 * np.sqrt(len(x)), 200, 2000))
+        steps = int(np.clip(cls.effort * np.sqrt(len(x)), 200, 300 * cls.effort))
         rates = np.interp(np.arange(steps) / steps, [0, 0.15, 1], [0.04, 1, 0]) * _RATE
         activation = torch.nn.functional.silu if cls.smooth else torch.relu
         levels, rows = torch.tensor(LEVELS, dtype=torch.float32), cls.members * _BATCH
@@ -102,5 +104,5 @@ class QuantileNetwork(Model):
 
 def _inputs(samples: Samples, arrays: Arrays) -> Floats:
     """Standardised, with a missing value as the mean, and a column for each site of a pool."""
-    x = np.nan_to_num((samples.x - arrays["mean"]) / arrays["spread"]).clip(-5, 5)
+    x = np.nan_to_num((samples.x - arrays["mean"]) / arrays["deviation"]).clip(-5, 5)
     return np.c_[x, samples.member[:, None] == arrays["sites"]].astype(np.float32)

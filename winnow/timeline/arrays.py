@@ -17,6 +17,12 @@ def mean_known(values: Floats, axis: int | tuple[int, ...] = -1) -> Floats:
     return np.where(count > 0, np.nansum(values, axis=axis) / np.maximum(count, 1), np.nan)
 
 
+def median_known(values: Floats) -> Floats:
+    """The same for the median of each row."""
+    ordered, count = np.sort(values, axis=1), np.isfinite(values).sum(axis=1)[:, None]
+    return np.take_along_axis(ordered, np.c_[(count - 1) // 2, count // 2], axis=1).mean(axis=1)
+
+
 def first_known(*choices: Floats | float) -> Floats:
     """For each element, the first of the choices that is not missing."""
     result = np.asarray(choices[0], dtype=float)

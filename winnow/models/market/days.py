@@ -4,18 +4,32 @@ import numpy as np
 
 from winnow.models.days import Days
 from winnow.models.market.features import PRICE_LAGS
+from winnow.models.model import LEVELS, MEDIAN
 from winnow.models.samples import Samples
-from winnow.timeline.arrays import Arrays, Floats
+from winnow.timeline.arrays import Arrays, Floats, mean_known
 
 _SCALING_DAYS = 365
+_VOLATILITY_HALF_LIFE_DAYS = 10
 
 
 class PriceDays(Days):
-    """Whole days of prices and drivers, each scaled as in training."""
+    """Whole days of prices and drivers, each scaled as in training.
 
-    def __init__(self, samples: Samples, scaling: Arrays) -> None:
+    Prices are measured from the last year's median or, if `relative`, from each day's own recent
+    level and spread. Only that makes a year at another level of prices look like this one.
+    """
+
+    def __init__(self, samples: Samples, scaling: Arrays, relative: bool) -> None:
         super().__init__(samples, int(scaling["slots"][0]))
         self.scaling = scaling
+        self.lags = np.array([self.table(samples[name]) for name in PRICE_LAGS])
+        usual, wide = scaling["centre"][0], scaling["spread"][0]
+        self.centre, self.spread = np.full((2, len(self.day), 1), [[[usual]], [[wide]]])
+        if relative:
+            known = np.where(np.isnan(self.lags), usual, self.lags)
+            self.centre = np.median(known[0], axis=1)[:, None]
+            away = abs(known - self.centre).clip(max=4 * wide).mean(axis=(0, 2))
+            self.spread = away[:, None] + 0.3 * wide
 
     @staticmethod
     def scaling_of(samples: Samples) -> Arrays:
@@ -30,27 +44,50 @@ class PriceDays(Days):
                 spread[number] = max(1.4826 * np.median(away), 0.5 * away.mean()) or 1.0
         return {"centre": centre, "spread": spread, "slots": np.array([samples.slot.max() + 1])}
 
-    def tamed(self, values: Floats, column: int = 0) -> Floats:
+    def tamed(self, prices: Floats) -> Floats:
         """The inverse hyperbolic sine, which is a logarithm that allows negative prices."""
-        return np.arcsinh(
-            (values - self.scaling["centre"][column]) / self.scaling["spread"][column]
-        )
+        return np.arcsinh((prices - self.centre) / self.spread)
 
     def prices(self, tamed: Floats) -> Floats:
-        """Undo `tamed`."""
-        return np.sinh(tamed.clip(-10, 10)) * self.scaling["spread"][0] + self.scaling["centre"][0]
+        """Undo `tamed`, for each interval's quantiles."""
+        return np.sinh(tamed.clip(-8, 8)) * self.spread[self.row] + self.centre[self.row]
 
     def targets(self) -> Floats:
         """The tamed prices, (days, slots)."""
-        return self.table(self.tamed(self.samples.target))
+        return self.tamed(self.table(self.samples.target))
+
+    def drivers(self) -> dict[str, Floats]:
+        """Each driver, now and on the earlier days, as (days, slots)."""
+        centre, spread = self.scaling["centre"][1:], self.scaling["spread"][1:]
+        return {
+            name: np.arcsinh((self.table(self.samples[name]) - centre[n]) / spread[n] / 3) * 3
+            for n, name in enumerate(self.samples.names)
+            if name.startswith("driver")
+        }
+
+    def summary(self) -> Floats:
+        """What a day's intervals share: the calendar, the level, and the last day's shape."""
+        samples, latest = self.samples, self.tamed(self.lags[0])
+        weekday = samples["weekday"][self.first, None] == np.arange(7)
+        flags = np.c_[samples["holiday"], samples["holiday-1d"], samples.lead > 0, samples.lead / 4]
+        usual, wide = self.scaling["centre"][0], self.scaling["spread"][0]
+        level = np.c_[np.arcsinh((self.centre - usual) / wide), np.log(self.spread / wide)]
+        shape = np.c_[latest[:, -1], latest.min(axis=1), latest.max(axis=1)]
+        means = mean_known(self.tamed(self.lags)).T
+        longer = self.tamed(np.c_[samples["level-week"], samples["level-month"]][self.first])
+        return np.nan_to_num(np.hstack([weekday, flags[self.first], level, shape, means, longer]))
 
     def inputs(self) -> Floats:
-        """Every lag and driver through the whole day, and the calendar. Gaps are typical."""
-        samples, pieces = self.samples, []
-        for number, name in enumerate(samples.names):
-            if name in PRICE_LAGS or name.startswith("driver"):
-                column = 0 if name in PRICE_LAGS else number + 1
-                pieces.append(self.in_blocks(self.table(self.tamed(samples[name], column))))
-        weekday = samples["weekday"][self.first, None] == np.arange(7)
-        flags = np.c_[samples["holiday"], samples["holiday-1d"], samples.lead > 0][self.first]
-        return np.nan_to_num(np.hstack([*pieces, weekday, flags]))
+        """Every lag and driver through the whole day, and then the summary. Gaps are typical."""
+        tables = [*self.tamed(self.lags), *self.drivers().values()]
+        return np.nan_to_num(np.hstack([*map(self.in_blocks, tables), self.summary()]))
+
+
+def bands(errors: Floats, age: Floats) -> Floats:
+    """Offsets to each quantile, (slots, levels): the last year's shape at the recent size."""
+    errors, age = errors[age < 365], age[age < 365]
+    size = abs(errors).mean(axis=0) + 1e-9
+    shape = np.quantile(errors / size, LEVELS)
+    recency = 0.5 ** (age / _VOLATILITY_HALF_LIFE_DAYS)
+    lately = np.average((abs(errors) / size).mean(axis=1), weights=recency)
+    return np.outer(size * lately, shape - shape[MEDIAN])

@@ -3,8 +3,8 @@
 import numpy as np
 
 from winnow.models.samples import Targets
-from winnow.schemas.durations import DAY
-from winnow.timeline.arrays import Floats, first_known, mean_known
+from winnow.schemas.durations import DAY, HOUR
+from winnow.timeline.arrays import Floats, first_known, mean_known, median_known
 from winnow.timeline.calendars import is_holiday, is_make_up_workday, weekday
 from winnow.timeline.history import History
 
@@ -41,11 +41,29 @@ def features(history: History, targets: Targets) -> dict[str, Floats]:
             columns[f"driver{suffix}.{name}"] = track.around(times + grid.step // 2, issued)
 
     calendar = history.series.calendar
-    return columns | {
-        "change": mean_known(changes, axis=0),
-        "weekday": np.where(is_make_up_workday(day, calendar), _WEDNESDAY, weekday(day)).astype(
-            float
-        ),
-        "holiday": is_holiday(day, calendar).astype(float),
-        "holiday-1d": is_holiday(day - back[0], calendar).astype(float),
+    return (
+        columns
+        | _levels(history, targets, newest)
+        | {
+            "change": mean_known(changes, axis=0),
+            "weekday": np.where(is_make_up_workday(day, calendar), _WEDNESDAY, weekday(day)).astype(
+                float
+            ),
+            "holiday": is_holiday(day, calendar).astype(float),
+            "holiday-1d": is_holiday(day - back[0], calendar).astype(float),
+        }
+    )
+
+
+def _levels(history: History, targets: Targets, newest: Floats) -> dict[str, Floats]:
+    """The last week's median at this time of day, and the median price of a week and a month."""
+    days = targets.lead[:, None] + np.arange(1, 8)
+    week = history.readings.at(targets.start[:, None] - days * DAY, targets.issued[:, None])
+    issued, row = np.unique(targets.issued, return_inverse=True)
+    probes = history.grid.floor(issued[:, None] - np.arange(-2, 132) * 5 * HOUR)
+    month = history.readings.at(probes, issued[:, None])
+    return {
+        "price-usual": first_known(median_known(week), newest),
+        "level-week": first_known(median_known(month[:, :34])[row], newest),
+        "level-month": first_known(median_known(month)[row], newest),
     }

@@ -2,11 +2,12 @@
 
 from winnow.models.kind import WITHIN_A_DAY, Kind
 from winnow.models.market.features import features
+from winnow.models.market.linear import ForgettingRidge, Lasso
 from winnow.models.market.naive import SimilarDay
-from winnow.models.market.ridge import ForgettingRidge
+from winnow.models.market.network import PriceNetwork
 from winnow.models.products import DayAhead, Product
 from winnow.models.samples import Samples, Targets
-from winnow.schemas.durations import DAY, HOUR, YEAR, AfterPeriod, OnDay
+from winnow.schemas.durations import DAY, HOUR, YEAR, OnDay, PublicationRule
 from winnow.schemas.series import Objective, Series
 from winnow.timeline.arrays import Floats
 from winnow.timeline.history import History
@@ -22,7 +23,7 @@ class Price(Kind):
     optional = ("gate", "days_ahead", "unit", "bid")
 
     naive = SimilarDay
-    models = (ForgettingRidge,)
+    models = (ForgettingRidge, Lasso, PriceNetwork)
     lookback = 120 * DAY
     memory = 4 * YEAR
     feedback = True
@@ -36,7 +37,7 @@ class Price(Kind):
     def objective(self, series: Series) -> Objective:
         return series.objective or "mae"
 
-    def publication(self, series: Series) -> OnDay | AfterPeriod:
+    def publication(self, series: Series) -> PublicationRule:
         return series.published or OnDay(-1, series.gate + HOUR)
 
     def features(self, history: History, targets: Targets) -> dict[str, Floats]:

@@ -1,0 +1,108 @@
+"""Linear models from whole days to whole days."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from winnow.models.market.days import PriceDays, bands
+from winnow.models.model import Model
+from winnow.models.samples import Samples
+from winnow.timeline.arrays import Arrays, Floats
+
+_PENALTIES = 10 ** np.arange(-1.5, 3, 0.5)
+_LASSO_STEPS, _LASSO_STRENGTH = 50, 0.15
+
+Fit = tuple[Floats, Floats]
+"""Slopes, and each day's errors as they would have been without it."""
+
+
+class _Linear(Model):
+    """The mean of several fits with short and long memories."""
+
+    min_days = 10
+    refit_days = 1
+    relative: ClassVar[bool]
+    half_lives_days: ClassVar[tuple[float, ...]]
+
+    @classmethod
+    def fit(cls, samples: Samples, seed: int) -> Arrays:
+        scaling = PriceDays.scaling_of(samples)
+        days = PriceDays(samples, scaling, cls.relative)
+        x, y, age = days.inputs(), days.targets(), days.day.max() - days.day
+        fits = []
+        for half_life in cls.half_lives_days:
+            rows = age < 7 * half_life
+            weight = 0.5 ** (age[rows] / half_life)
+            x_mean, y_mean = (np.average(table[rows], 0, weight) for table in (x, y))
+            slopes, errors = cls._solve(x[rows] - x_mean, y[rows] - y_mean, weight)
+            fits.append((slopes, y_mean - x_mean @ slopes, bands(errors, age[rows])))
+        slopes, intercept, offsets = (np.mean(part, axis=0) for part in zip(*fits, strict=True))
+        return scaling | {"slopes": slopes, "intercept": intercept, "bands": offsets}
+
+    @classmethod
+    @abstractmethod
+    def _solve(cls, x: Floats, y: Floats, weight: Floats) -> Fit:
+        """For centred x and y."""
+
+    def predict(self, samples: Samples) -> Floats:
+        days = PriceDays(samples, self.arrays, self.relative)
+        centre = days.inputs() @ self.arrays["slopes"] + self.arrays["intercept"]
+        return days.prices(centre[days.row, days.slot, None] + self.arrays["bands"][days.slot])
+
+
+class ForgettingRidge(_Linear):
+    """Ridge regressions, each at the penalty that makes its leave-one-out errors least."""
+
+    name = "ridge"
+    relative = True
+    half_lives_days = (60, 200, 700)
+
+    @classmethod
+    def _solve(cls, x: Floats, y: Floats, weight: Floats) -> Fit:
+        strength, axes = np.linalg.eigh((x.T * weight) @ x)
+        rotated = x @ axes
+        moment, squares = (rotated.T * weight) @ y, rotated**2
+
+        def errors(penalty: float) -> Floats:
+            leverage = weight * (squares @ (1 / (strength + penalty)) + 1 / weight.sum())
+            fitted = rotated @ (moment / (strength + penalty)[:, None])
+            return (y - fitted) / np.maximum(1 - leverage, 1e-6)[:, None]
+
+        penalty = min(_PENALTIES, key=lambda penalty: (weight @ abs(errors(penalty))).sum())
+        return axes @ (moment / (strength + penalty)[:, None]), errors(penalty)
+
+
+class Lasso(_Linear):
+    """Sparse regressions over several windows, after the LEAR of Lago et al. (2021)."""
+
+    name = "lasso"
+    relative = False
+    half_lives_days = (40, 200, 1000)
+
+    @classmethod
+    def _solve(cls, x: Floats, y: Floats, weight: Floats) -> Fit:
+        """All slots at once, by the alternating direction method, and again with spikes damped."""
+        weight = weight / weight.sum()
+        days, spread = 1 / (weight**2).sum(), np.sqrt(weight @ x**2) + 1e-9
+        z, errors = x / spread, y / 2
+        for _ in range(2):
+            size = abs(errors).mean(axis=1)
+            robust = weight / np.maximum(size / (np.median(size) + 1e-12), 1)
+            noise = np.sqrt(robust @ errors**2 / robust.sum())
+            penalty = _LASSO_STRENGTH * noise * np.sqrt(2 * np.log(x.shape[1]) / days)
+            gram, moment = ((z.T * robust) @ table / robust.sum() for table in (z, y))
+            slopes = _lasso(gram, moment, penalty)
+            errors = y - z @ slopes
+        used = np.minimum((slopes != 0).sum(axis=0) / days, 0.7)
+        return slopes / spread[:, None], errors / (1 - used)
+
+
+def _lasso(gram: Floats, moment: Floats, penalty: Floats, step: float = 0.2) -> Floats:
+    inverse = np.linalg.inv(gram + step * np.eye(len(gram)))
+    sparse, dual = np.zeros((2, *moment.shape))
+    for _ in range(_LASSO_STEPS):
+        dense = inverse @ (moment + step * (sparse - dual)) + dual
+        dual = dense.clip(-penalty / step, penalty / step)
+        sparse = dense - dual
+    return sparse

@@ -17,7 +17,8 @@ _FOR_EVERY_KIND = {
     "name", "kind", "timezone", "resolution", "drivers", "quantiles", "objective", "models",
     "calendar", "pool", "published", "description",
 }  # fmt: skip
-_SHARED_BY_A_POOL = ("kind", "resolution", "models", "days_ahead", "intraday_hours")
+_MOST_SISTERS = 12
+_SHARED_BY_A_POOL = ("kind", "resolution", "models", "days_ahead", "intraday_hours", "learner")
 
 
 def load_settings(path: Path) -> Settings:
@@ -27,6 +28,7 @@ def load_settings(path: Path) -> Settings:
         for series in settings.series.values():
             _check_series(series)
         _check_pools(settings)
+        settings = _with_sisters(settings)
         _check_feeds(settings)
     except OSError as error:
         raise UserError(
@@ -55,7 +57,7 @@ def _check_series(series: Series) -> None:
         if name not in kind.required + kind.optional:
             raise ValueError(f"{where}.{name} does not apply to a {kind.name} series. Remove it.")
     if series.resolution not in kind.resolutions:
-        choices = ", ".join(filter(None, kind.resolutions))
+        choices = ", ".join(choice or "none at all" for choice in kind.resolutions)
         raise ValueError(f"{where}.resolution should be one of {choices} for a {kind.name} series.")
     if series.objective == "money" and series.money is None:
         raise ValueError(f'{where}.objective is "money", so `money` must be set too.')
@@ -100,6 +102,29 @@ def _check_feeds(settings: Settings) -> None:
             if feed.source is not None and feed.source not in sources:
                 hint = did_you_mean(feed.source, sources) or " Add it to a series' `drivers`."
                 raise ValueError(f"{table}.{number}.source {feed.source!r} drives no series.{hint}")
+
+
+def _with_sisters(settings: Settings) -> Settings:
+    """By default they are the other series of the same kind, unit and pool."""
+    every = dict(settings.series)
+    for name, series in settings.series.items():
+        if "sisters" not in KINDS[series.kind].optional:
+            continue
+        kin = {
+            n: one for n, one in settings.series.items() if n != name and one.kind == series.kind
+        }
+        for unknown in set(series.sisters or ()) - set(kin):
+            raise ValueError(
+                f"series.{name}.sisters: {unknown!r} is no other {series.kind} series."
+            )
+        if series.sisters is None:
+            alike = [
+                n for n, one in kin.items() if (one.unit, one.pool) == (series.unit, series.pool)
+            ]
+            every[name] = series.model_copy(
+                update={"sisters": tuple(sorted(alike)[:_MOST_SISTERS])}
+            )
+    return settings.model_copy(update={"series": every})
 
 
 def _rooted(settings: Settings, folder: Path) -> Settings:

@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_equal
 
 from tests import sites
 from winnow.config import load_settings
+from winnow.demo import auction
 from winnow.models.kinds import KINDS
 from winnow.models.losses import pinball
 from winnow.models.model import LEVELS
@@ -16,7 +18,13 @@ from winnow.replay import store_of_files
 from winnow.steps.history import labelled_samples, training_history
 from winnow.store.documents import Document
 
-SERIES = {"farm": sites.FARM, "spot": sites.MARKET, "region": sites.REGION, "town": sites.TOWN}
+SERIES = {
+    "farm": sites.FARM,
+    "spot": sites.MARKET,
+    "region": sites.REGION,
+    "town": sites.TOWN,
+    "tender": {"kind": "auction", "timezone": "UTC"},
+}
 MODELS = [(kind, model) for kind in KINDS.values() for model in kind.every_model]
 
 
@@ -24,6 +32,8 @@ MODELS = [(kind, model) for kind in KINDS.values() for model in kind.every_model
 def samples_by_kind(tmp_path_factory):
     times = sites.hours("2021-01-01", 130)
     feeds = sites.wind_farm(times) | sites.spot_market(times) | sites.town(times)
+    weeks = pd.date_range("2019", "2021-05", freq="W", tz="UTC")
+    feeds["market"] += auction.messages("tender", auction.simulate(weeks, shocks={}))
     feeds["consumption"] = sites.region("2012", "2021-04")
     settings, found = (
         load_settings(sites.write_site(tmp_path_factory.mktemp("m"), SERIES, feeds)),

@@ -186,7 +186,7 @@ class Intake:
             raise ValueError(f"{name} is read from the topic {known.stream.topic}")
         if not _YEAR_1971 <= start < _YEAR_2070:
             _check_time("start", start, by_the_month=bool(known.months))
-        if known.months and start - known.grid.floor(start) >= DAY:
+        if known.months and not known.kind.instants and start - known.grid.floor(start) >= DAY:
             raise ValueError(f"start should be the first day of its period, in {known.zone} time")
         if part and known.series.parts is None:
             raise ValueError(f"it has a part, so set series.{name}.parts to their number")

@@ -6,7 +6,7 @@ from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from winnow.feeds.clock import steady_offset
-from winnow.schemas.durations import DAY, AfterPeriod, OnDay
+from winnow.schemas.durations import DAY, AtStart, OnDay, PublicationRule
 from winnow.timeline.grid import Grid
 
 
@@ -20,13 +20,15 @@ def seconds(moment: datetime, zone: ZoneInfo | None) -> int:
 
 
 @lru_cache(maxsize=1 << 10)
-def publication(grid: Grid, rule: OnDay | AfterPeriod) -> Callable[[int], int]:
+def publication(grid: Grid, rule: PublicationRule) -> Callable[[int], int]:
     """What tells when the figure about the interval that holds a time comes out."""
     step, months, zone = grid.step, grid.months, ZoneInfo(grid.timezone)
 
     on_day = lru_cache(maxsize=1 << 12)(lambda day, clock: int(grid.at(day, clock)))
 
     def when(time: int) -> int:
+        if isinstance(rule, AtStart):
+            return time
         offset = steady_offset(zone, time // DAY)
         wall = int(grid.wall(time)) if offset is None else time + offset
         if isinstance(rule, OnDay):
@@ -38,7 +40,7 @@ def publication(grid: Grid, rule: OnDay | AfterPeriod) -> Callable[[int], int]:
     return when
 
 
-def published_at(grid: Grid, rule: OnDay | AfterPeriod, time: int) -> int:
+def published_at(grid: Grid, rule: PublicationRule, time: int) -> int:
     """The same, for one time."""
     return publication(grid, rule)(time)
 

@@ -35,6 +35,6 @@ def seed_record(
         used = ~ensemble.fallback
         kept, blend = samples.take(used), ensemble.blend[used]
         record = Record.observed(
-            kept.day, kept.lead, quantiles[:, used], blend, kept.target, bounds
+            kept.day, kept.lead, quantiles[:, used], blend, kept.target, bounds, 0, kept.scale
         )
     return record

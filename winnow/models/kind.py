@@ -8,7 +8,7 @@ import numpy as np
 from winnow.models.model import Model
 from winnow.models.products import Product
 from winnow.models.samples import Samples, Targets
-from winnow.schemas.durations import AfterPeriod, OnDay
+from winnow.schemas.durations import AfterPeriod, PublicationRule
 from winnow.schemas.inputs import InputTopic
 from winnow.schemas.series import Objective, Series
 from winnow.timeline.arrays import Floats, Ints, Mask
@@ -44,6 +44,8 @@ class Kind(ABC):
     """How many seconds of the past a training reads."""
     bounds: ClassVar[tuple[float, float]] = (-np.inf, np.inf)
     """What a target cannot pass, as multiples of its scale."""
+    instants: ClassVar[bool] = False
+    """Whether `start` is a moment, which may lie anywhere in its period."""
     feedback: ClassVar[bool] = False
     """Whether each result sends a correction for the next forecast."""
 
@@ -71,7 +73,7 @@ class Kind(ABC):
         """What `value` minimises."""
         return series.objective or "mape"
 
-    def publication(self, series: Series) -> OnDay | AfterPeriod:
+    def publication(self, series: Series) -> PublicationRule:
         """When a figure is known, where its message does not say."""
         return series.published or AfterPeriod(0)
 
@@ -91,9 +93,9 @@ class Kind(ABC):
         """Which intervals had their output limited, and so say nothing of what was possible."""
         return np.zeros(len(starts), bool)
 
-    def ceiling(self, history: History, samples: Samples) -> Floats:
-        """An announced limit on each row, which does not change its forecast; NaN for none."""
-        return np.full(len(samples), np.nan)
+    def extras(self, history: History, targets: Targets, value: Floats) -> dict[str, Floats]:
+        """Further fields of each point, given its value. NaN leaves a field out."""
+        return {}
 
     def shutdown_chance(self, samples: Samples) -> Floats:
         """The chance that each row is 0 for a reason that the models cannot have learnt."""
@@ -141,6 +143,7 @@ class Kind(ABC):
             target=(history.readings.at(targets.start, history.as_of) / scale).clip(*self.bounds),
             x=np.column_stack(list(features.values())).astype(float),
             names=tuple(features),
+            series=history.series,
         )
 
 

@@ -26,7 +26,7 @@ class Record:
     lead: Ints
     count: Floats
     residual: Floats
-    """The reading less the blend's median, before any correction."""
+    """The reading less the blend's median, in the series' unit and before any correction."""
     losses: Floats
     shares: Floats
 
@@ -49,20 +49,26 @@ class Record:
         actual: Floats,
         bounds: tuple[float, float],
         correction: float = 0.0,
+        scale: Floats | None = None,
     ) -> "Record":
         """The record of some forecasts, from each model's quantiles and their blend."""
         keys, group = np.unique(np.c_[day, lead], axis=0, return_inverse=True)
         groups = [np.flatnonzero(group == number) for number in range(len(keys))]
+        scale = np.ones(len(day)) if scale is None else scale
+        residual, corrected = (
+            (actual - blend[:, MEDIAN]) * scale,
+            blend + correction / scale[:, None],
+        )
         if not groups:
             return cls.empty(len(quantiles))
         return cls(
             day=keys[:, 0],
             lead=keys[:, 1],
             count=np.bincount(group).astype(float),
-            residual=np.array([(actual[g] - blend[g, MEDIAN]).mean() for g in groups]),
+            residual=np.array([residual[g].mean() for g in groups]),
             losses=np.array([blending.mixture_losses(quantiles[:, g], actual[g]) for g in groups]),
             shares=np.array(
-                [calibration.shares_below(blend[g] + correction, actual[g], bounds) for g in groups]
+                [calibration.shares_below(corrected[g], actual[g], bounds) for g in groups]
             ),
         )
 

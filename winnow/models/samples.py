@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
+from winnow.schemas.series import Series
 from winnow.timeline.arrays import Floats, Ints, Mask
 
 
@@ -20,13 +21,9 @@ class Targets:
 
 
 @dataclass(frozen=True)
-class Samples:
+class Samples(Targets):
     """One row for each interval and issue time, holding what that issue time had seen."""
 
-    issued: Ints
-    start: Ints
-    end: Ints
-    lead: Ints
     day: Ints
     slot: Ints
     member: Ints
@@ -37,6 +34,8 @@ class Samples:
     x: Floats
     """Features, (n, len(names))."""
     names: tuple[str, ...]
+    series: Series
+    """Whose settings the models follow: of a pool, its first member's."""
 
     def __len__(self) -> int:
         return len(self.start)
@@ -76,7 +75,7 @@ class Samples:
         names = tuple(dict.fromkeys(name for member in members for name in member.names))
         alike = [member.with_features(names) for member in members]
         rows = {name: np.concatenate([getattr(one, name) for one in alike]) for name in _ROWS}
-        return cls(**rows, names=names)
+        return cls(**rows, names=names, series=members[0].series)
 
 
-_ROWS = [field.name for field in fields(Samples) if field.name != "names"]
+_ROWS = [field.name for field in fields(Samples) if field.name not in ("names", "series")]

@@ -46,6 +46,14 @@ class AfterPeriod:
     seconds: int
 
 
+@dataclass(frozen=True)
+class AtStart:
+    """At the very time that a figure is about, as when an auction closes."""
+
+
+PublicationRule = OnDay | AfterPeriod | AtStart
+
+
 def parse_publication(text: object) -> OnDay | AfterPeriod:
     """The rule in "D-1 10:30" or "+20d"."""
     if match := re.fullmatch(r"D([+-]\d{1,3})? (\S+)", str(text)):

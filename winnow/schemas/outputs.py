@@ -3,9 +3,12 @@
 import json
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
+
+Occasional = Annotated[float | None, Field(exclude_if=lambda figure: figure is None)]
+"""A field that is left out where it does not apply."""
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -56,8 +59,12 @@ class Point(Part):
     end: datetime
     value: float
     quantiles: dict[str, float]
-    capped: float | None = Field(None, exclude_if=lambda capped: capped is None)
+    capped: Occasional = None
     """Under an announced curtailment, the part of `value` that the grid will take."""
+    buy_min: Occasional = None
+    buy_max: Occasional = None
+    sell_min: Occasional = None
+    sell_max: Occasional = None
 
 
 class Forecast(SeriesOutput):
@@ -82,6 +89,7 @@ class CurvePoint(Part):
 
     price: float
     fill_probability: float
+    expected_profit: Occasional = None
 
 
 class BidPoint(CurvePoint):
@@ -89,7 +97,10 @@ class BidPoint(CurvePoint):
 
     start: datetime
     correction: float
+    quantity: float | None
     curve: list[CurvePoint]
+    best: CurvePoint | None
+    """The bid with the most expected profit, where `worth` is set."""
 
 
 class Bids(SeriesOutput):
@@ -155,7 +166,10 @@ class Score(Errors, SeriesOutput):
     coverage: float
     naive_cost: float
     cost_unit: str
-    filled: float | None
+    filled: float | None = None
+    profit: float | None = None
+    regret: float | None = None
+    best_regret: float | None = None
     grid: GridScore | None
     horizons: list[HorizonScore]
 

@@ -110,6 +110,36 @@ class Bid(Table):
 
     side: Literal["buy", "sell"]
     fill_probability: Probability = 0.8
+    quantity: float | None = Field(None, gt=0)
+    tick: float | None = Field(None, ge=1e-6)
+    floor: float | None = None
+    cap: float | None = None
+    pricing: Literal["uniform", "pay_as_bid"] = "uniform"
+    worth: float | None = None
+
+    @field_validator("pricing", mode="before")
+    @classmethod
+    def _with_hyphens_too(cls, name: object) -> object:
+        return name.replace("-", "_") if isinstance(name, str) else name
+
+    @model_validator(mode="after")
+    def _limits_fit(self) -> "Bid":
+        if self.floor is not None and self.cap is not None and self.floor >= self.cap:
+            raise ValueError("has a floor that is not below its cap")
+        for limit in filter(None, (self.floor, self.cap)):
+            if self.tick and abs(limit / self.tick - round(limit / self.tick)) > 1e-6:
+                raise ValueError(f"has a limit of {limit:g}, which is not a multiple of its tick")
+        return self
+
+
+class Learner(Table):
+    """The mechanisms of an auction's adaptive model."""
+
+    forgetting: Literal["auto", "linear", "exponential", "none"] = "auto"
+    inertia: bool = True
+    scaling: bool = True
+    regularisation: bool = True
+    feedback: bool = True
 
 
 class Series(Table):
@@ -137,6 +167,8 @@ class Series(Table):
     unit: str | None = None
     published: Publication | None = None
     bid: Bid | None = None
+    sisters: tuple[str, ...] | None = None
+    learner: Learner = Learner()
 
     @field_validator("quantiles")
     @classmethod

@@ -2,35 +2,47 @@
 
 import numpy as np
 
+from winnow.models.bidding import OUTCOME_LEVELS, Bidder
 from winnow.schemas.outputs import BidPoint, Bids, CurvePoint, Forecast, message_id
 from winnow.schemas.series import Bid
 from winnow.steps.outlook import Outlook, rounded
 
-_CURVE = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
+_CURVE = (0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
 
-def advise(bid: Bid, outlook: Outlook, forecast: Forecast) -> Bids:
-    """The price that fills as often as asked: a buyer's at or above the clearing price."""
-    chances = np.array([bid.fill_probability, *_CURVE])
-    prices = rounded(outlook.at(chances if bid.side == "buy" else 1 - chances))
+def advise(rules: Bid, outlook: Outlook, forecast: Forecast) -> Bids:
+    """The price that fills as often as asked, the whole curve and, given `worth`, the best bid."""
+    bidder, asked = Bidder(rules), np.array([rules.fill_probability, *_CURVE])
+    outcomes = bidder.within_limits(outlook.at(OUTCOME_LEVELS))
+    prices = bidder.submittable(outlook.at(asked if bidder.sign > 0 else 1 - asked))
+    if rules.worth is not None:
+        prices = np.c_[prices, bidder.best(outcomes)]
+    # A tick or a limit can make a bid fill more often than was asked.
+    chances = bidder.fills(prices[:, :, None], outcomes[:, None]).mean(axis=2)
+    chances[:, : len(asked)] = np.maximum(chances[:, : len(asked)], asked)
+    profits = np.full(prices.shape, None).tolist()
+    if rules.worth is not None:
+        profits = rounded(bidder.profit(prices[:, :, None], outcomes[:, None]).mean(axis=2))
+    points = []
+    for point, *columns in zip(
+        forecast.points, rounded(prices), rounded(chances), profits, strict=True
+    ):
+        advised, *curve = (
+            CurvePoint(price=price, fill_probability=chance, expected_profit=profit)
+            for price, chance, profit in zip(*columns, strict=True)
+        )
+        best = None if rules.worth is None else curve.pop()
+        distinct = list({on_curve.price: on_curve for on_curve in curve}.values())
+        extras = {"quantity": rules.quantity, "correction": outlook.correction}
+        points.append(
+            BidPoint(**vars(advised), **extras, start=point.start, curve=distinct, best=best)
+        )
     return Bids(
         id=message_id("bids", forecast.id),
         series=forecast.series,
         issued_at=forecast.issued_at,
         forecast_id=forecast.id,
-        side=bid.side,
+        side=rules.side,
         fallback=forecast.fallback,
-        points=[
-            BidPoint(
-                start=point.start,
-                price=price,
-                fill_probability=bid.fill_probability,
-                correction=outlook.correction,
-                curve=[
-                    CurvePoint(price=on_curve, fill_probability=chance)
-                    for on_curve, chance in zip(curve, _CURVE, strict=True)
-                ],
-            )
-            for point, (price, *curve) in zip(forecast.points, prices, strict=True)
-        ],
+        points=points,
     )

@@ -9,6 +9,7 @@ from winnow.steps.history import read_readings
 from winnow.steps.tasks import Step
 from winnow.store.documents import Document
 from winnow.store.store import Outcome, Store
+from winnow.timeline.grid import Grid
 
 _FORECASTS_BACK = 40
 
@@ -20,7 +21,7 @@ def correct(store: Store, step: Step) -> Outcome:
     results = read_readings(store, series, *span, step.due)
     if not len(results.time):
         return Outcome()
-    until = min(step.due - 1, int(results.time[-1]))
+    until = min(step.due - 1, int(Grid.of(series).shift(results.time[-1], 1)))
     for forecast in store.messages.newest(Forecast, series.name, _FORECASTS_BACK, until):
         starts = [int(point.start.timestamp()) for point in forecast.points]
         errors = results.at(starts, step.due) - [point.value for point in forecast.points]
@@ -37,7 +38,7 @@ def _correction(store: Store, step: Step, forecast: Forecast, error: float) -> O
         return Outcome()
     record = learnt.record_in_use(store, series, forecast.product)
     # A fallback's error is the naive forecast's, and says nothing of the models' next one.
-    carried = 0.0 if forecast.fallback else residual
+    carried = residual if series.learner.feedback and not forecast.fallback else 0.0
     message = Correction(
         id=message_id("correction", series.name, step.due),
         series=series.name,

@@ -42,8 +42,10 @@ def forecast(store: Store, step: Step) -> Outcome:
     outlook = Outlook(samples, ensemble, kind.bounds, correction, kind.shutdown_chance(samples))
 
     message = _message(step, outlook, _fallback(task, samples, ensemble, models))
-    for point, ceiling in zip(message.points, rounded(kind.ceiling(history, samples)), strict=True):
-        point.capped = None if np.isnan(ceiling) else min(point.value, ceiling)
+    values = np.array([point.value for point in message.points])
+    for name, extra in kind.extras(history, samples, values).items():
+        for point, figure in zip(message.points, rounded(extra), strict=True):
+            setattr(point, name, None if np.isnan(figure) else figure)
     outcome = Outcome([message], conditions={(series.name, "fallback"): message.fallback})
     if not message.points:
         return outcome
@@ -52,6 +54,7 @@ def forecast(store: Store, step: Step) -> Outcome:
         bids = advise(series.bid, outlook, message)
         outcome.messages.append(bids)
         basis.arrays["bid"] = np.array([point.price for point in bids.points])
+        basis.arrays["best"] = np.array([(point.best or point).price for point in bids.points])
     span = int(samples.start[0]), int(samples.start[-1])
     outcome.opened[OpenForecast(message.id, series.name, message.product, step.due, *span)] = basis
     return outcome

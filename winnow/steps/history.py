@@ -107,8 +107,17 @@ def _read(
         notices = store.facts.read(stream, first - LONGEST_RESTRICTION, end).known_at(as_of)
         notices = notices.take(notices.column("end") > first)
     own = store.facts.read(own_stream(series), first, end).known_at(as_of)
+    sisters = []
+    for name in series.sisters or ():
+        kind = KINDS[series.kind]
+        track = (
+            store.facts.read(Stream(kind.topic, name), first, end).known_at(as_of).track(kind.field)
+        )
+        sisters.append(track.where(~kind.impossible(series, track.value)))
     faults = {"impossible_weather": Track.joined(impossible)}
-    return _screened(History(series, as_of, Track.empty(), own, notices, faults, **drivers))
+    return _screened(
+        History(series, as_of, Track.empty(), own, notices, faults, sisters, **drivers)
+    )
 
 
 def _screened(history: History) -> History:

@@ -37,7 +37,9 @@ def inspect(store: Store, step: Step) -> Outcome:
         elif arrival is not None and arrival > since:  # Silence is no recovery.
             conditions[code] = None
     if reading is not None:
-        silent = step.due - reading > _SILENT_SECONDS + 2 * history.grid.step
+        silent = step.due - reading > _SILENT_SECONDS + 2 * max(
+            history.grid.step, history.readings.spacing
+        )
         conditions["feed_silent"] = f"No reading since {stamp(reading)}." if silent else None
 
     recent = step.due - kind.lookback

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from winnow.models.bidding import Bidder
 from winnow.models.kinds import KINDS
 from winnow.models.losses import Tariff, pinball
 from winnow.models.products import Intraday
@@ -32,11 +33,6 @@ def score(
             found["revenue"] = earned - tariff.cost(value[points], actual[points]).sum()
         return found | {"points": len(actual[points])}
 
-    filled = None
-    if series.bid and "bid" in rows:
-        filled = np.mean(
-            rows["bid"] >= actual if series.bid.side == "buy" else rows["bid"] <= actual
-        )
     bands = [rows["lead"] == lead for lead in np.unique(rows["lead"])]
     return Score(
         id=message_id("score", forecast.id),
@@ -49,7 +45,7 @@ def score(
         coverage=np.mean((sent[:, 0] <= actual) & (actual <= sent[:, -1])),
         naive_cost=tariff.cost(rows["naive"], actual).sum(),
         cost_unit=series.money.currency if series.money else unit,
-        filled=filled,
+        **_bid_scores(series, rows, actual),
         grid=_grid_score(series, forecast.product, rows, actual),
         horizons=[
             HorizonScore(
@@ -60,6 +56,20 @@ def score(
             for band in bands
         ],
     )
+
+
+def _bid_scores(series: Series, rows: Arrays, actual: Floats) -> dict[str, float]:
+    if series.bid is None or "bid" not in rows:
+        return {}
+    bidder = Bidder(series.bid)
+    scores = {"filled": float(bidder.fills(rows["bid"], actual).mean())}
+    if series.bid.worth is None:
+        return scores
+    return scores | {
+        "profit": float(bidder.profit(rows["bid"], actual).sum()),
+        "regret": bidder.regret(rows["bid"], actual),
+        "best_regret": bidder.regret(rows["best"], actual),
+    }
 
 
 def _grid_score(series: Series, product: str, rows: Arrays, actual: Floats) -> GridScore | None:

@@ -67,10 +67,16 @@ def settlement_times(store: Store, series: Series) -> dict[OpenForecast, int]:
     for forecast in forecasts:
         since, until = np.searchsorted(starts, [forecast.first_start, forecast.last_start + 1])
         due = min(any_since[until] + _WAIT_FOR_GAPS, forecast.last_start + grid.step + patience)
-        if until - since == len(grid.between(forecast.first_start, forecast.last_start + 1)):
+        if series.resolution is None:
+            whole = until > since and starts[until - 1] == forecast.last_start
+        else:
+            whole = until - since == len(
+                grid.between(forecast.first_start, forecast.last_start + 1)
+            )
+        if whole:
             # A measurement may have begun to arrive, in parts, before its interval is over.
             complete = arrived[since:until].max()
-            if not grid.months and complete >= forecast.last_start:
+            if not (grid.months or kind.instants) and complete >= forecast.last_start:
                 complete = max(complete, forecast.last_start + grid.step)
             due = min(due, complete)
         times[forecast] = max(int(due), forecast.issued_at)
@@ -90,5 +96,6 @@ def _record(truth: History, basis: Document, actual: Floats) -> Record:
         arrays["blend"][rows],
         (actual / arrays["scale"])[rows].clip(*bounds),
         bounds,
-        basis.header["correction"] / arrays["scale"].mean(),
+        basis.header["correction"],
+        arrays["scale"][rows],
     )

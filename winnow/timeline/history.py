@@ -26,6 +26,8 @@ class History:
     """From the availability topic."""
     faults: dict[str, Track]
     """What was flagged, by alert code."""
+    sisters: list[Track]
+    """The readings of markets that move with this one."""
     weather: dict[str, Track]
     indicators: dict[str, Track]
 

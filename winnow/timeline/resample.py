@@ -35,7 +35,7 @@ def on_grid(
 
 
 def _averaged(track: Track, grid: Grid) -> Track:
-    if grid.months:
+    if grid.months or grid.step == 1:
         return Track.joined([Track(grid.floor(track.time), track.available_at, track.value)])
     last = track.final()
     lasts = _durations(last.time, grid.step)

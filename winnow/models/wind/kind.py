@@ -89,8 +89,8 @@ class Wind(PrunedKind):
         )
         return flagged | too_few | np.isfinite(curtailed_to_mw(history, starts))
 
-    def ceiling(self, history: History, samples: Samples) -> Floats:
-        return curtailed_to_mw(history, samples.start)
+    def extras(self, history: History, targets: Targets, value: Floats) -> dict[str, Floats]:
+        return {"capped": np.minimum(value, curtailed_to_mw(history, targets.start))}
 
     def shutdown_chance(self, samples: Samples) -> Floats:
         return cut_out_chance(samples["speed"])

@@ -1,0 +1,98 @@
+"""What each mechanism of the adaptive learner adds, on Singapore's auctions and on the simulator.
+
+python benchmarks/auction_mechanisms.py DATA    # DATA holds singapore-auctions/
+
+The learner is refitted before each round. A figure is its MAE over that of the last price.
+"""
+
+import json
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from winnow.demo.auction import messages, simulate
+from winnow.models.auction.adaptive import AdaptiveLearner
+from winnow.models.auction.rounds import NextRound
+from winnow.models.model import MEDIAN
+from winnow.models.samples import Samples
+from winnow.models.trained import fit_and_predict
+from winnow.replay import store_of_files
+from winnow.schemas.series import Learner
+from winnow.schemas.settings import Settings
+from winnow.steps.history import series_samples
+from winnow.steps.processes import process_pool
+
+VARIANTS = {
+    "everything": {},
+    **{
+        f"forgetting: {shape}": {"forgetting": shape} for shape in ("none", "linear", "exponential")
+    },
+    **{
+        f"no {name}": {name: False} for name in ("inertia", "scaling", "regularisation", "feedback")
+    },
+}
+
+
+def singapore(data: Path) -> dict[str, pd.DataFrame]:
+    """The days within a month are assumed."""
+    raw = pd.read_csv(data / "singapore-auctions/COEBiddingResultsPrices.csv", thousands=",")
+    raw.index = pd.to_datetime(raw.month, utc=True) + pd.to_timedelta(14 * raw.bidding_no - 9, "D")
+    names = {"premium": "price", "quota": "offered", "bids_received": "demanded"}
+    return {
+        name: rows[list(names)].rename(columns=names) for name, rows in raw.groupby("vehicle_class")
+    }
+
+
+def samples_of(markets: dict[str, pd.DataFrame], related: bool) -> Iterator[Samples]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "market.jsonl"
+        path.write_text("\n".join(json.dumps(messages(*market)) for market in markets.items()))
+        series = {name: {"kind": "auction", "timezone": "UTC"} for name in markets}
+        for name in markets if related else ():
+            series[name]["sisters"] = [other for other in markets if other != name]
+        settings = Settings(series=series, files=[{"path": path, "topic": "market"}])
+        with store_of_files(settings) as store:
+            for name, one in settings.series.items():
+                last = int(markets[name].index.max().timestamp())
+                yield series_samples(store, one, NextRound(), last)[0]
+
+
+def relative_mae(samples: Samples, switches: dict, first: int) -> float:
+    series = samples.series.model_copy(update={"learner": Learner(**switches)})
+    samples, rounds = replace(samples, series=series), np.arange(len(samples))
+    ours = [
+        fit_and_predict(AdaptiveLearner, samples.take(rounds < n), samples.take(rounds == n), 0)
+        for n in rounds[first:]
+    ]
+    tested = samples.take(rounds[first:])
+    errors = (
+        abs(np.array([np.vstack(ours)[:, MEDIAN], tested["last"]]) - tested.target) @ tested.scale
+    )
+    return errors[0] / errors[1]
+
+
+if __name__ == "__main__":
+    closes = pd.date_range("2019-01-25", periods=60, freq=pd.DateOffset(months=1), tz="UTC")
+    simulated = list(
+        samples_of({f"seed{seed}": simulate(closes, seed) for seed in range(8)}, False)
+    )
+    real = list(samples_of(singapore(Path(sys.argv[1])), True))
+    since = pd.Timestamp("2018-01-01").timestamp()
+    columns = {
+        "Singapore from 2018": [(one, int((one.start < since).sum())) for one in real],
+        "simulated, rounds 11 to 60": [(one, 9) for one in simulated],
+    }
+    with process_pool() as pool:
+        jobs = {
+            column: {
+                name: [pool.submit(relative_mae, one, switches, first) for one, first in markets]
+                for name, switches in VARIANTS.items()
+            }
+            for column, markets in columns.items()
+        }
+        print(pd.DataFrame(jobs).map(lambda done: np.mean([job.result() for job in done])).round(3))

@@ -1,0 +1,1 @@
+"""Sealed auctions with few rounds."""

@@ -1,0 +1,51 @@
+"""The plug for auctions."""
+
+from winnow.models.auction.adaptive import AdaptiveLearner
+from winnow.models.auction.features import earlier_rounds, features, scale_of, side_bids
+from winnow.models.auction.naive import LastPrice
+from winnow.models.auction.rounds import NextRound
+from winnow.models.kind import Kind
+from winnow.models.products import Product
+from winnow.models.samples import Targets
+from winnow.schemas.durations import YEAR, AtStart, PublicationRule
+from winnow.schemas.series import Objective, Series
+from winnow.timeline.arrays import Floats
+from winnow.timeline.history import History
+
+
+class Auction(Kind):
+    """A market that clears in announced or monthly rounds. `start` is when bidding closes."""
+
+    name = "auction"
+    topic = "market"
+    field = "price"
+    resolutions = (None, "1mo")
+    optional = ("unit", "bid", "learner", "sisters")
+
+    naive = LastPrice
+    models = (AdaptiveLearner,)
+    lookback = 3 * YEAR
+    memory = 20 * YEAR
+    feedback = True
+    instants = True
+
+    def products(self, series: Series) -> tuple[Product, ...]:
+        return (NextRound(),)
+
+    def unit(self, series: Series) -> str:
+        return series.unit or "price"
+
+    def objective(self, series: Series) -> Objective:
+        return series.objective or "mae"
+
+    def publication(self, series: Series) -> PublicationRule:
+        return series.published or AtStart()
+
+    def scale(self, history: History, targets: Targets) -> Floats:
+        return scale_of(earlier_rounds(history.readings, targets.start, targets.issued)[1])
+
+    def features(self, history: History, targets: Targets) -> dict[str, Floats]:
+        return features(history, targets)
+
+    def extras(self, history: History, targets: Targets, value: Floats) -> dict[str, Floats]:
+        return side_bids(history, targets, value)

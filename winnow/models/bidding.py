@@ -1,0 +1,64 @@
+"""Bids that can be submitted, and what they earn. A bid equal to the clearing price fills."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from winnow.schemas.series import Bid
+from winnow.timeline.arrays import Floats, Mask
+
+OUTCOME_LEVELS = (np.arange(200) + 0.5) / 200
+"""Levels whose quantiles stand for equally likely clearing prices."""
+
+
+@dataclass(frozen=True)
+class Bidder:
+    """One side of a market. Arrays of bids and clearing prices broadcast against each other."""
+
+    rules: Bid
+
+    @property
+    def sign(self) -> int:
+        """1 for a buyer, whose higher bid fills more often, and -1 for a seller."""
+        return 1 if self.rules.side == "buy" else -1
+
+    def within_limits(self, prices: Floats) -> Floats:
+        """No market clears beyond its floor or cap."""
+        floor, cap = self.rules.floor, self.rules.cap
+        return prices.clip(-np.inf if floor is None else floor, np.inf if cap is None else cap)
+
+    def submittable(self, prices: Floats, to_fill: bool = True) -> Floats:
+        """On the tick, rounded towards filling or away from it, and within the limits."""
+        if tick := self.rules.tick:
+            way = self.sign if to_fill else -self.sign
+            prices = way * np.ceil(way * prices / tick - 1e-6) * tick
+        return self.within_limits(prices).round(6)
+
+    def fills(self, bids: Floats, clearing: Floats) -> Mask:
+        """Whether each bid is taken."""
+        return self.sign * (bids - clearing) >= -1e-6
+
+    def profit(self, bids: Floats, clearing: Floats) -> Floats:
+        """What each bid earns over its `worth`, which is also what failing to fill would cost."""
+        assert self.rules.worth is not None
+        traded = clearing if self.rules.pricing == "uniform" else bids
+        margin = self.sign * (self.rules.worth - traded)
+        return self.fills(bids, clearing) * margin * (self.rules.quantity or 1.0)
+
+    def best(self, outcomes: Floats) -> Floats:
+        """For each row of equally likely clearing prices, the bid with the most expected profit."""
+        # Under uniform pricing a bid sets only whether it fills, so its true worth is best.
+        worth = self.submittable(np.full((len(outcomes), 1), self.rules.worth), to_fill=False)
+        if self.rules.pricing == "uniform":
+            return worth[:, 0]
+        bids = np.c_[worth, self.submittable(outcomes)]
+        earned = [
+            self.profit(row[:, None], prices).mean(axis=1)
+            for row, prices in zip(bids, outcomes, strict=True)
+        ]
+        return bids[np.arange(len(bids)), np.argmax(earned, axis=1)]
+
+    def regret(self, bids: Floats, clearing: Floats) -> float:
+        """What a bidder who knew the clearing prices would have earned beyond these bids."""
+        hindsight = self.profit(self.submittable(clearing), clearing).clip(0)
+        return float((hindsight - self.profit(bids, clearing)).sum())

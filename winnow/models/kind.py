@@ -6,12 +6,13 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from winnow.models.model import Model
-from winnow.models.products import Product
+from winnow.models.products import DayAhead, Intraday, Product
 from winnow.models.samples import Samples, Targets
-from winnow.schemas.durations import AfterPeriod, PublicationRule
+from winnow.schemas.durations import HOUR, AfterPeriod, PublicationRule
 from winnow.schemas.inputs import InputTopic
 from winnow.schemas.series import Objective, Series
 from winnow.timeline.arrays import Floats, Ints, Mask
+from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
 from winnow.timeline.quality import is_sentinel
 
@@ -46,6 +47,8 @@ class Kind(ABC):
     """What a target cannot pass, as multiples of its scale."""
     instants: ClassVar[bool] = False
     """Whether `start` is a moment, which may lie anywhere in its period."""
+    peaks: ClassVar[bool] = False
+    """Whether a forecast names the peak of each of its whole days."""
     feedback: ClassVar[bool] = False
     """Whether each result sends a correction for the next forecast."""
 
@@ -159,12 +162,27 @@ class Input(NamedTuple):
     features: tuple[str, ...] = ()
     """The real models' features that go when it is dropped."""
 
+    @classmethod
+    def of_driver(cls, name: str, main: str, x: Floats, features: tuple[str, ...]) -> "Input":
+        """A driver that may be dropped, with one bend. `main` is the source of a plain name."""
+        bent = np.c_[x, np.maximum(x[:, 0] - np.median(x[:, 0]), 0)]
+        return cls(name, name.rpartition(":")[0] or main, bent, features=features)
+
 
 class PrunedKind(Kind):
-    """A kind whose training days are valued and pruned."""
+    """Power in MW, forecast for days and hours ahead, whose training days are valued and pruned."""
 
     judge: ClassVar[type[Model]]
     """The real model that must confirm a prune."""
+
+    def products(self, series: Series) -> tuple[Product, ...]:
+        return (DayAhead(), Intraday()) if series.intraday_hours else (DayAhead(),)
+
+    def unit(self, series: Series) -> str:
+        return "MW"
+
+    def loss_unit(self, series: Series) -> tuple[str, float]:
+        return "MWh", Grid.of(series).step / HOUR
 
     @abstractmethod
     def inputs(self, samples: Samples, source: str) -> list[Input]:

@@ -1,6 +1,7 @@
 """The contract that every model keeps."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -43,3 +44,7 @@ class Model(ABC):
 
         `samples` has the features that `fit` saw, in that order. Any value may be missing.
         """
+
+    def screened(self, features: Sequence[str]) -> list[str]:
+        """For a model that chooses among its features, those that it kept, strongest first."""
+        return []

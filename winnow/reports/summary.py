@@ -1,6 +1,7 @@
 """How one series has done, in a few figures and sentences."""
 
 from dataclasses import dataclass
+from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from winnow.schemas.outputs import Alert, Forecast, Score, Valuation
 from winnow.schemas.series import Series
 from winnow.store.store import Store
 
+_A_DAY = 400
+"""More forecasts than a day of intraday ones."""
 _SCORES_READ = 20_000
 
 
@@ -39,6 +42,12 @@ class Summary:
         if (filled := self.mean("filled")) is not None and self.series.bid:
             asked = self.series.bid.fill_probability
             lines.append(f"Bids filled {filled:.0%} of the time; {asked:.0%} was asked for.")
+        if self.forecast and self.forecast.peaks:
+            peak = self.forecast.peaks[0]
+            when = peak.start.astimezone(ZoneInfo(self.series.timezone))
+            lines.append(f"Next peak: {figure(peak.value)} MW at {when:%H:%M on %Y-%m-%d}.")
+        if self.forecast and self.forecast.screened_inputs:
+            lines.append(f"Screening kept {', '.join(self.forecast.screened_inputs)}.")
         if self.valuation:
             days, pruned = self.valuation.samples, sum(not d.kept for d in self.valuation.samples)
             saving = self.valuation.saving
@@ -73,7 +82,7 @@ def summarise(store: Store, series: Series, now: int, scores: int = _SCORES_READ
         latest.setdefault(alert.code, alert)
     return Summary(
         series,
-        next(newest(Forecast, series.name, 1, now), None),
+        next((f for f in newest(Forecast, series.name, _A_DAY, now) if f.product == product), None),
         [s for s in newest(Score, series.name, scores, now) if s.product == product][::-1],
         next(newest(Valuation, series.name, 1, now), None),
         [alert for alert in latest.values() if alert.state == "firing"],

@@ -1,7 +1,7 @@
 """The messages of the output topics."""
 
 import json
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from hashlib import sha256
 from typing import Annotated, ClassVar, Literal
 
@@ -67,6 +67,14 @@ class Point(Part):
     sell_max: Occasional = None
 
 
+class Peak(Part):
+    """The highest point of one local day."""
+
+    day: date
+    start: datetime
+    value: float
+
+
 class Forecast(SeriesOutput):
     """One product of one series."""
 
@@ -82,6 +90,8 @@ class Forecast(SeriesOutput):
     correction: float
     fallback: str | None
     points: list[Point]
+    peaks: list[Peak] = Field([], exclude_if=lambda peaks: not peaks)
+    screened_inputs: list[str] = Field([], exclude_if=lambda names: not names)
 
 
 class CurvePoint(Part):

@@ -9,7 +9,7 @@ from winnow.models.losses import EVEN_LEVELS, Tariff, cheapest_point
 from winnow.models.model import LEVELS, MEDIAN
 from winnow.models.samples import Samples
 from winnow.models.trained import Trained
-from winnow.schemas.outputs import Forecast, Point, message_id, moment
+from winnow.schemas.outputs import Forecast, Peak, Point, message_id, moment
 from winnow.steps import learnt
 from winnow.steps.bids import advise
 from winnow.steps.history import read_history
@@ -17,6 +17,8 @@ from winnow.steps.outlook import Outlook, rounded
 from winnow.steps.tasks import Step, Task
 from winnow.store.documents import Document
 from winnow.store.store import OpenForecast, Outcome, Store
+from winnow.timeline.arrays import Floats
+from winnow.timeline.grid import Grid
 
 _LATE_AFTER_SECONDS = 60
 
@@ -46,6 +48,10 @@ def forecast(store: Store, step: Step) -> Outcome:
     for name, extra in kind.extras(history, samples, values).items():
         for point, figure in zip(message.points, rounded(extra), strict=True):
             setattr(point, name, None if np.isnan(figure) else figure)
+    if kind.peaks:
+        message.peaks = _peaks(history.grid, samples, values)
+    for trained in filter(None, models):
+        message.screened_inputs += trained.model.screened(trained.features or ())
     outcome = Outcome([message], conditions={(series.name, "fallback"): message.fallback})
     if not message.points:
         return outcome
@@ -113,6 +119,16 @@ def _message(step: Step, outlook: Outlook, fallback: str | None) -> Forecast:
             for start, end, value, quantiles in rows
         ],
     )
+
+
+def _peaks(grid: Grid, samples: Samples, values: Floats) -> list[Peak]:
+    peaks = []
+    for day in np.unique(samples.day):
+        rows = np.flatnonzero(samples.day == day)
+        if len(rows) == len(grid.between(*grid.at([day, day + 1]))):
+            top, local = rows[values[rows].argmax()], day.astype("datetime64[D]").item()
+            peaks.append(Peak(day=local, start=moment(samples.start[top]), value=values[top]))
+    return peaks
 
 
 def _basis(task: Task, outlook: Outlook, message: Forecast) -> Document:

@@ -29,3 +29,9 @@ def first_known(*choices: Floats | float) -> Floats:
     for choice in choices[1:]:
         result = np.where(np.isnan(result), choice, result)
     return result
+
+
+def filled(values: Floats) -> Floats:
+    """With the median, or else 0, in place of what is missing."""
+    known = values[np.isfinite(values)]
+    return first_known(values, float(np.median(known)) if len(known) else 0.0)

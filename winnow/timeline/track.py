@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from winnow.schemas.durations import HOUR
+from winnow.schemas.durations import DAY, HOUR
 from winnow.timeline.arrays import Floats, Ints, Mask
 
 # A version's rank and availability share one int64, so an as-of join is one binary search.
@@ -61,6 +61,11 @@ class Track:
     def latest(self, times: ArrayLike, as_of: ArrayLike, within: int) -> tuple[Ints, Floats]:
         """The newest time at or before each one, at most `within` earlier, and its value."""
         return self._nearest(times, as_of, within, -1)
+
+    def holding(self, times: Ints, as_of: ArrayLike) -> Floats:
+        """An hour's or a day's indicator is for that period. A month's holds until the next."""
+        hold = self.spacing - 1 if self.spacing <= DAY else 3 * self.spacing + 30 * DAY
+        return self.latest(times, as_of, hold)[1]
 
     def around(self, times: Ints, as_of: ArrayLike, gap: int = 6 * HOUR) -> Floats:
         """The value at each instant, interpolated over gaps of up to `gap`.

@@ -1,19 +1,24 @@
 """The plug for load."""
 
-from winnow.models.kind import WITHIN_A_DAY, Kind
+import numpy as np
+
+from winnow.models.boosting import Boosting
+from winnow.models.kind import WITHIN_A_DAY, Input, PrunedKind
+from winnow.models.load import stand_in
+from winnow.models.load.features import LOOKBACK, features, level
 from winnow.models.load.naive import SameTimeLastWeek
-from winnow.models.products import DayAhead, Product
-from winnow.models.samples import Targets
-from winnow.schemas.durations import DAY, HOUR, YEAR
-from winnow.schemas.series import Series
-from winnow.timeline.arrays import Floats, Ints, Mask
-from winnow.timeline.grid import Grid
+from winnow.models.load.network import LoadNetwork
+from winnow.models.load.regression import SlotRegression
+from winnow.models.load.screened import BackpropNetwork, BayesianNetwork
+from winnow.models.samples import Samples, Targets
+from winnow.schemas.durations import YEAR
+from winnow.timeline.arrays import Floats, Mask
 from winnow.timeline.history import History
 from winnow.timeline.quality import in_another_unit, stuck
 
 
-class Load(Kind):
-    """The demand of a grid or a customer base."""
+class Load(PrunedKind):
+    """The demand of a grid or a customer base, as a multiple of its last week's mean."""
 
     name = "load"
     topic = "load"
@@ -22,17 +27,23 @@ class Load(Kind):
     optional = ("gate", "days_ahead", "intraday_hours", "retention", "money")
 
     naive = SameTimeLastWeek
-    lookback = 30 * DAY
+    models = (SlotRegression, LoadNetwork, BayesianNetwork)
+    rivals = (BackpropNetwork, Boosting)
+    judge = SlotRegression
+    lookback = LOOKBACK
     memory = 3 * YEAR
+    peaks = True
 
-    def products(self, series: Series) -> tuple[Product, ...]:
-        return (DayAhead(),)
+    def scale(self, history: History, targets: Targets) -> Floats:
+        return level(history, targets)
 
-    def unit(self, series: Series) -> str:
-        return "MW"
+    def features(self, history: History, targets: Targets) -> dict[str, Floats]:
+        return features(history, targets)
 
-    def loss_unit(self, series: Series) -> tuple[str, float]:
-        return "MWh", Grid.of(series).step / HOUR
+    def needs(self, samples: Samples) -> tuple[str, tuple[str, ...]]:
+        # Temperatures for only part of the history are a help, and not a need.
+        usual = np.isfinite(samples["temperature"]).mean() > 0.5
+        return "temperature", ("temperature",) if usual else ()
 
     def faults(self, history: History) -> dict[str, Mask]:
         values = history.readings.final().value
@@ -41,13 +52,8 @@ class Load(Kind):
             "wrong_unit": in_another_unit(values),
         }
 
-    def features(self, history: History, targets: Targets) -> dict[str, Floats]:
-        def earlier(days: Ints) -> Floats:
-            times = history.grid.days_earlier(targets.start, days)
-            return history.readings.at(times, targets.issued)
+    def inputs(self, samples: Samples, source: str) -> list[Input]:
+        return stand_in.inputs(samples, source)
 
-        return {
-            "load-week": earlier(((targets.lead + 1) // 7 + 1) * 7),
-            "load-day": earlier(targets.lead + 2),
-            "load-last": history.readings.latest(targets.start, targets.issued, self.lookback)[1],
-        }
+    def extreme(self, samples: Samples) -> Mask:
+        return stand_in.extreme(samples)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from winnow.models.kind import WITHIN_A_DAY, Input, PrunedKind
-from winnow.models.products import DayAhead, Intraday, Product
 from winnow.models.samples import Samples, Targets
 from winnow.models.wind.capacity import capacity_mw, curtailed_to_mw, running_mw
 from winnow.models.wind.features import features
@@ -14,10 +13,9 @@ from winnow.models.wind.naive import FadingPersistence
 from winnow.models.wind.power_curve import PowerCurve
 from winnow.models.wind.quality import faults
 from winnow.models.wind.stand_in import inputs
-from winnow.schemas.durations import DAY, HOUR, YEAR
+from winnow.schemas.durations import DAY, YEAR
 from winnow.schemas.series import Objective, Series
 from winnow.timeline.arrays import Floats, Ints, Mask
-from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
 
 _OVERLOAD, _OWN_USE = 1.25, 0.1
@@ -47,17 +45,8 @@ class Wind(PrunedKind):
     memory = 3 * YEAR
     bounds = (0.0, 1.0)
 
-    def products(self, series: Series) -> tuple[Product, ...]:
-        return (DayAhead(), Intraday()) if series.intraday_hours else (DayAhead(),)
-
-    def unit(self, series: Series) -> str:
-        return "MW"
-
     def objective(self, series: Series) -> Objective:
         return series.objective or ("money" if series.money else "rmse")
-
-    def loss_unit(self, series: Series) -> tuple[str, float]:
-        return "MWh", Grid.of(series).step / HOUR
 
     def refusal(self, series: Series, start: int, value: float, part: str) -> str | None:
         assert series.capacity_mw is not None

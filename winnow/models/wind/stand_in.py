@@ -4,7 +4,7 @@ import numpy as np
 
 from winnow.models.kind import OWN_RECORDS, Input
 from winnow.models.samples import Samples
-from winnow.timeline.arrays import Floats, first_known
+from winnow.timeline.arrays import Floats, filled, first_known
 
 _KNOTS = (0.05, 0.2, 0.4, 0.6, 0.8, 0.93)
 _AROUND = ("speed-5h", "speed-3h", "speed-1h", "speed", "speed+1h", "speed+3h", "speed+5h")
@@ -18,7 +18,7 @@ def inputs(samples: Samples, source: str) -> list[Input]:
     drivers = [name for name in drivers if np.isfinite(samples[f"weather.{name}"]).any()]
     has_speed = np.isfinite(samples["speed"]).any()
     lead = "wind_speed" if has_speed else max(drivers, key=lambda name: _closeness(samples, name))
-    speed = _filled(samples["speed_smooth" if has_speed else f"weather.{lead}"])
+    speed = filled(samples["speed_smooth" if has_speed else f"weather.{lead}"])
     knots = np.quantile(speed, _KNOTS)
 
     def ramp(values: Floats) -> Floats:
@@ -32,7 +32,7 @@ def inputs(samples: Samples, source: str) -> list[Input]:
     hour = np.c_[samples["hour_sin"], samples["hour_cos"]]
     latest = np.nan_to_num(np.c_[samples["last_output"], samples["last_promised"]])
     return [
-        Input(lead, _source_of(lead, source), curve, core=True),
+        Input(lead, lead.rpartition(":")[0] or source, curve, core=True),
         Input("wind_direction", source, direction, core=True),
         Input("time_of_day", OWN_RECORDS, np.c_[hour * ramp(speed), hour[:, 1]], core=True),
         Input("latest_output", OWN_RECORDS, latest, core=True),
@@ -51,22 +51,13 @@ def _other_drivers(samples: Samples, drivers: list[str], source: str) -> list[In
             groups.setdefault(f"{prefix}:wind", []).append(name)
     found = []
     for group, names in groups.items():
-        x = np.column_stack([_filled(samples[f"weather.{name}"]) for name in names])
+        x = np.column_stack([filled(samples[f"weather.{name}"]) for name in names])
         features = tuple(name for name in samples.names if name.partition(".")[2] in names)
-        columns = np.c_[x, np.maximum(x[:, 0] - np.median(x[:, 0]), 0)]
-        found.append(Input(group, _source_of(group, source), columns, features=features))
+        found.append(Input.of_driver(group, source, x, features))
     return found
-
-
-def _source_of(name: str, main: str) -> str:
-    return name.rpartition(":")[0] or main
-
-
-def _filled(values: Floats) -> Floats:
-    return first_known(values, float(np.nanmedian(values)))
 
 
 def _closeness(samples: Samples, driver: str) -> float:
     """Where no name says wind speed, the driver that output follows most closely stands for it."""
-    values = _filled(samples[f"weather.{driver}"])
+    values = filled(samples[f"weather.{driver}"])
     return float((values - values.mean()) @ samples.target / (values.std() + 1e-12))

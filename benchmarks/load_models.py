@@ -1,0 +1,98 @@
+"""The load models on Victoria and on a Chinese 96-point workbook.
+
+python benchmarks/load_models.py DATA    # DATA holds victoria-load/ and china-load-96/
+
+Each is trained once on the first 80% of the days. Measured weather stands in for its forecast.
+The blend takes its weights from a backtest within those days, as a first training does.
+"""
+
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from winnow.models import backtest
+from winnow.models.ensemble import Ensemble
+from winnow.models.load.kind import Load
+from winnow.models.load.screened import BackpropNetwork
+from winnow.models.model import MEDIAN
+from winnow.models.samples import Samples
+from winnow.models.trained import fit_and_predict
+from winnow.replay import store_of_files
+from winnow.schemas.settings import Settings
+from winnow.steps.history import series_samples
+from winnow.steps.processes import use_one_thread
+from winnow.steps.tasks import own_stream
+
+LOAD = Load()
+
+
+def settings_for(data: Path) -> Settings:
+    victoria = {"path": data / "victoria-load/vic_electricity.csv"}
+    china = {"path": data / "china-load-96/Load_ALL.xlsx"}
+    load, eve = {"kind": "load", "gate": "12:00"}, {"issued": "D-1 06:00"}
+    daily = {
+        "temperature_high": 2,
+        "temperature_low": 3,
+        "temperature_mean": 4,
+        "humidity": 5,
+        "rain": 6,
+    }
+    series = {
+        "victoria": load
+        | {"timezone": "Australia/Melbourne", "resolution": "30min", "calendar": "AU-VIC"},
+        "area1": load | {"timezone": "Asia/Shanghai", "resolution": "15min", "calendar": "CN"},
+    }
+    files = [
+        victoria
+        | {
+            "topic": "load",
+            "series": "victoria",
+            "columns": {"start": "Time", "power_mw": "Demand"},
+        },
+        victoria
+        | eve
+        | {"topic": "weather", "source": "victoria", "timezone": "Australia/Melbourne"}
+        | {"columns": {"time": "Time"}, "values": {"temperature_2m": "Temperature"}},
+        china
+        | {"topic": "load", "series": "area1", "sheet": "Area1_Load", "columns": {"start": "YMD"}},
+        china
+        | eve
+        | {"topic": "indicators", "source": "area1", "timezone": "Asia/Shanghai"}
+        | {"sheet": "Area1_Weather", "columns": {"time": 1}, "values": daily},
+    ]
+    return Settings(series=series, files=files)
+
+
+def report(samples: Samples) -> None:
+    cut = np.quantile(np.unique(samples.day), 0.8)
+    past, future = samples.take(samples.day < cut), samples.take(samples.day > cut + 1)
+    competing, forecasts = (LOAD.naive, *LOAD.models), {}
+    folds = [(past.take(a), past.take(b)) for a, b in backtest.folds(past)]
+    tried = np.array(
+        [np.vstack([fit_and_predict(m, *fold, 0) for fold in folds]) for m in competing]
+    )
+    record = backtest.seed_record(Samples.pooled([b for _, b in folds]), tried, LOAD.bounds, True)
+
+    def show(name: str, quantiles: np.ndarray, note: str = "") -> None:
+        mape = 100 * abs(quantiles[:, MEDIAN] / future.target - 1).mean()
+        print(f"  {name:18} MAPE {mape:.2f} {note}")
+
+    for model in (*competing, BackpropNetwork):
+        began = time.process_time()
+        forecasts[model] = fit_and_predict(model, past, future, 0)
+        show(model.name, forecasts[model], f"in {time.process_time() - began:.1f} s")
+    show(
+        "blend", Ensemble.of(np.array([forecasts[m] for m in competing]), future.lead, record).blend
+    )
+
+
+if __name__ == "__main__":
+    use_one_thread()
+    settings = settings_for(Path(sys.argv[1]))
+    with store_of_files(settings) as store:
+        for name, series in settings.series.items():
+            print(name)
+            last = store.facts.last_arrival([own_stream(series)], 1 << 40)
+            report(series_samples(store, series, LOAD.products(series)[0], last)[0])

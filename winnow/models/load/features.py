@@ -1,0 +1,125 @@
+"""What a load forecast is made from. Loads are multiples of the last week's mean."""
+
+import re
+
+import numpy as np
+
+from winnow.models.samples import Targets
+from winnow.schemas.durations import DAY, HOUR
+from winnow.timeline.arrays import Floats, Ints, first_known, mean_known
+from winnow.timeline.calendars import is_holiday, is_make_up_workday, weekday
+from winnow.timeline.history import History
+from winnow.timeline.track import Track
+
+LOOKBACK = 45 * DAY
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_THERMAL_LAGS = {"3h": (1, 2, 3), "12h": (4, 6, 9, 12), "2d": range(15, 52, 6)}
+"""Buildings answer the weather late: the hours back that each mean is over."""
+
+
+def level(history: History, targets: Targets) -> Floats:
+    """The mean load of the last week that each issue time had seen, so growth is followed."""
+    issued, row = np.unique(targets.issued, return_inverse=True)
+    newest, _ = history.readings.latest(issued, issued, LOOKBACK)
+    probes = history.grid.floor(newest[:, None] - np.arange(56) * 3 * HOUR)
+    mean = mean_known(abs(history.readings.at(probes, issued[:, None])))
+    return np.where(mean == 0, 1.0, mean)[row]
+
+
+def features(history: History, targets: Targets) -> dict[str, Floats]:
+    """Earlier days beside their own weather and calendar, so that a model can allow for both."""
+    grid, issued, start = history.grid, targets.issued, targets.start
+    scale, heat = level(history, targets), _temperature(history)
+
+    def load(times: Ints) -> Floats:
+        return history.readings.at(times, issued) / scale
+
+    def warmth(times: Ints) -> Floats:
+        return heat.around(times + grid.step // 2, issued)
+
+    back = np.maximum(grid.day(start) - grid.day(issued), 1)
+    back += np.isnan(load(grid.days_earlier(start, back)))
+    weeks = -(-back // 7) * 7
+    newest, last = history.readings.latest(issued, issued, LOOKBACK)
+    columns = {"days_back": back.astype(float), "temperature": warmth(start)}
+    for name, days in (("day", back), ("days", back + 1), ("week", weeks), ("weeks", weeks + 7)):
+        then = grid.days_earlier(start, days)
+        columns[f"load.{name}"] = load(then)
+        columns[f"temperature.{name}"] = first_known(warmth(then), columns["temperature"])
+        columns[f"off.{name}"] = _day_off(grid.day(then), history.series.calendar)
+    loads = [name for name in columns if name.startswith("load.")]
+    usual = mean_known(np.array([load(grid.days_earlier(start, back + n)) for n in range(7)]), 0)
+    columns["load.usual"] = first_known(usual, *(columns[name] for name in loads), last / scale)
+    columns |= {name: first_known(columns[name], columns["load.usual"]) for name in loads}
+
+    # How far the newest readings are from those of earlier days corrects what the lags would say.
+    fade = np.exp(-(start - newest).clip(0) / (6 * HOUR))
+    for name, days in (("day", 1), ("week", 7)):
+        then = grid.days_earlier(newest, days)
+        change = np.nan_to_num(last / scale - load(then))
+        columns |= {f"latest.{name}": change, f"fresh.{name}": change * fade}
+        columns[f"latest.warmer_than_{name}"] = np.nan_to_num(warmth(newest) - warmth(then))
+    columns["fresh.load"] = np.nan_to_num(last / scale - 1) * fade
+    columns["latest.off"] = _day_off(grid.day(newest), history.series.calendar)
+    columns["latest.temperature"] = first_known(warmth(newest), columns["temperature"])
+    return (
+        columns | _weather(history, targets, columns["temperature"]) | _calendar(history, targets)
+    )
+
+
+def _temperature(history: History) -> Track:
+    names = [name for name in history.weather if re.fullmatch(r"temperature_\d+m", name)]
+    return history.weather[names[0]] if names else Track.empty()
+
+
+def _weather(history: History, targets: Targets, now: Floats) -> dict[str, Floats]:
+    heat, grid, issued = _temperature(history), history.grid, targets.issued
+    middle = (targets.start + targets.end) // 2
+    columns = {}
+    for name, hours in _THERMAL_LAGS.items():
+        earlier = heat.around(middle[:, None] - np.array(hours) * HOUR, issued[:, None])
+        columns[f"temperature.lag{name}"] = first_known(mean_known(earlier), now)
+    # These two are the same for a whole day or issue, so each is looked up once.
+    keys, row = np.unique(np.c_[grid.day(middle), issued], axis=0, return_inverse=True)
+    day = heat.around(grid.at(keys[:, :1]) + np.arange(3, 24, 2) * HOUR, keys[:, 1:])
+    week = heat.around(keys[:, 1:] - np.arange(1, 169, 7) * HOUR, keys[:, 1:])
+    columns["temperature.high"] = first_known(np.fmax.reduce(day, axis=1)[row], now)
+    columns["temperature.low"] = first_known(np.fmin.reduce(day, axis=1)[row], now)
+    columns["temperature.last_week"] = first_known(mean_known(week)[row], now)
+    for family, days in (("driver", 0), ("driver_before", grid.day(middle) - grid.day(issued) + 1)):
+        then = middle - days * DAY
+        others = {name: track for name, track in history.weather.items() if track is not heat}
+        columns |= {f"{family}.{name}": t.around(then, issued) for name, t in others.items()}
+        columns |= {f"{family}.{n}": t.holding(then, issued) for n, t in history.indicators.items()}
+    return columns
+
+
+def _day_off(days: Ints, code: str | None) -> Floats:
+    weekend = (weekday(days) >= 5) & ~is_make_up_workday(days, code)
+    return (weekend | is_holiday(days, code)).astype(float)
+
+
+def _calendar(history: History, targets: Targets) -> dict[str, Floats]:
+    code, wall = history.series.calendar, history.grid.wall(targets.start)
+    day = wall // DAY
+    before, off, after = (_day_off(day + n, code) for n in (-1, 0, 1))
+    holidays = np.array([is_holiday(day + n, code) for n in range(-5, 6)])
+    make_up, year = is_make_up_workday(day, code), 2 * np.pi * day / 365.2425
+    columns = {
+        "off": off,
+        "off.before": before,
+        "off.after": after,
+        "holiday": holidays[5],
+        "holidays_near": holidays.sum(axis=0),
+        "bridge_day": before * after * (1 - off),
+        "make_up_workday": make_up,
+        "year_end": np.exp(-((((day + 2.5 + 182) % 365.2425 - 182) / 6) ** 2)),
+        "season_sin": np.sin(year),
+        "season_cos": np.cos(year),
+        "summer_time": (wall - targets.start) / HOUR,
+        **{name: (weekday(day) == n) & ~make_up for n, name in enumerate(WEEKDAYS)},
+    }
+    for n in (1, 2, 3, 4):
+        turn = 2 * np.pi * n * (wall % DAY) / DAY
+        columns |= {f"hour_sin{n}": np.sin(turn), f"hour_cos{n}": np.cos(turn)}
+    return {name: values.astype(float) for name, values in columns.items()}

@@ -1,6 +1,8 @@
 import json
+from contextlib import closing
 
 import pytest
+from kafka import KafkaProducer
 
 from tests import sites
 from tests.processes import WINNOW, running, wait_for, winnow
@@ -72,3 +74,17 @@ def test_a_new_store_reads_what_the_group_has_already_committed(tmp_path, kafka)
         "2021-04-01",
         "2021-05-01",
     ]
+
+
+def test_ingest_catches_up_with_a_producer_that_uses_transactions(tmp_path, kafka):
+    config = sites.write_site(tmp_path, {"region": sites.REGION}, kafka=kafka)
+    send(kafka, "consumption")
+    options = {"bootstrap_servers": kafka["bootstrap"], "transactional_id": kafka["group"]}
+    with closing(KafkaProducer(**options)) as producer:
+        producer.init_transactions()
+        producer.begin_transaction()
+        figures = json.dumps(sites.region("2020-06", "2021-03")).encode()
+        producer.send(f"{kafka['prefix']}.consumption", figures)
+        producer.commit_transaction()
+    winnow("worker", config, *SPAN)
+    assert len(received(kafka, "forecasts")) == 1

@@ -1,10 +1,10 @@
 """Create winnow's topics, and ask the broker how far they reach."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
-from kafka import KafkaAdminClient, TopicPartition
+from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition
 from kafka.errors import KafkaError, TopicAlreadyExistsError
 
 from winnow.schemas.errors import UserError
@@ -101,6 +101,14 @@ class Admin:
                 for edge in (_EARLIEST, _LATEST)
             )
         return {p: at.offset for p, at in first.items()}, {p: at.offset for p, at in end.items()}
+
+    def holds_records(self, partition: tuple[str, int], first: int, end: int) -> bool:
+        """False only where those offsets are sure to hold nothing but transaction markers."""
+        place = TopicPartition(*partition)
+        with reaching(self._kafka), closing(KafkaConsumer(**client_options(self._kafka))) as reader:
+            reader.assign([place])
+            reader.seek(place, first)
+            return bool(reader.poll(timeout_ms=1500, max_records=1)) or reader.position(place) < end
 
     def _options(self, name: str) -> dict[str, Any]:
         configs = {"max.message.bytes": str(LARGEST_RECORD_BYTES)}

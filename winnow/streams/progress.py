@@ -8,6 +8,8 @@ from winnow.store.offsets import Positions
 from winnow.store.store import Store
 from winnow.streams.admin import Admin
 
+_MOST_MARKERS, _STALLED_SECONDS = 64, 1.0
+
 
 class IngestProgress:
     """The progress of all workers together. Its methods block."""
@@ -16,6 +18,7 @@ class IngestProgress:
         self._admin, self._store, self._topics = admin, store, list(topics)
         self._lock = Lock()
         self._goal: tuple[float, Positions] | None = None
+        self._stalled: dict[tuple[tuple[str, int], int], float] = {}
         self.through = 0.0
         """Every record that was sent before this moment is in the store."""
         self.lag: Positions = {}
@@ -41,6 +44,7 @@ class IngestProgress:
         """Return the positions anew. A goal stands until it is met, however busy the feed."""
         asked_at = time.time()
         positions, ends = self.positions()
+        self._pass_markers(positions, ends, asked_at)
         self.lag = {partition: end - positions[partition] for partition, end in ends.items()}
         self.checked_at = asked_at
         for goal in (self._goal, (asked_at, ends)):
@@ -50,6 +54,16 @@ class IngestProgress:
                     break
                 self.through, self._goal = goal[0], None
         return positions
+
+    def _pass_markers(self, positions: Positions, ends: Positions, now: float) -> None:
+        """A transaction ends with a marker that no agent sees, so its offset is never stored."""
+        behind = [(p, at) for p, at in positions.items() if 0 < ends[p] - at <= _MOST_MARKERS]
+        self._stalled = stalled = {place: self._stalled.get(place, now) for place in behind}
+        for (partition, at), since in list(stalled.items()):
+            if now - since > _STALLED_SECONDS:
+                stalled[partition, at] = now
+                if not self._admin.holds_records(partition, at, ends[partition]):
+                    self._store.ingest([], reached={partition: ends[partition]})
 
 
 def _reached(positions: Positions, goal: Positions, ends: Positions | None = None) -> bool:

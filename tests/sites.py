@@ -24,6 +24,7 @@ FARM = {
 }
 MARKET = {"kind": "price", "timezone": "UTC", "resolution": "1h", "bid": {"side": "buy"}}
 TOWN = {"kind": "load", "timezone": "UTC", "resolution": "1h", "intraday_hours": 0}
+CITY = {"kind": "investment", "timezone": "UTC", "resolution": "1y"}
 REGION = {"kind": "consumption", "timezone": "UTC", "resolution": "1mo"}
 
 
@@ -74,6 +75,44 @@ def town(times, name="town"):
 def region(first, last, name="region"):
     energy = simulated.consumption(pd.date_range(first, last, freq="MS", tz="UTC"))
     return [{"series": name, "start": t.isoformat(), "energy_mwh": e} for t, e in energy.items()]
+
+
+def city_books(names, years):
+    """A row for each city and year. A city spends lumpily, in step with last year's peak."""
+    random, rows = np.random.default_rng(0), []
+    for size, name in enumerate(names, 1):
+        peak = 100.0 * size
+        for year in years:
+            amount, peak = 3 * peak * random.lognormal(0, 0.15), peak * random.lognormal(0.01, 0.04)
+            rows.append(
+                {
+                    "city": name,
+                    "year": year,
+                    "amount": amount,
+                    "peak": peak,
+                    "rain": random.uniform(1, 9),
+                }
+            )
+    return pd.DataFrame(rows).round(2)
+
+
+def cities(names, years):
+    rows = city_books(names, years).to_dict("records")
+    return {
+        "investment": [
+            {"series": r["city"], "start": f"{r['year']}-01-01", "amount": r["amount"]}
+            for r in rows
+        ],
+        "indicators": [
+            {
+                "source": row["city"],
+                "time": f"{row['year']}-01-01T00:00Z",
+                "issued_at": f"{row['year'] + 1}-01-01T00:00Z",
+                "values": {"peak": row["peak"], "rain": row["rain"]},
+            }
+            for row in rows
+        ],
+    }
 
 
 def _toml(value):

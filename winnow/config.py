@@ -17,8 +17,17 @@ _FOR_EVERY_KIND = {
     "name", "kind", "timezone", "resolution", "drivers", "quantiles", "objective", "models",
     "calendar", "pool", "published", "description",
 }  # fmt: skip
+_EACH, _MOST_NAMES = "*", 10_000
 _MOST_SISTERS = 12
-_SHARED_BY_A_POOL = ("kind", "resolution", "models", "days_ahead", "intraday_hours", "learner")
+_SHARED_BY_A_POOL = (
+    "kind",
+    "resolution",
+    "models",
+    "days_ahead",
+    "intraday_hours",
+    "learner",
+    "boosting",
+)
 
 
 def load_settings(path: Path) -> Settings:
@@ -27,6 +36,7 @@ def load_settings(path: Path) -> Settings:
         settings = Settings(**tomllib.loads(path.read_text(encoding="utf-8-sig")))
         for series in settings.series.values():
             _check_series(series)
+        settings = _for_each_name(_rooted(settings, path.resolve().parent))
         _check_pools(settings)
         settings = _with_sisters(settings)
         _check_feeds(settings)
@@ -42,7 +52,7 @@ def load_settings(path: Path) -> Settings:
         raise UserError(f"{path}: {'.'.join(place) or 'the file'} {complaint(first)}") from None
     except ValueError as error:
         raise UserError(f"{path}: {error}") from None
-    return _rooted(settings, path.resolve().parent)
+    return settings
 
 
 def _check_series(series: Series) -> None:
@@ -102,6 +112,35 @@ def _check_feeds(settings: Settings) -> None:
             if feed.source is not None and feed.source not in sources:
                 hint = did_you_mean(feed.source, sources) or " Add it to a series' `drivers`."
                 raise ValueError(f"{table}.{number}.source {feed.source!r} drives no series.{hint}")
+
+
+def _for_each_name(settings: Settings) -> Settings:
+    """`[series."*"]` stands for every name in its topic's files that has no table of its own."""
+    every = dict(settings.series)
+    if (template := every.pop(_EACH, None)) is None:
+        return settings
+    from winnow.feeds.headers import folded
+    from winnow.feeds.names import names_in
+
+    topic, names = KINDS[template.kind].topic, dict[str, str]()
+    for feed in settings.files:
+        if feed.topic == topic and not feed.series:
+            names = (
+                dict(zip(map(folded, feed.series_columns), feed.series_columns, strict=True))
+                or names_in(feed)
+            ) | names
+    if not 0 < len(names) <= _MOST_NAMES:
+        raise ValueError(
+            f'series."*" needs from 1 to {_MOST_NAMES:,} names in the {topic} files, and finds '
+            f"{len(names):,}. Check `columns.series` under [[files]]."
+        )
+    for key in names.keys() - set(map(folded, every)):
+        drivers = template.drivers and tuple(
+            names[key] if d == _EACH else d for d in template.drivers
+        )
+        own = {"name": names[key], "pool": template.pool or _EACH, "drivers": drivers}
+        every[names[key]] = template.model_copy(update=own)
+    return settings.model_copy(update={"series": dict(sorted(every.items()))})
 
 
 def _with_sisters(settings: Settings) -> Settings:

@@ -15,12 +15,14 @@ from winnow.models.losses import pinball
 from winnow.models.model import LEVELS
 from winnow.models.trained import Trained, fit
 from winnow.replay import store_of_files
-from winnow.steps.history import labelled_samples, training_history
+from winnow.steps.history import pool_samples
+from winnow.steps.tasks import pools_of
 from winnow.store.documents import Document
 
 SERIES = {
     "farm": sites.FARM,
     "spot": sites.MARKET,
+    **dict.fromkeys("abcdefgh", sites.CITY | {"pool": "cities"}),
     "region": sites.REGION,
     "town": sites.TOWN,
     "tender": {"kind": "auction", "timezone": "UTC"},
@@ -34,16 +36,17 @@ def samples_by_kind(tmp_path_factory):
     feeds = sites.wind_farm(times) | sites.spot_market(times) | sites.town(times)
     weeks = pd.date_range("2019", "2021-05", freq="W", tz="UTC")
     feeds["market"] += auction.messages("tender", auction.simulate(weeks, shocks={}))
+    feeds |= sites.cities("abcdefgh", range(2005, 2021))
     feeds["consumption"] = sites.region("2012", "2021-04")
     settings, found = (
         load_settings(sites.write_site(tmp_path_factory.mktemp("m"), SERIES, feeds)),
         {},
     )
     with store_of_files(settings) as store:
-        for series in settings.series.values():
-            product = KINDS[series.kind].products(series)[0]
-            history = training_history(store, series, product, sites.at("2021-06-01"))
-            found[series.kind] = labelled_samples(history, product)
+        for pool in pools_of(settings):
+            kind = KINDS[pool.members[0].kind]
+            product = kind.products(pool.members[0])[0]
+            found[kind.name] = pool_samples(store, pool, product, sites.at("2021-06-01"))[0]
     return found
 
 
@@ -51,7 +54,7 @@ def samples_by_kind(tmp_path_factory):
 def case(request, samples_by_kind):
     kind, model = request.param
     samples = samples_by_kind[kind.name]
-    cut = np.unique(samples.day)[-14]
+    cut = np.unique(samples.day)[-3 if kind.name == "investment" else -14]
     past, future = samples.take(samples.day < cut), samples.take(samples.day >= cut)
     features, arrays = fit(model, past, seed=1)
     return Trained(model(arrays), features), past, future
@@ -60,7 +63,9 @@ def case(request, samples_by_kind):
 def test_it_beats_the_targets_own_spread(case):
     trained, past, future = case
     plain = np.tile(np.quantile(past.target, LEVELS), (len(future), 1))
-    allowed = 1.15 if trained.model.name in ("naive", "lstm") else 1.0
+    # Where a target is a ratio to its own recent level, its spread is already a good forecast.
+    informed = trained.model.name not in ("naive", "lstm") and past.series.kind != "investment"
+    allowed = 1.0 if informed else 2 if past.series.kind == "investment" else 1.15
     ours = pinball(future.target, trained.predict(future), LEVELS).mean()
     assert ours < allowed * pinball(future.target, plain, LEVELS).mean()
 

@@ -108,8 +108,11 @@ class DriverMapper(Mapper):
             return _first_pass((day + rule.days) * DAY + rule.clock, zone)
         if mapping.topic == "weather" or mapping.interval:
             return time + (mapping.interval or 0) + rule.seconds
-        next_month = (moment(day * DAY).replace(day=1) + timedelta(days=31)).replace(day=1)
-        return _first_pass(int(next_month.timestamp()), zone) + rule.seconds
+        first = moment(day * DAY).replace(day=1)
+        # A year's books are dated 1 January, and are not known when January ends.
+        yearly = first.month == 1 and self._intake.is_yearly(source)
+        end = (first + timedelta(days=366 if yearly else 31)).replace(day=1)
+        return _first_pass(int(end.timestamp()), zone) + rule.seconds
 
     def _other_columns(self) -> dict[str, Getter]:
         """Without `values`, each other column of numbers is a value by its own name."""

@@ -24,7 +24,7 @@ from winnow.schemas.outputs import DeadLetter
 from winnow.schemas.settings import Settings
 from winnow.timeline.facts import Fact
 
-__all__ = ["as_message", "read_files"]
+__all__ = ["as_message", "paths_of", "read_files"]
 
 Results = Iterator[Fact | DeadLetter]
 
@@ -43,7 +43,7 @@ def read_files(settings: Settings) -> Results:
 
 
 def _read_feed(intake: Intake, feed: FileFeed, positions: Iterator[int]) -> Results:
-    for path in _paths(feed):
+    for path in paths_of(feed):
         read = _read_json if path.suffix.lower() in _JSON else _read_rows
         taken, refused, first = 0, 0, None
         try:
@@ -65,7 +65,8 @@ def _read_feed(intake: Intake, feed: FileFeed, positions: Iterator[int]) -> Resu
             raise UserError(f"{first.where}: {first.reason}")
 
 
-def _paths(feed: FileFeed) -> list[Path]:
+def paths_of(feed: FileFeed) -> list[Path]:
+    """The files that its path or glob names, in order."""
     found = [feed.path] if feed.path.is_file() else map(Path, glob(str(feed.path), recursive=True))  # noqa: PTH207
     # Excel keeps a lock file beside each open workbook.
     paths = sorted(path for path in found if path.is_file() and not path.name.startswith("~$"))

@@ -67,6 +67,10 @@ class Intake:
             for known in reversed(self._series.values())
             for source in known.series.sources
         }
+        finer = {
+            s for known in self._series.values() if known.months < 12 for s in known.series.sources
+        }
+        self._yearly = self._sources.keys() - finer
 
     def series(self, name: str) -> Series:
         """A series' settings. Raises ValueError if there are none."""
@@ -77,6 +81,10 @@ class Intake:
         names = {*self._series, *self._sources}
         alike = [known for known in names if folded(known) == folded(name)]
         return alike[0] if len(alike) == 1 else name
+
+    def is_yearly(self, source: str) -> bool:
+        """Whether a source drives only yearly series."""
+        return source in self._yearly
 
     def zone_of_source(self, source: str) -> ZoneInfo | None:
         """The time zone of the first series that a source drives."""

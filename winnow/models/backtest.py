@@ -1,5 +1,7 @@
 """Forecasts of the recent past, made from what came before it, to seed a record."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from winnow.models.ensemble import Ensemble
@@ -26,9 +28,11 @@ def folds(samples: Samples) -> list[tuple[Mask, Mask]]:
 def seed_record(
     samples: Samples, quantiles: Floats, bounds: tuple[float, float], naive_competes: bool
 ) -> Record:
-    """The record of one series' backtest, under the weights that the backtest itself favours."""
+    """The record of a series' or a pool's backtest, under the weights that it favours itself."""
     rows = np.isfinite(quantiles[0]).all(axis=1)
     samples, quantiles = samples.take(rows), quantiles[:, rows]
+    # Two or three years could never tell models apart, unless each series counted.
+    evidence = len(np.unique(samples.member)) if samples.series.resolution == "1y" else 1
     record = Record.empty(len(quantiles))
     for _ in ("losses, which give the weights", "bands, which depend on them"):
         ensemble = Ensemble.of(quantiles, samples.lead, record, naive_competes)
@@ -37,4 +41,5 @@ def seed_record(
         record = Record.observed(
             kept.day, kept.lead, quantiles[:, used], blend, kept.target, bounds, 0, kept.scale
         )
+        record = replace(record, evidence=record.evidence * evidence)
     return record

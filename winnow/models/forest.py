@@ -8,7 +8,6 @@ from winnow.models.model import LEVELS, Model
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Arrays, Floats, Ints, first_known
 
-_TREES = 60
 _BINS = 256
 _MOST_ROWS = 30_000
 _ROWS_AT_ONCE = 2000
@@ -19,6 +18,8 @@ class QuantileForest(Model):
 
     name = "forest"
     min_days = 5
+    trees: ClassVar[int] = 60
+    fewest_in_a_leaf: ClassVar[int] = 5
     searches: ClassVar[bool] = False
     """Whether each split is the best one on a bootstrap sample, and not a random one."""
 
@@ -32,7 +33,10 @@ class QuantileForest(Model):
         typical = np.nanmedian(samples.x, axis=0)
         x = _inputs(samples, typical)
         forest = (RandomForestRegressor if cls.searches else ExtraTreesRegressor)(
-            _TREES, min_samples_leaf=max(5, len(x) // 2000), max_features=0.33, random_state=seed
+            cls.trees,
+            min_samples_leaf=max(cls.fewest_in_a_leaf, len(x) // 2000),
+            max_features=0.33,
+            random_state=seed,
         ).fit(x, samples.target)
         trees = [estimator.tree_ for estimator in forest.estimators_]
         roots = np.cumsum([0, *(tree.node_count for tree in trees)])
@@ -48,7 +52,7 @@ class QuantileForest(Model):
             "threshold": np.concatenate([tree.threshold for tree in trees]).astype(np.float32),
             "right": np.concatenate(right).astype(np.int32),
             "outcomes": outcomes,
-            "members": np.tile(bins, _TREES)[np.argsort(leaves, kind="stable")].astype(np.uint8),
+            "members": np.tile(bins, cls.trees)[np.argsort(leaves, kind="stable")].astype(np.uint8),
             "first": np.r_[0, np.bincount(leaves, minlength=roots[-1]).cumsum()].astype(np.int32),
         }
 

@@ -14,7 +14,7 @@ from winnow.schemas.series import Objective, Series
 from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
-from winnow.timeline.quality import is_sentinel
+from winnow.timeline.quality import in_another_unit, is_sentinel
 
 WITHIN_A_DAY = ("5min", "10min", "15min", "20min", "30min", "1h")
 OWN_RECORDS = "(own records)"
@@ -49,6 +49,8 @@ class Kind(ABC):
     """Whether `start` is a moment, which may lie anywhere in its period."""
     peaks: ClassVar[bool] = False
     """Whether a forecast names the peak of each of its whole days."""
+    shares_record: ClassVar[bool] = False
+    """Whether weights and bands come from the whole pool's backtest, repeated at each training."""
     feedback: ClassVar[bool] = False
     """Whether each result sends a correction for the next forecast."""
 
@@ -148,6 +150,19 @@ class Kind(ABC):
             names=tuple(features),
             series=history.series,
         )
+
+
+class PlanningKind(Kind):
+    """Monthly or yearly amounts, of which a series has too few to tell its own errors."""
+
+    bounds = (0.0, np.inf)
+    shares_record = True
+
+    def impossible(self, series: Series, values: Floats) -> Mask:
+        return values < 0
+
+    def faults(self, history: History) -> dict[str, Mask]:
+        return {"wrong_unit": in_another_unit(history.readings.final().value)}
 
 
 class Input(NamedTuple):

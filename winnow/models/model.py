@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import ndtri
@@ -48,3 +48,7 @@ class Model(ABC):
     def screened(self, features: Sequence[str]) -> list[str]:
         """For a model that chooses among its features, those that it kept, strongest first."""
         return []
+
+    def explained(self, samples: Samples) -> dict[str, Any]:
+        """What a user needs to explain one forecast, as JSON."""
+        return {}

@@ -29,15 +29,19 @@ class Record:
     """The reading less the blend's median, in the series' unit and before any correction."""
     losses: Floats
     shares: Floats
+    evidence: Floats
+    """How many days of one series a row is worth in comparing models.
+
+    For the bands it is worth one, since a pool's series are all too high or too low together.
+    """
 
     @classmethod
     def empty(cls, models: int) -> "Record":
         """The record of a product that has never been settled."""
         none = np.empty(0, np.int64)
         losses = np.empty((0, len(blending.mixtures(models))))
-        return cls(
-            none, none, np.empty(0), np.empty(0), losses, np.empty((0, len(calibration.MARKS)))
-        )
+        shares = np.empty((0, len(calibration.MARKS)))
+        return cls(none, none, np.empty(0), np.empty(0), losses, shares, np.empty(0))
 
     @classmethod
     def observed(
@@ -67,6 +71,7 @@ class Record:
             count=np.bincount(group).astype(float),
             residual=np.array([residual[g].mean() for g in groups]),
             losses=np.array([blending.mixture_losses(quantiles[:, g], actual[g]) for g in groups]),
+            evidence=np.ones(len(groups)),
             shares=np.array(
                 [calibration.shares_below(corrected[g], actual[g], bounds) for g in groups]
             ),
@@ -83,7 +88,7 @@ class Record:
         count = np.add.reduceat(whole.count, firsts)
         means = (
             (np.add.reduceat(values.T * whole.count, firsts, axis=-1) / count).T
-            for values in (whole.residual, whole.losses, whole.shares)
+            for values in (whole.residual, whole.losses, whole.shares, whole.evidence)
         )
         whole = cls(whole.day[firsts], whole.lead[firsts], count, *means)
         days = min(_DAYS_KEPT, _ROWS_KEPT * len(np.unique(whole.day)) // len(whole.day))
@@ -95,7 +100,8 @@ class Record:
 
     def weights(self, present: Mask) -> Floats:
         """The weight of each model, where only some are present."""
-        return blending.weights(self.losses, self._recency(_WEIGHTS_HALF_LIFE), present)
+        recency = self._recency(_WEIGHTS_HALF_LIFE) * self.evidence
+        return blending.weights(self.losses, recency, present)
 
     def calibrated(self, quantiles: Floats, levels: ArrayLike, width: float = 1) -> Floats:
         """A blend's quantiles at `levels`, moved so that they would have held."""

@@ -1,6 +1,7 @@
 """A model together with the features that it was trained on."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,13 @@ class Trained:
             known = samples.take(rows).with_features(self.features or samples.names)
             quantiles[rows] = np.sort(self.model.predict(known), axis=1)
         return quantiles
+
+    def account(self, samples: Samples) -> tuple[list[str], dict[str, Any]]:
+        """The inputs that the model chose, and its explanation of these rows."""
+        if self.features is None or not len(samples):
+            return [], {}
+        explanation = self.model.explained(samples.with_features(self.features))
+        return self.model.screened(self.features), explanation
 
 
 def fit(model: type[Model], samples: Samples, seed: int) -> tuple[tuple[str, ...], Arrays]:

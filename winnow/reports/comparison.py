@@ -24,6 +24,10 @@ def table_of(trials: pd.DataFrame) -> pd.DataFrame:
     whole = scores[scores.block == 0]
     means = whole.groupby("model")[list(METRICS)].mean().sort_values("pinball")
     table = means.map("{:.4g}".format)
+    if "mape" in whole and whole.mape.notna().any():
+        totals = whole.groupby("model")[["close", "points"]].sum() / whole.seed.nunique()
+        table["MAPE"] = whole.groupby("model").mape.mean().map("{:.2f}".format)
+        table["Within 20%"] = totals.apply(lambda n: f"{n.close:.0f} of {n.points:.0f}", axis=1)
     by_seed = whole.groupby(["model", "seed"]).pinball.mean()
     table["± seeds"] = by_seed.groupby("model").std().fillna(0).map("{:.1g}".format)
     for metric in METRICS:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
@@ -21,6 +22,8 @@ def write_report(store: Store, summaries: Sequence[Summary], path: Path, now: in
         {
             "summary": summary,
             "unit": KINDS[summary.series.kind].unit(summary.series),
+            "zone": ZoneInfo(summary.series.timezone),
+            "explanation": summary.forecast.explanation if summary.forecast else {},
             "forecasts": forecast_chart(store, summary, now),
             "day_values": summary.valuation
             and value_chart(summary.valuation, Grid.of(summary.series)),

@@ -48,6 +48,8 @@ class Summary:
             lines.append(f"Next peak: {figure(peak.value)} MW at {when:%H:%M on %Y-%m-%d}.")
         if self.forecast and self.forecast.screened_inputs:
             lines.append(f"Screening kept {', '.join(self.forecast.screened_inputs)}.")
+        if self.forecast and (months := self.forecast.explanation.get("outlier_months")):
+            lines.append(f"Months treated as outliers: {', '.join(months)}.")
         if self.valuation:
             days, pruned = self.valuation.samples, sum(not d.kept for d in self.valuation.samples)
             saving = self.valuation.saving

@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, date, datetime, timedelta
 from hashlib import sha256
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -92,6 +92,7 @@ class Forecast(SeriesOutput):
     points: list[Point]
     peaks: list[Peak] = Field([], exclude_if=lambda peaks: not peaks)
     screened_inputs: list[str] = Field([], exclude_if=lambda names: not names)
+    explanation: dict[str, Any] = Field({}, exclude_if=lambda parts: not parts)
 
 
 class CurvePoint(Part):

@@ -132,6 +132,13 @@ class Bid(Table):
         return self
 
 
+class Boosting(Table):
+    """How an investment's AdaBoost models prepare the books."""
+
+    filling: Literal["neighbours", "clusters"] = "neighbours"
+    features: Literal["growth", "shares", "standardised"] = "growth"
+
+
 class Learner(Table):
     """The mechanisms of an auction's adaptive model."""
 
@@ -168,6 +175,7 @@ class Series(Table):
     published: Publication | None = None
     bid: Bid | None = None
     sisters: tuple[str, ...] | None = None
+    boosting: Boosting = Boosting()
     learner: Learner = Learner()
 
     @field_validator("quantiles")

@@ -1,4 +1,4 @@
-"""An experiment on a user's own data: models × series × seeds, on one split in time."""
+"""An experiment on a user's own data: models × series × seeds, on a split in time."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
@@ -25,6 +25,7 @@ from winnow.timeline.arrays import Floats
 
 _TRAINING_SHARE = 0.8
 _FEWEST_BLOCKS = 8
+_YEARS_TESTED = 4
 
 
 def compare(
@@ -67,25 +68,48 @@ def _trials(
     samples, _ = pool_samples(store, pool, kind.products(pool.members[0])[0], last)
     if not len(samples):
         return
+    for test, splits in _tests(kind, samples).items():
+        future = Samples.pooled([tested for _, tested in splits])
+        pending = {
+            (model, seed): [
+                processes.submit(fit_and_predict, model, *split, seed) for split in splits
+            ]
+            for model in models
+            for seed in range(seeds)
+        }
+        forecasts = {
+            trial: np.vstack([job.result() for job in jobs]) for trial, jobs in pending.items()
+        }
+        forecasts = {trial: found for trial, found in forecasts.items() if np.isfinite(found).any()}
+        shared = np.isfinite(sum(found.sum(axis=1) for found in forecasts.values())) & bool(
+            forecasts
+        )
+        for number, series in enumerate(pool.members):
+            rows = np.flatnonzero(shared & (future.member == number))
+            rows = rows[np.argsort(future.start[rows], kind="stable")]
+            parts = [rows, *np.array_split(rows, min(blocks, len(rows)))] if len(rows) else []
+            for block, part in enumerate(parts):
+                for (model, seed), quantiles in forecasts.items():
+                    about = {"kind": test, "series": series.name, "model": model.name}
+                    scores = _scores(series, future.take(part), quantiles[part].clip(*kind.bounds))
+                    yield {**about, "seed": seed, "block": block, **scores}
+
+
+def _tests(kind: Kind, samples: Samples) -> dict[str, list[tuple[Samples, Samples]]]:
+    """The rows to train on and to forecast, by the title of each test."""
     days = np.unique(samples.day)
-    past = samples.take(samples.day < days[int(_TRAINING_SHARE * len(days))])
-    # Only forecasts that were issued after the last thing that the models learnt from.
-    future = samples.take(samples.issued >= past.end.max(initial=last * (not len(past))))
-    trials = [(model, seed) for model in models for seed in range(seeds)]
-    pending = [processes.submit(fit_and_predict, m, past, future, seed) for m, seed in trials]
-    forecasts = {trial: job.result() for trial, job in zip(trials, pending, strict=True)}
-    forecasts = {trial: found for trial, found in forecasts.items() if np.isfinite(found).any()}
-    shared = np.isfinite(sum(found.sum(axis=1) for found in forecasts.values())) & bool(forecasts)
-    for number, series in enumerate(pool.members):
-        rows = np.flatnonzero(shared & (future.member == number))
-        rows = rows[np.argsort(future.start[rows], kind="stable")]
-        if len(rows) < blocks:
-            continue
-        for block, part in enumerate([rows, *np.array_split(rows, blocks)]):
-            for (model, seed), quantiles in forecasts.items():
-                about = {"kind": kind.name, "series": series.name, "model": model.name}
-                scores = _scores(series, future.take(part), quantiles[part].clip(*kind.bounds))
-                yield {**about, "seed": seed, "block": block, **scores}
+    if samples.series.resolution != "1y":
+        past = samples.take(samples.day < days[int(_TRAINING_SHARE * len(days))])
+        # Only forecasts that were issued after the last thing that the models learnt from.
+        unseen = samples.issued >= (past.end.max() if len(past) else np.inf)
+        return {kind.name: [(past, samples.take(unseen))]}
+    years = [(year, samples.take(samples.day == year)) for year in days[-_YEARS_TESTED:]]
+    return {
+        kind.name: [(samples.take(samples.day < year), rows) for year, rows in years],
+        f"{kind.name}, leaving one year out (which trains on the future)": [
+            (samples.take(samples.day != year), rows) for year, rows in years
+        ],
+    }
 
 
 def _scores(series: Series, samples: Samples, quantiles: Floats) -> dict[str, float | None]:
@@ -94,6 +118,13 @@ def _scores(series: Series, samples: Samples, quantiles: Floats) -> dict[str, fl
     value = cheapest_point(outcomes, kind.objective(series), Tariff.of(series.money, 1.0))
     scores = point_scores(value, samples.target, Tariff())
     deciles = pinball(samples.target, quantiles[:, 3:-3], LEVELS[3:-3])
-    return {name: scores[name] for name in ("mse", "mae", "correlation", "r2")} | {
-        "pinball": float(deciles.mean())
-    }
+    found = {name: scores[name] for name in ("mse", "mae", "correlation", "r2")}
+    found["pinball"] = float(deciles.mean())
+    if kind.objective(series) == "mape" and (size := abs(samples.target)).any():
+        off = abs(value - samples.target)[size > 0] / size[size > 0]
+        found |= {
+            "mape": 100 * float(off.mean()),
+            "close": int((off <= 0.2).sum()),
+            "points": len(off),
+        }
+    return found

@@ -51,7 +51,9 @@ def forecast(store: Store, step: Step) -> Outcome:
     if kind.peaks:
         message.peaks = _peaks(history.grid, samples, values)
     for trained in filter(None, models):
-        message.screened_inputs += trained.model.screened(trained.features or ())
+        screened, explanation = trained.account(samples)
+        message.screened_inputs += screened
+        message.explanation |= explanation
     outcome = Outcome([message], conditions={(series.name, "fallback"): message.fallback})
     if not message.points:
         return outcome

@@ -1,6 +1,6 @@
 """What has been learnt about a series, in and out of the store. Each document has one writer."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 
@@ -69,6 +69,10 @@ def whole_record(store: Store, series: Series, product: str) -> Record:
 def record_in_use(store: Store, series: Series, product: str) -> Record:
     """The same without the pruned days."""
     record = whole_record(store, series, product)
+    if KINDS[series.kind].shares_record:
+        # A cold year or a boom moves all its months together, and says nothing of the next
+        # year's bias. So such a record sets only how wide the bands are.
+        record = replace(record, shares=(record.shares + 1 - record.shares[:, ::-1]) / 2)
     return record.take(~np.isin(record.day, pruned_days(store, series)))
 
 

@@ -19,7 +19,7 @@ from winnow.store.cursors import Cursor
 from winnow.store.store import Outcome
 from winnow.timeline.facts import Stream
 
-_SHAPES_A_MODEL = {"name", "kind", "learner", "resolution", "timezone"}
+_SHAPES_A_MODEL = {"name", "kind", "learner", "boosting", "resolution", "timezone"}
 _FEEDS_A_MODEL = _SHAPES_A_MODEL | {
     "capacity_mw", "gate", "days_ahead", "intraday_hours", "drivers", "calendar", "models",
     "parts", "sisters", "retention",

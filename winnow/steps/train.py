@@ -1,6 +1,6 @@
 """The train step: refit the models that are due, and backtest them when they are new."""
 
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from winnow.models import backtest
 from winnow.models.model import Model
+from winnow.models.record import Record
 from winnow.models.samples import Samples
 from winnow.models.trained import fit, fit_and_predict
 from winnow.schemas.durations import DAY, HOUR
@@ -17,6 +18,7 @@ from winnow.steps.retained import pruned_days, undone_days
 from winnow.steps.tasks import Job, Step, Task, own_stream
 from winnow.store.documents import Document
 from winnow.store.store import Outcome, Store
+from winnow.timeline.grid import Grid
 
 _YOUNG_GROWTH = 0.2
 """A young series is refitted whenever its days have grown by this share."""
@@ -65,7 +67,9 @@ def train(store: Store, step: Step) -> Outcome | Job:
     newcomer = any(model.name not in state.models for model in due)
     # Settled forecasts take over from a backtest, so it is repeated only while history is short.
     grown = days >= 2 * state.backtest_days and state.backtest_days < 300
-    folds = backtest.folds(samples) if newcomer or grown else []
+    folds = (
+        backtest.folds(samples) if newcomer or grown or (due and task.kind.shares_record) else []
+    )
     candidates = task.candidates
     calls = [partial(fit, model, samples, step.seed) for model in due]
     splits = [(samples.take(past), samples.take(future)) for past, future in folds]
@@ -105,13 +109,17 @@ def _models_due(
     record = learnt.record_in_use(store, series, task.product.name)
     weights = record.take(record.lead == 0).weights(np.ones(len(candidates), bool))
 
+    period = max(1, Grid.of(series).months * 30)
+
     def is_due(model: type[Model], weight: float) -> bool:
         last = state.models.get(model.name)
         if last is None or revised:
             return True
         if len(pruned ^ last.pruned) > _PRUNE_WORTH_A_REFIT * last.days * len(readings):
             return True
-        days = min(model.refit_days * (1 if weight else _LOSERS_WAIT), _YOUNG_GROWTH * last.days)
+        days = min(
+            model.refit_days * (1 if weight else _LOSERS_WAIT), _YOUNG_GROWTH * last.days * period
+        )
         # Half a day short, so that a clock change or an early first training skips no refit.
         return newest > last.at and step.due - last.at >= days * DAY - 12 * HOUR
 
@@ -121,15 +129,19 @@ def _models_due(
 def _backtest_records(task: Task, tested: Samples, trials: list[Any]) -> dict[str, Document]:
     models = len(task.candidates)
     quantiles = np.array([np.concatenate(trials[model::models]) for model in range(models)])
-    documents = {}
-    for number, series in enumerate(task.pool.members):
-        rows = tested.member == number
-        record = backtest.seed_record(
-            tested.take(rows),
-            quantiles[:, rows],
-            task.kind.bounds,
-            task.kind.naive_competes(series),
+
+    @cache
+    def record_of(member: int | None) -> Record:
+        rows = np.ones(len(tested), bool) if member is None else tested.member == member
+        competes = task.kind.naive_competes(task.series)
+        return backtest.seed_record(
+            tested.take(rows), quantiles[:, rows], task.kind.bounds, competes
         )
-        name = learnt.record_name("backtest", series, task.product.name)
-        documents[name] = learnt.record_document(series, task.product.name, record)
-    return documents
+
+    product, shared = task.product.name, task.kind.shares_record
+    return {
+        learnt.record_name("backtest", series, product): learnt.record_document(
+            series, product, record_of(None if shared else number)
+        )
+        for number, series in enumerate(task.pool.members)
+    }

@@ -41,6 +41,11 @@ def is_make_up_workday(days: Ints, code: str | None) -> Mask:
     )
 
 
+def is_day_off(days: Ints, code: str | None) -> Mask:
+    """Whether each is a holiday, or a Saturday or Sunday that is not worked."""
+    return ((weekday(days) >= 5) & ~is_make_up_workday(days, code)) | is_holiday(days, code)
+
+
 def _each_day(
     days: Ints, code: str | None, test: Callable[[holidays.HolidayBase, date], bool]
 ) -> Mask:

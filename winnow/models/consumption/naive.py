@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from winnow.models.consumption.features import months_ahead, past_months
 from winnow.models.model import NORMAL_SCORES, Model
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Floats, first_known
@@ -16,7 +17,8 @@ class SameMonthLastYear(Model):
     min_days = 0
 
     def predict(self, samples: Samples) -> Floats:
-        # The scale is the recent mean, so 1 is the best guess for a month never seen.
-        centre = first_known(samples["last_year"], 1.0)
-        spread = first_known(1.25 * samples["yearly_change"], _SPREAD_WITHOUT_A_YEAR)
-        return centre[:, None] * np.exp(spread.clip(0.005, 1)[:, None] * NORMAL_SCORES)
+        past, row = past_months(samples)
+        spread = first_known(1.25 * samples["volatility"], _SPREAD_WITHOUT_A_YEAR).clip(0.005, 1)
+        return past[row, months_ahead(samples) - 12][:, None] * np.exp(
+            spread[:, None] * NORMAL_SCORES
+        )

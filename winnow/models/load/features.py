@@ -7,7 +7,7 @@ import numpy as np
 from winnow.models.samples import Targets
 from winnow.schemas.durations import DAY, HOUR
 from winnow.timeline.arrays import Floats, Ints, first_known, mean_known
-from winnow.timeline.calendars import is_holiday, is_make_up_workday, weekday
+from winnow.timeline.calendars import is_day_off, is_holiday, is_make_up_workday, weekday
 from winnow.timeline.history import History
 from winnow.timeline.track import Track
 
@@ -95,8 +95,7 @@ def _weather(history: History, targets: Targets, now: Floats) -> dict[str, Float
 
 
 def _day_off(days: Ints, code: str | None) -> Floats:
-    weekend = (weekday(days) >= 5) & ~is_make_up_workday(days, code)
-    return (weekend | is_holiday(days, code)).astype(float)
+    return is_day_off(days, code).astype(float)
 
 
 def _calendar(history: History, targets: Targets) -> dict[str, Floats]:

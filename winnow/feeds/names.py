@@ -1,0 +1,30 @@
+"""The names of the series that files hold."""
+
+from winnow.feeds.files import paths_of
+from winnow.feeds.headers import folded
+from winnow.feeds.layouts import TableLayout, among, label
+from winnow.feeds.tables import read_table
+from winnow.schemas.errors import UserError
+from winnow.schemas.mapping import FileFeed
+
+
+def names_in(feed: FileFeed) -> dict[str, str]:
+    """Each name in the series column of a row with a time, as first spelt, by its folded form."""
+    names: dict[str, str] = {}
+    times = feed.columns.get("start", ("start",))
+    for path in paths_of(feed):
+        try:
+            table = read_table(path, feed.sheet, feed.encoding, times)
+            layout = TableLayout(table)
+            name, time = (
+                layout.find(feed.columns.get("series", ("series",))[0]),
+                layout.find(times[0]),
+            )
+            tests = [among(choices, layout.find(column)) for column, choices in feed.where.items()]
+            for _, cells in table.rows():
+                row = [*cells, *[""] * (len(table.header) - len(cells))]
+                if label(name(row)) and label(time(row)) and all(test(row) for test in tests):
+                    names.setdefault(folded(label(name(row))), label(name(row)))
+        except (OSError, ValueError) as error:
+            raise UserError(f"{path.name}: {error}") from None
+    return names

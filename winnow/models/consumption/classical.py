@@ -1,0 +1,61 @@
+"""Classical methods on tables of figures, with a row for each series, oldest figure first."""
+
+import numpy as np
+
+from winnow.timeline.arrays import Floats, Mask, mean_known
+
+CHI_SQUARE_LIMIT = 3.84
+"""The 95% point for one degree of freedom, which is a month about a fifth away from the mean."""
+
+
+def outlying(months: Floats) -> Mask:
+    """Where χ² = (x − μ)² / μ is over its limit. It depends on the unit, so μ is made 100."""
+    scaled = 100 * months / np.maximum(mean_known(months), 1e-12)[:, None]
+    return (scaled - 100) ** 2 / 100 > CHI_SQUARE_LIMIT
+
+
+def mended(months: Floats, bad: Mask) -> Floats:
+    """Each bad month as the mean of those beside it, and of the same month a year either side."""
+    padded = np.pad(np.where(bad, np.nan, months), ((0, 0), (12, 12)), constant_values=np.nan)
+    neighbours = [np.roll(padded, shift, axis=1)[:, 12:-12] for shift in (-12, -1, 1, 12)]
+    mean = mean_known(np.array(neighbours), axis=0)
+    return np.where(bad & np.isfinite(mean), mean, months)
+
+
+def polynomial_years(years: Floats, degree: int) -> Floats:
+    """Each twelve months along the last axis, as its least-squares polynomial."""
+    powers = np.vander(np.linspace(-1, 1, 12), degree + 1)
+    return years @ (powers @ np.linalg.pinv(powers))
+
+
+def linear_smoothing(values: Floats, alpha: float, ahead: int = 1) -> Floats:
+    """Brown's F = a + b·m, from smoothing the last axis twice."""
+    once = twice = values[..., 0]
+    for value in np.moveaxis(values, -1, 0)[1:]:
+        once = alpha * value + (1 - alpha) * once
+        twice = alpha * once + (1 - alpha) * twice
+    return 2 * once - twice + alpha / (1 - alpha) * (once - twice) * ahead
+
+
+def grey(values: Floats) -> Floats:
+    """The next value by GM(1,1), which fits x(k) + a·z(k) = b to the running totals' means z."""
+    totals = values.cumsum(axis=-1)
+    z, x = (totals[..., 1:] + totals[..., :-1]) / 2, values[..., 1:]
+    away = z - z.mean(axis=-1, keepdims=True)
+    a = -(away * x).sum(axis=-1) / ((away**2).sum(axis=-1) + 1e-12)
+    b = x.mean(axis=-1) + a * z.mean(axis=-1)
+    a = np.where(abs(a) < 1e-9, 1e-9, a)
+    return (b - a * values[..., 0]) * np.expm1(a) / a * np.exp(-a * values.shape[-1])
+
+
+def holt_winters(values: Floats, level: float, trend: float, season: float) -> Floats:
+    """The next twelve months, by additive smoothing with a damped trend at these three rates."""
+    damping, first = 0.9, values[:, :24].reshape(len(values), -1, 12)
+    seasons = (first - first.mean(axis=2, keepdims=True)).mean(axis=1)
+    now, slope = first[:, 0].mean(axis=1), np.zeros(len(values))
+    for month, value in enumerate(values.T):
+        error = value - now - damping * slope - seasons[:, month % 12]
+        now, slope = now + damping * slope + level * error, damping * slope + trend * error
+        seasons[:, month % 12] += season * error
+    ahead = np.cumsum(damping ** np.arange(1, 13))
+    return now[:, None] + slope[:, None] * ahead + np.roll(seasons, -values.shape[1], axis=1)

@@ -34,7 +34,7 @@ class Kind(ABC):
     """Settings that it takes, beside the required ones and those that every kind takes."""
 
     naive: ClassVar[type[Model]]
-    """The yardstick for scores, and the fallback. It needs no training."""
+    """What scores are set against, and the fallback. It needs no training."""
     models: ClassVar[tuple[type[Model], ...]] = ()
     """The candidates that compete by default."""
     rivals: ClassVar[tuple[type[Model], ...]] = ()

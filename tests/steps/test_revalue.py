@@ -80,7 +80,7 @@ def test_a_daily_loop_takes_in_each_new_day(tmp_path):
     assert [len(message["samples"]) for message in topics["valuations"]] == [121, 122, 123]
 
 
-def test_a_feed_of_noise_is_worth_nothing_and_is_dropped(tmp_path):
+def test_a_feed_of_noise_is_worth_nothing_beside_a_vendors(tmp_path):
     feeds, random = sites.wind_farm(sites.hours("2021-01-01", 125)), np.random.default_rng(0)
     for run, reading in list(zip(feeds["weather"], feeds["generation"], strict=True)):
         vendor = {"forecast_mw": reading["power_mw"] + random.normal(0, 8)}
@@ -93,9 +93,30 @@ def test_a_feed_of_noise_is_worth_nothing_and_is_dropped(tmp_path):
     sources = {source["name"]: source for source in message["sources"]}
     assert sources["vendor"]["without"] > 10 * abs(sources["noise"]["without"])
     assert sources["vendor"]["value"] > 100 * abs(sources["noise"]["value"])
-    kept = {feature["name"] for feature in message["features"] if feature["kept"]}
-    assert "vendor:forecast_mw" in kept
-    assert not any(name.startswith("noise") for name in kept)
+
+
+def test_inputs_of_no_value_are_dropped_where_the_real_model_agrees(tmp_path):
+    times = sites.hours("2021-01-01", 125)
+
+    def run(from_may):
+        random = np.random.default_rng(0)
+        noise = [
+            {
+                "source": "town",
+                "issued_at": (day - 2 * sites.DAY).isoformat(),
+                "time": day.isoformat(),
+                "values": {n: random.normal() + from_may * (day.month == 5) for n in "abcdefgh"},
+            }
+            for day in times[::24]
+        ]
+        feeds = sites.town(times) | {"indicators": noise}
+        series = {"town": sites.TOWN | {"models": ["regression"]}}
+        return replayed(tmp_path, series, feeds, "2021-04-30", "2021-04-30 10:00")
+
+    topics = run(0)
+    features = topics["valuations"][0]["features"]
+    assert {feature["name"] for feature in features if not feature["kept"]} == set("abcdefgh")
+    assert topics["forecasts"] == run(5)["forecasts"]
 
 
 @pytest.fixture

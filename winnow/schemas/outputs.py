@@ -108,9 +108,9 @@ class BidPoint(CurvePoint):
 
     start: datetime
     correction: float
-    quantity: float | None
+    quantity: float | None = None
     curve: list[CurvePoint]
-    best: CurvePoint | None
+    best: CurvePoint | None = None
     """The bid with the most expected profit, where `worth` is set."""
 
 

@@ -1,10 +1,11 @@
 """A generic power curve: what a young farm is forecast by until its own history says better."""
 
+import numpy as np
 from scipy.special import expit
 
 from winnow.models.model import NORMAL_SCORES, Model
 from winnow.models.samples import Samples
-from winnow.timeline.arrays import Floats
+from winnow.timeline.arrays import Floats, mean_known
 
 _HALF_POWER_MS, _SLOPE = 8.0, 0.62
 _ERROR_MS, _ERROR_SHARE = 1.2, 0.1
@@ -22,5 +23,5 @@ class PowerCurve(Model):
     min_days = 0
 
     def predict(self, samples: Samples) -> Floats:
-        speed = (samples["speed"] + samples["speed_smooth"])[:, None] / 2
+        speed = mean_known(np.c_[samples["speed"], samples["speed_smooth"]])[:, None]
         return generic_output(speed + (_ERROR_MS + _ERROR_SHARE * speed) * NORMAL_SCORES)

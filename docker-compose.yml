@@ -1,5 +1,5 @@
-# One host: Kafka, PostgreSQL, a worker and Prometheus. Every port is on loopback only.
-#   POSTGRES_PASSWORD=... docker compose up
+# One host: Kafka, PostgreSQL, a worker, Prometheus and Grafana. Every port is on loopback only.
+#   POSTGRES_PASSWORD=... GRAFANA_PASSWORD=... docker compose up
 # SETTINGS names the folder that holds your winnow.toml.
 name: winnow
 
@@ -66,7 +66,20 @@ services:
       - ./deploy/prometheus:/etc/prometheus:ro
       - prometheus:/prometheus
 
+  grafana:
+    image: grafana/grafana:12.1.0
+    restart: unless-stopped
+    ports: ["127.0.0.1:3000:3000"]
+    environment:
+      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?choose a password for the Grafana admin}
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/provisioning/dashboards/winnow.json
+    volumes:
+      - ./deploy/grafana:/etc/grafana/provisioning:ro
+      - grafana:/var/lib/grafana
+
 volumes:
+  grafana:
   kafka:
   postgres:
   prometheus:

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from winnow.config import load_settings
+from winnow.models.kinds import KINDS
 from winnow.replay import run_steps, store_of_files
 from winnow.reports.comparison import table_of
 from winnow.schemas.outputs import Forecast
@@ -115,7 +116,8 @@ def errors_of(settings, years: list[int], pool) -> np.ndarray:
             run_steps(store, settings, issued, issued + 1, pool)
             for name, series in settings.series.items():
                 truth = read_readings(store, series, issued, issued + 366 * 86400, 1 << 33)
-                for forecast in store.messages.newest(Forecast, name, 1):
+                product = KINDS[series.kind].products(series)[0].name
+                for forecast in store.messages.newest(Forecast, name, product, 1):
                     starts = [int(point.start.timestamp()) for point in forecast.points]
                     errors += list(
                         [p.value for p in forecast.points] / truth.at(starts, 1 << 33) - 1

@@ -10,7 +10,7 @@ from winnow.schemas.errors import UserError, complaint
 from winnow.schemas.inputs import INPUT_TOPICS
 from winnow.schemas.outputs import OUTPUTS
 from winnow.schemas.series import Series, did_you_mean
-from winnow.schemas.settings import Settings
+from winnow.schemas.settings import Settings, sqlite_path, sqlite_url
 from winnow.timeline.calendars import holiday_calendar
 
 _FOR_EVERY_KIND = {
@@ -168,8 +168,8 @@ def _with_sisters(settings: Settings) -> Settings:
 
 def _rooted(settings: Settings, folder: Path) -> Settings:
     files = tuple(feed.model_copy(update={"path": folder / feed.path}) for feed in settings.files)
-    store = settings.store
-    if store.url.startswith("sqlite:///"):
-        url = f"sqlite:///{folder / store.url.removeprefix('sqlite:///')}"
-        store = store.model_copy(update={"url": url})
-    return settings.model_copy(update={"files": files, "store": store})
+    certificates = {name: folder / path for name, path in settings.kafka if isinstance(path, Path)}
+    kafka, store = settings.kafka.model_copy(update=certificates), settings.store
+    if path := sqlite_path(store.url):
+        store = store.model_copy(update={"url": sqlite_url(folder / path)})
+    return settings.model_copy(update={"files": files, "kafka": kafka, "store": store})

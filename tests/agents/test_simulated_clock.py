@@ -1,18 +1,20 @@
 import json
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
 from kafka import KafkaProducer
 
 from tests import sites
-from tests.processes import WINNOW, running, wait_for, winnow
+from tests.processes import ROOT, WINNOW, running, wait_for, winnow
 from tests.topics import in_order, received, send
 
 SPAN = ["--from", "2021-03-20", "--to", "2021-04-05"]
 TOPICS = ["forecasts", "bids", "corrections", "scores", "valuations", "alerts"]
 SERIES = {
     "farm": sites.FARM | {"retention": {"every": "7d"}},
-    "spot": sites.MARKET,
+    "spot": sites.MARKET | {"models": ["ridge"]},
     "north": sites.REGION | {"pool": "all"},
     "south": sites.REGION | {"pool": "all"},
 }
@@ -49,17 +51,6 @@ def test_a_worker_killed_twice_sends_what_replay_does(tmp_path, kafka, feeds, re
     assert {topic: received(kafka, topic) for topic in TOPICS} == replay
 
 
-def test_two_workers_on_postgresql_send_what_replay_does(
-    tmp_path, kafka, postgres_url, feeds, replay
-):
-    config = sites.write_site(tmp_path, SERIES, feeds, kafka=kafka, store={"url": postgres_url})
-    winnow("feed", config)
-    with running([WINNOW, "worker", config, *SPAN], tmp_path / "log") as other:
-        winnow("worker", config, *SPAN)
-        assert other.wait(60) == 0
-    assert {topic: received(kafka, topic) for topic in TOPICS} == replay
-
-
 def test_a_new_store_reads_what_the_group_has_already_committed(tmp_path, kafka):
     feeds = {"consumption": sites.region("2019", "2021-04")}
     config = sites.write_site(tmp_path, {"region": sites.REGION}, feeds, kafka=kafka)
@@ -76,7 +67,7 @@ def test_a_new_store_reads_what_the_group_has_already_committed(tmp_path, kafka)
     ]
 
 
-def test_ingest_catches_up_with_a_producer_that_uses_transactions(tmp_path, kafka):
+def test_only_committed_transactions_are_read_and_ingest_still_catches_up(tmp_path, kafka):
     config = sites.write_site(tmp_path, {"region": sites.REGION}, kafka=kafka)
     send(kafka, "consumption")
     options = {"bootstrap_servers": kafka["bootstrap"], "transactional_id": kafka["group"]}
@@ -86,5 +77,23 @@ def test_ingest_catches_up_with_a_producer_that_uses_transactions(tmp_path, kafk
         figures = json.dumps(sites.region("2020-06", "2021-03")).encode()
         producer.send(f"{kafka['prefix']}.consumption", figures)
         producer.commit_transaction()
+        producer.begin_transaction()
+        for _ in range(200):
+            producer.send(f"{kafka['prefix']}.consumption", b"aborted")
+        producer.flush()
+        producer.abort_transaction()
     winnow("worker", config, *SPAN)
     assert len(received(kafka, "forecasts")) == 1
+    assert received(kafka, "dead-letters") == []
+
+
+def test_the_example_producer_and_consumer_work(tmp_path, kafka):
+    config = sites.write_site(tmp_path, {"farm": sites.FARM}, kafka=kafka)
+    send(kafka, "generation")
+    address, clients = [kafka["bootstrap"], kafka["prefix"]], ROOT / "examples/clients"
+    reading = ["farm", "2021-03-20T07:00Z", "61.5"]
+    subprocess.run([sys.executable, clients / "produce.py", *address, *reading], check=True)
+    winnow("worker", config, "--from", "2021-03-20", "--to", "2021-03-21")
+    with running([sys.executable, clients / "consume.py", *address], log := tmp_path / "log"):
+        wait_for(lambda: log.read_text().count("farm day_ahead 2021-03-21T") == 24)
+    assert "Last reading:  2021-03-20T08:00:00Z" in winnow("status", config).stdout

@@ -1,40 +1,77 @@
 import json
-from urllib.parse import quote
+import subprocess
+from contextlib import closing
 
 import pandas as pd
+import pytest
+from kafka import KafkaAdminClient
 
 from tests import sites
-from tests.processes import WINNOW, free_port, get, listening, need, running, wait_for, winnow
+from tests.processes import ROOT, WINNOW, free_port, get, listening, running, wait_for, winnow
+from tests.servers import prometheus
 from tests.topics import received, send
 
 
-def test_backfill_then_a_gate_then_a_correction(tmp_path, kafka):
+def jobs_done(log):
+    return {line.get("task") for line in map(json.loads, log.read_text().split("\n")[:-1])}
+
+
+def test_a_day_in_the_life_of_two_workers_with_their_own_roles(tmp_path, kafka, postgres_url):
     now = pd.Timestamp.now("UTC")
     # A zone where it is about noon, so that the test never straddles midnight.
     zone = f"Etc/GMT{now.hour - 12:+}"
     tomorrow = now.tz_convert(zone).normalize() + sites.DAY
-    times = pd.date_range(tomorrow - 60 * sites.DAY, periods=61 * 24, freq="h")
+    times = pd.date_range(tomorrow - 80 * sites.DAY, periods=81 * 24, freq="h")
     feeds = sites.wind_farm(times) | sites.spot_market(times)
-    results = feeds["market"][-24:]
+    results, port = feeds["market"][-24:], free_port()
     for topic, messages in (
         ("generation", feeds["generation"][:-48]),
         ("weather", feeds["weather"]),
         ("market", feeds["market"][:-24]),
     ):
         send(kafka, topic, *(messages[n : n + 100] for n in range(0, len(messages), 100)))
-    gate = (pd.Timestamp.now(zone) + pd.Timedelta(seconds=25)).floor("s")
-    local = {"timezone": zone, "gate": gate.strftime("%H:%M:%S")}
-    series = {"farm": sites.FARM | local, "spot": sites.MARKET | local}
-    config = sites.write_site(tmp_path, series, kafka=kafka)
 
-    with running([WINNOW, "worker", config], tmp_path / "log") as worker:
+    def settings(gate, listen):
+        local = {"timezone": zone, "gate": gate}
+        farm = sites.FARM | {"retention": {"enabled": True}}
+        series = {"farm": farm | local, "spot": sites.MARKET | {"models": ["ridge"]} | local}
+        tables = {"store": {"url": postgres_url}, "metrics": {"listen": f"127.0.0.1:{listen}"}}
+        return sites.write_site(tmp_path, series, kafka=kafka, **tables)
+
+    # Backfill is learnt from, by the worker whose role that is, and sends no forecast.
+    config, log, jobs_log = settings("13:30", 0), tmp_path / "stream.log", tmp_path / "jobs.log"
+    heavy = {"train/day_ahead/series:farm", "train/day_ahead/series:spot", "revalue/day_ahead/farm"}
+    with (
+        running([WINNOW, "worker", config, "--role", "stream"], log) as stream,
+        running([WINNOW, "worker", config, "--role", "jobs"], jobs_log) as jobs,
+    ):
+        wait_for(lambda: jobs_done(jobs_log) >= heavy, 180)
+    assert (stream.returncode, jobs.returncode) == (0, 0)
+    assert not jobs_done(log) & heavy
+    assert received(kafka, "forecasts") == []
+
+    # The gate is moved, and passes.
+    gate = (pd.Timestamp.now(zone) + pd.Timedelta(seconds=8)).floor("s")
+    config = settings(gate.strftime("%H:%M:%S"), port)
+    command = [WINNOW, "worker", config, "--role", "stream"]
+    with running(command, log), prometheus(tmp_path, port) as ask:
         wait_for(lambda: len(received(kafka, "forecasts")) >= 2)
+        farm, spot = sorted(received(kafka, "forecasts"), key=lambda message: message["series"])
         send(kafka, "market", *results)
         (correction,) = wait_for(lambda: received(kafka, "corrections"))
-        worker.terminate()
-        assert worker.wait(30) == 0
 
-    farm, spot = sorted(received(kafka, "forecasts"), key=lambda message: message["series"])
+        storm = {"issued_at": gate.isoformat(), "values": {"wind_speed_100m": 15}}
+        send(kafka, "weather", [run | storm for run in feeds["weather"][-24:]])
+        assert "Sent revision 1" in winnow("reissue", config, "farm").stdout
+
+        dashboard = json.loads((ROOT / "deploy/grafana/dashboards/winnow.json").read_text())
+        for query in (t["expr"] for panel in dashboard["panels"] for t in panel["targets"]):
+            wait_for(lambda query=query: ask(query), 30)
+        page = get(port, "/metrics")[1]
+        subprocess.run(["promtool", "check", "metrics"], input=page, text=True, check=True)
+        (score,) = received(kafka, "scores")
+        assert ask('winnow_forecast_cost{series="spot"}') == [pytest.approx(score["cost"])]
+
     for forecast in (farm, spot):
         assert pd.Timestamp(forecast["issued_at"]) == gate
         assert [pd.Timestamp(point["start"]) for point in forecast["points"]] == list(times[-24:])
@@ -42,48 +79,44 @@ def test_backfill_then_a_gate_then_a_correction(tmp_path, kafka):
     residual = sum(m["price"] for m in results) / 24 - sites.values(spot).mean()
     assert correction["forecast_id"] == spot["id"]
     assert abs(correction["residual"] - residual) < 1e-5
+
+    # With no worker running, the command sends the revision itself.
+    winnow("reissue", config, "farm")
+    revisions = [m for m in received(kafka, "forecasts") if m["series"] == "farm"]
+    assert [m["revision"] for m in revisions] == [0, 1, 2]
+    assert sites.values(revisions[1]).mean() > sites.values(farm).mean() + 15
     assert "farm (wind): ok" in winnow("status", config).stdout
-    printed = winnow("tail", config, "corrections", "--no-follow").stdout
-    assert json.loads(printed) == correction
+    assert json.loads(winnow("tail", config, "corrections", "--no-follow").stdout) == correction
     winnow("report", config, "--out", tmp_path / "live.html")
-    assert "<h2>spot" in (tmp_path / "live.html").read_text()
+    assert "spot" in (tmp_path / "live.html").read_text()
     span = ["--from", "2021-01-01", "--to", "2021-02-01"]
     assert "wall clock" in winnow("worker", config, *span, status=2).stderr
 
 
 def test_bad_messages_are_dead_letters_and_prometheus_counts_them(tmp_path, kafka):
-    need("prometheus")
-    port, scraper = free_port(), free_port()
+    port = free_port()
     config = sites.write_site(
         tmp_path, {"farm": sites.FARM}, kafka=kafka, metrics={"listen": f"127.0.0.1:{port}"}
     )
     good = sites.wind_farm(sites.hours("2021-01-01", 1))["generation"]
     array = [good[1], good[2] | {"power_mw": "high"}, good[3]]
     send(kafka, "generation", b'{"series": ', None, good[0] | {"series": "fram"}, array, good[4])
-    target = {"job_name": "winnow", "static_configs": [{"targets": [f"127.0.0.1:{port}"]}]}
-    rules = {"global": {"scrape_interval": "1s"}, "scrape_configs": [target]}
-    (tmp_path / "prometheus.yml").write_text(json.dumps(rules))
-
-    def total(query):
-        status, text = get(scraper, f"/api/v1/query?query={quote(f'sum({query})')}")
-        found = json.loads(text)["data"]["result"] if status == 200 else []
-        return float(found[0]["value"][1]) if found else None
-
-    prometheus = ["prometheus", "--config.file=prometheus.yml"]
-    prometheus += [f"--web.listen-address=127.0.0.1:{scraper}", "--storage.tsdb.path=data"]
-    with (
-        running([WINNOW, "worker", config], tmp_path / "log"),
-        running(prometheus, tmp_path / "prometheus.log", cwd=tmp_path),
-    ):
-        wait_for(lambda: listening(port) and get(port, "/readyz")[0] == 200 and listening(scraper))
-        wait_for(lambda: total("winnow_facts_total") == 3)
-        wait_for(lambda: total('winnow_published_total{topic="dead-letters"}') == 4)
-        wait_for(lambda: total("winnow_consumer_lag_records") == 0)
-        assert total("winnow_dead_letters_total") == 4
-        assert get(port, "/healthz") == (200, "ok\n")
+    with running([WINNOW, "worker", config], tmp_path / "log"), prometheus(tmp_path, port) as ask:
+        wait_for(lambda: ask("sum(winnow_facts_total)") == [3])
+        wait_for(lambda: ask('winnow_published_total{topic="dead-letters"}') == [4])
+        wait_for(lambda: ask("sum(winnow_consumer_lag_records)") == [0])
+        assert ask("sum(winnow_dead_letters_total)") == [4]
+        assert get(port, "/healthz") == get(port, "/readyz") == (200, "ok\n")
         assert not listening(6066), "Faust's own web server must stay off"
+        reasons = sorted(letter["reason"] for letter in received(kafka, "dead-letters"))
 
-    reasons = sorted(letter["reason"] for letter in received(kafka, "dead-letters"))
+        # A topic that is made again is read from its beginning, although it is longer than before.
+        with closing(KafkaAdminClient(bootstrap_servers=kafka["bootstrap"])) as admin:
+            admin.delete_topics([f"{kafka['prefix']}.generation"])
+        wait_for(lambda: "starts again" in (tmp_path / "log").read_text())
+        send(kafka, "generation", *good)
+        wait_for(lambda: ask("sum(winnow_facts_total)") == [24])
+
     assert [reason[:24] for reason in reasons] == [
         "not JSON: EOF while pars",
         "power_mw should be a val",

@@ -1,39 +1,11 @@
-"""The wall clock's rules, with the time handed in."""
-
-import json
-from concurrent.futures import ThreadPoolExecutor
+"""The wall clock's rules."""
 
 import pytest
 
 from tests import sites
-from tests.sites import at
-from winnow.feeds.intake import Intake, Origin
+from tests.live import Service
 from winnow.models.wind.kind import Wind
-from winnow.schemas.settings import Settings
-from winnow.steps import runner
-from winnow.steps.agenda import Agenda
-from winnow.steps.live import GRACE_SECONDS, LiveAgenda
-from winnow.store.store import Store
-
-
-class Service:
-    def __init__(self, folder, series, started):
-        self.store, settings = Store(f"sqlite:///{folder}/a.db"), Settings(series=series)
-        self.intake = Intake(settings)
-        self.agenda = LiveAgenda(Agenda(self.store, settings, at(started)))
-
-    def receive(self, topic, messages, now):
-        origin = Origin("test", 0, at(now) * 1000)
-        self.store.ingest(list(self.intake.decode(topic, json.dumps(messages).encode(), origin)))
-
-    def run(self, now, seconds=10, ingest_lag=0, topic="forecasts"):
-        with ThreadPoolExecutor(1) as pool:
-            for second in range(at(now), at(now) + int(seconds)):
-                for step in self.agenda.ready(second, second - ingest_lag):
-                    runner.start(self.store, step, pool).commit()
-        sent = [message for message in self.store.messages.unsent() if message.topic == topic]
-        self.store.messages.mark_sent(sent)
-        return [json.loads(message.body) for message in sent]
+from winnow.steps.live import GRACE_SECONDS
 
 
 @pytest.fixture
@@ -78,3 +50,14 @@ def test_one_series_failure_is_an_alert_and_stops_no_other(tmp_path, monkeypatch
     failures = [(a["series"], a["state"]) for a in alerts if a["code"] == "step_failed"]
     assert ("farm", "firing") in failures
     assert failures[-1] == ("farm", "resolved")
+
+
+def test_a_weather_run_brings_one_intraday_forecast_without_the_usual_pause(tmp_path):
+    service = Service(tmp_path, {"farm": sites.FARM | {"intraday_hours": 2}}, "2021-03-01 07:10")
+    run = sites.wind_farm(sites.hours("2021-03-01", 1))["weather"]
+    service.receive(
+        "weather", [m | {"issued_at": "2021-03-01T06:00Z"} for m in run], "2021-03-01 07:20"
+    )
+    (forecast,) = service.run("2021-03-01 07:20", seconds=2)
+    assert (forecast["product"], forecast["issued_at"]) == ("intraday", "2021-03-01T07:20:00Z")
+    assert service.run("2021-03-01 07:21") == []

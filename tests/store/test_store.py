@@ -1,11 +1,14 @@
+import time
+
 import numpy as np
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from winnow.schemas.errors import UserError
+from winnow.schemas.errors import ServerAway, UserError
 from winnow.schemas.outputs import DeadLetter
+from winnow.store.database import DATABASE_AWAY
 from winnow.store.documents import Document
 from winnow.store.store import Outcome, Store
 from winnow.store.tables import metadata
@@ -72,14 +75,40 @@ def test_a_lease_keeps_others_off_until_it_runs_out(any_store):
     assert [lease(cursor, who, now, 10) for who, now in turns] == [True, False, True, False, True]
 
 
-def test_a_store_from_a_newer_release_is_refused(tmp_path):
-    with Store(f"sqlite:///{tmp_path}/a.db") as store, store.engine.begin() as connection:
+def test_the_offsets_of_a_topic_that_was_made_again_are_forgotten(any_store):
+    any_store.offsets.follow({"a": "first", "b": "first"})
+    any_store.ingest([], reached={("a", 0): 5, ("b", 0): 6})
+    any_store.offsets.follow({"a": "second", "b": "first"})
+    assert any_store.offsets.read() == {("b", 0): 6}
+
+
+def test_a_window_that_slides_for_years_has_every_fact_and_its_corrections(any_store):
+    day = 86400
+    for today in range(0, 700, 5):
+        any_store.ingest([reading(today * day, 0, 1.0), reading((today - 5) * day, 1, 2.0)])
+        track = any_store.facts.read(FARM, (today - 10) * day, (today + 1) * day).track("power_mw")
+        assert track.final().value.tolist()[-2:] == [2, 1]
+    assert len(any_store.facts.read(FARM, 0, 700 * day).track("power_mw").final().time) == 140
+    assert any_store.facts.outline(FARM, 6 * day, 0).tolist() == [0, 0, 5 * day, 5 * day]
+
+
+def test_a_connection_that_the_server_ended_for_idling_counts_as_the_database_away(postgres_url):
+    with Store(postgres_url) as store, store.engine.connect() as connection:
+        connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = 1"))
+        time.sleep(0.3)
+        with pytest.raises(DATABASE_AWAY):
+            connection.execute(text("SELECT 1"))
+
+
+def test_a_store_from_a_newer_release_is_refused(any_url):
+    with Store(any_url) as store, store.engine.begin() as connection:
         connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
     with pytest.raises(UserError, match="newer winnow"):
-        Store(f"sqlite:///{tmp_path}/a.db")
+        Store(any_url)
 
 
 def test_a_password_is_not_shown_when_the_database_refuses(postgres):
     with pytest.raises(UserError, match="does not exist") as refusal:
-        Store(postgres.replace("winnow@", "winnow:hunter2@") + "/absent")
+        Store(postgres.url.replace("winnow@", "winnow:hunter2@") + "/absent?password=hunter2")
+    assert not isinstance(refusal.value, ServerAway)
     assert "hunter2" not in str(refusal.value)

@@ -9,6 +9,7 @@ from winnow.steps.tasks import Step
 from winnow.store.clock import Simulation, use_simulated_clock, use_wall_clock
 from winnow.store.offsets import Positions
 from winnow.store.store import Store
+from winnow.streams.metrics import Metrics
 from winnow.streams.progress import IngestProgress
 
 
@@ -18,14 +19,21 @@ class WallClock:
     limit: Positions | None = None
     over = False
 
-    def __init__(self, store: Store, settings: Settings, progress: IngestProgress) -> None:
+    def __init__(
+        self, store: Store, settings: Settings, progress: IngestProgress, metrics: Metrics
+    ) -> None:
         use_wall_clock(store.engine)
-        self._agenda = LiveAgenda(Agenda(store, settings, int(time.time())))
-        self._progress = progress
+        self.now = int(time.time())
+        self._agenda = LiveAgenda(Agenda(store, settings, self.now))
+        self._progress, self._metrics = progress, metrics
 
     def due_steps(self) -> list[Step]:
         """What may run now."""
-        return self._agenda.ready(time.time(), self._progress.through)
+        self.now = int(now := time.time())
+        steps = self._agenda.ready(now, self._progress.through)
+        for phase, seconds in self._agenda.longest_waits(now).items():
+            self._metrics.waits.labels(phase.label).set(seconds)
+        return steps
 
 
 class SimulatedClock:
@@ -36,7 +44,7 @@ class SimulatedClock:
     ) -> None:
         wanted = Simulation(start, end, progress.positions()[1])
         self.limit = use_simulated_clock(store.engine, wanted).offsets
-        self.over = False
+        self.now, self.over = start, False
         self._agenda = Agenda(store, settings, start)
         self._progress, self._end, self._ingested = progress, end, False
 
@@ -46,5 +54,6 @@ class SimulatedClock:
         if not self._ingested:
             return []
         steps = self._agenda.earliest(self._end)
+        self.now = steps[0].due if steps else self._end
         self.over = not steps and not self._agenda.store.messages.outbox_depth()
         return steps

@@ -3,11 +3,10 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
 
-from winnow.agents.steps import run_step
-from winnow.steps.processes import cores, process_pool
+from winnow.agents.steps import Steps
+from winnow.steps.processes import cores, end_pool, process_pool
 from winnow.steps.tasks import Step
 from winnow.store.store import Store
 from winnow.streams.metrics import Metrics
@@ -21,27 +20,33 @@ _LEASE_SECONDS = 12
 class Jobs:
     """As many at a time as there are cores. The rest stay due, for this worker or another."""
 
-    def __init__(
-        self, store: Store, metrics: Metrics, worker: str, finished: Callable[[Step], None]
-    ) -> None:
-        self._store, self._metrics, self._worker, self._finished = store, metrics, worker, finished
+    def __init__(self, store: Store, steps: Steps, metrics: Metrics, worker: str) -> None:
+        self._store, self._steps, self._metrics, self._worker = store, steps, metrics, worker
         self._running: dict[str, asyncio.Task[None]] = {}
         self._retry_at: dict[str, float] = {}
+        self._most = cores()
         self.pool = process_pool()
 
     def offer(self, step: Step) -> None:
         """Take up a step, if there is room."""
         key = step.task.key
-        free = key not in self._running and len(self._running) < cores()
+        free = key not in self._running and len(self._running) < self._most
         if free and time.monotonic() >= self._retry_at.get(key, 0):
             self._running[key] = asyncio.create_task(self._run(step))
+
+    def abandon(self) -> None:
+        """End the running jobs. A job has stored nothing until it is done."""
+        for job in self._running.values():
+            job.cancel()
+        end_pool(self.pool)
 
     async def _run(self, step: Step) -> None:
         key, pool = step.task.key, self.pool
         with leaving_on_error():
             try:
                 if await self._lease(step):
-                    await self._work(step)
+                    with self._metrics.jobs.labels(step.task.phase.label).track_inprogress():
+                        await self._work(step)
                 else:
                     self._retry_at[key] = time.monotonic() + 1
             except BrokenExecutor:
@@ -53,12 +58,16 @@ class Jobs:
                 del self._running[key]
 
     async def _work(self, step: Step) -> None:
-        work = asyncio.create_task(patiently(run_step, self._store, step, self.pool, self._metrics))
-        while not (await asyncio.wait([work], timeout=_LEASE_SECONDS / 3))[0]:
-            await self._lease(step)
+        work = asyncio.create_task(self._steps.run(step, self.pool))
+        try:
+            while not (await asyncio.wait([work], timeout=_LEASE_SECONDS / 3))[0]:
+                await self._lease(step)
+        finally:
+            work.cancel()
         work.result()
-        self._finished(step)
 
     async def _lease(self, step: Step) -> bool:
         lease = self._store.cursors.lease
-        return await patiently(lease, step.cursor, self._worker, int(time.time()), _LEASE_SECONDS)
+        return await patiently(
+            lambda: lease(step.cursor, self._worker, int(time.time()), _LEASE_SECONDS)
+        )

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from winnow.cli import exporting, offline, service, valuing
+from winnow.cli import exporting, offline, operating, service, valuing
 from winnow.schemas.errors import UserError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 app.add_typer(offline.commands)
 app.add_typer(service.commands)
+app.add_typer(operating.commands)
 app.add_typer(exporting.commands)
 app.add_typer(valuing.commands)
 

@@ -12,9 +12,11 @@ import typer
 from winnow.schemas.errors import UserError
 
 if TYPE_CHECKING:
+    from winnow.schemas.series import Series
     from winnow.schemas.settings import Settings
 
 Config = Annotated[Path, typer.Argument(metavar="CONFIG", help="The settings file.")]
+SeriesName = Annotated[str, typer.Argument(metavar="SERIES")]
 From = Annotated[
     str | None,
     typer.Option("--from", metavar="TIME", help="Steps run from this ISO 8601 time."),
@@ -52,3 +54,14 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+
+
+def series_named(settings: "Settings", name: str) -> "Series":
+    """The series that a command names."""
+    from winnow.schemas.series import did_you_mean
+
+    if name not in settings.series:
+        raise UserError(
+            f"The settings have no series {name!r}.{did_you_mean(name, settings.series)}"
+        )
+    return settings.series[name]

@@ -1,6 +1,6 @@
 """Commands for the live service."""
 
-import logging
+import signal
 import sys
 import time
 from pathlib import Path
@@ -10,6 +10,7 @@ import typer
 
 from winnow.cli.options import Config, From, To, settings_in, time_of, writing
 from winnow.schemas.errors import UserError
+from winnow.schemas.roles import Role
 
 commands = typer.Typer()
 
@@ -26,19 +27,30 @@ def feed(
 
 
 @commands.command()
-def worker(config: Config, start: From = None, end: To = None) -> None:
+def worker(
+    config: Config,
+    start: From = None,
+    end: To = None,
+    role: Annotated[
+        Role, typer.Option(help="jobs trains and revalues, and stream does the rest.")
+    ] = Role.ALL,
+    json_logs: Annotated[
+        bool | None, typer.Option("--json-logs/--text-logs", help="JSON, unless on a terminal.")
+    ] = None,
+) -> None:
     """Run the service on the wall clock or, with --from and --to, on a simulated one."""
+    # Until the worker has its own handler. Importing takes seconds, and nothing is begun yet.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(bool(start)))
     from winnow.agents.worker import Worker
-    from winnow.store.store import Store
+    from winnow.streams.logs import start_logging
 
     settings = settings_in(config)
     first, last = time_of(start, settings), time_of(end, settings)
     span = None if first is None or last is None or first >= last else (first, last)
     if span is None and (start or end):
         raise UserError("A simulated clock needs both --from and a later --to.")
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.getLogger("winnow").setLevel(logging.INFO)
-    Worker(settings, Store(settings.store.url), span).run()
+    start_logging(not sys.stderr.isatty() if json_logs is None else json_logs)
+    Worker(settings, role, span).run()
 
 
 @commands.command()

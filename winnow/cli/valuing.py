@@ -1,16 +1,12 @@
 """Commands for the value of data."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from winnow.cli.options import Config, settings_in, writing
+from winnow.cli.options import Config, SeriesName, series_named, settings_in, writing
 from winnow.schemas.errors import UserError
-
-if TYPE_CHECKING:
-    from winnow.schemas.series import Series
-    from winnow.schemas.settings import Settings
 
 commands = typer.Typer()
 
@@ -32,7 +28,7 @@ def value(
     from winnow.valuation import Budget
 
     settings = settings_in(config)
-    chosen = [_series_named(settings, name) for name in series or ()]
+    chosen = [series_named(settings, name) for name in series or ()]
     chosen = chosen or [one for one in settings.series.values() if is_valued(one)]
     if not chosen:
         raise UserError(f"{config} has no series of a kind whose days are valued, such as wind.")
@@ -52,7 +48,7 @@ def value(
 @commands.command()
 def unprune(
     config: Config,
-    series: Annotated[str, typer.Argument(metavar="SERIES")],
+    series: SeriesName,
     every: Annotated[bool, typer.Option("--all", help="Every pruned day.")] = False,
     release: Annotated[bool, typer.Option("--release", help="Let them be pruned again.")] = False,
 ) -> None:
@@ -61,20 +57,10 @@ def unprune(
     from winnow.store.store import Store
 
     settings = settings_in(config)
-    chosen = _series_named(settings, series)
+    chosen = series_named(settings, series)
     with Store.existing(settings.store.url) as store:
         retained, before = read_retained(store, chosen), undone_days(store, chosen)
         days = set() if release else before | (retained.pruned if every else retained.last_prune)
         set_undone_days(store, chosen, days)
     change = "may be pruned again" if release else "are back, from the next training on"
     print(f"{len(days ^ before)} days of {series} {change}.")
-
-
-def _series_named(settings: "Settings", name: str) -> "Series":
-    from winnow.schemas.series import did_you_mean
-
-    if name not in settings.series:
-        raise UserError(
-            f"The settings have no series {name!r}.{did_you_mean(name, settings.series)}"
-        )
-    return settings.series[name]

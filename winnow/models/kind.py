@@ -110,6 +110,10 @@ class Kind(ABC):
         """The unit of a loss, and how many of it one unit of error over one interval makes."""
         return self.unit(series), 1.0
 
+    def cost_unit(self, series: Series) -> str:
+        """The unit of what errors cost: its currency, where it has one."""
+        return series.money.currency if series.money else self.loss_unit(series)[0]
+
     @property
     def every_model(self) -> tuple[type[Model], ...]:
         """All that a series can name."""

@@ -23,6 +23,10 @@ class Product(ABC):
     on_readings: ClassVar[bool] = False
     """Whether a new figure of the series makes a forecast due."""
     on_drivers: ClassVar[bool] = False
+    settings: ClassVar[frozenset[str]] = frozenset()
+    """The settings of a series that shape its training rows."""
+    patience: ClassVar[int] = 90 * DAY
+    """How long a forecast waits for readings from a feed that has died."""
 
     def next_gate(self, series: Series, after: int) -> int | None:
         """The first moment after `after` at which the clock alone makes a forecast due."""
@@ -49,6 +53,7 @@ class DayAhead(Product):
     """At the gate, the next local days."""
 
     name = "day_ahead"
+    settings = frozenset({"gate", "days_ahead"})
 
     def next_gate(self, series: Series, after: int) -> int:
         grid = Grid.of(series)
@@ -86,6 +91,8 @@ class Intraday(Product):
 
     name = "intraday"
     on_drivers = True
+    settings = frozenset({"intraday_hours"})
+    patience = 7 * DAY
 
     def next_gate(self, series: Series, after: int) -> int:
         grid = Grid.of(series)

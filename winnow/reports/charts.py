@@ -23,9 +23,8 @@ def forecast_chart(store: Store, summary: Summary, now: int) -> Chart:
     series, grid = summary.series, Grid.of(summary.series)
     product = KINDS[series.kind].products(series)[0].name
     points: dict[int, Point] = {}
-    for forecast in store.messages.newest(Forecast, series.name, _FORECASTS_READ, now):
-        if forecast.product == product:
-            points = {int(point.start.timestamp()): point for point in forecast.points} | points
+    for forecast in store.messages.newest(Forecast, series.name, product, _FORECASTS_READ, now):
+        points = {int(point.start.timestamp()): point for point in forecast.points} | points
         if len(points) >= _POINTS_DRAWN:
             break
     if not points:

@@ -10,8 +10,6 @@ from winnow.schemas.outputs import Alert, Forecast, Score, Valuation
 from winnow.schemas.series import Series
 from winnow.store.store import Store
 
-_A_DAY = 400
-"""More forecasts than a day of intraday ones."""
 _SCORES_READ = 20_000
 
 
@@ -80,12 +78,12 @@ def summarise(store: Store, series: Series, now: int, scores: int = _SCORES_READ
     product = KINDS[series.kind].products(series)[0].name
     newest = store.messages.newest
     latest: dict[str, Alert] = {}
-    for alert in newest(Alert, series.name, 200, now):
+    for alert in newest(Alert, series.name, "", 200, now):
         latest.setdefault(alert.code, alert)
     return Summary(
         series,
-        next((f for f in newest(Forecast, series.name, _A_DAY, now) if f.product == product), None),
-        [s for s in newest(Score, series.name, scores, now) if s.product == product][::-1],
-        next(newest(Valuation, series.name, 1, now), None),
+        next(newest(Forecast, series.name, product, 1, now), None),
+        [s for s in newest(Score, series.name, product, scores, now) if not s.revision][::-1],
+        next(newest(Valuation, series.name, "", 1, now), None),
         [alert for alert in latest.values() if alert.state == "firing"],
     )

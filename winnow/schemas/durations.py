@@ -23,6 +23,14 @@ def parse_duration(text: object) -> int:
     return int(match[1]) * _SECONDS[match[2]]
 
 
+def parse_lifetime(text: object) -> int | None:
+    """Seconds in "30d", or None for "forever"."""
+    seconds = None if text == "forever" else parse_duration(text)
+    if seconds is not None and seconds < DAY:
+        raise ValueError('should be at least "1d", or "forever"')
+    return seconds
+
+
 def parse_clock(text: object) -> int:
     """Seconds after midnight in "09:00" or "09:00:30"."""
     match = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?", str(text))
@@ -64,6 +72,7 @@ def parse_publication(text: object) -> OnDay | AfterPeriod:
 
 
 Duration = Annotated[int, PlainValidator(parse_duration, json_schema_input_type=str)]
+Lifetime = Annotated[int | None, PlainValidator(parse_lifetime, json_schema_input_type=str)]
 Clock = Annotated[int, PlainValidator(parse_clock, json_schema_input_type=str)]
 Publication = Annotated[
     OnDay | AfterPeriod, PlainValidator(parse_publication, json_schema_input_type=str)

@@ -8,6 +8,10 @@ class UserError(Exception):
     """A user's mistake. Its text names the file, the line or setting, and the cure."""
 
 
+class ServerAway(UserError):
+    """Kafka or the database did not answer. A worker waits for it, and a command gives up."""
+
+
 def complaint(error: Mapping[str, Any]) -> str:
     """One of pydantic's errors as a phrase, to follow the name of the field."""
     if error["type"] == "missing":

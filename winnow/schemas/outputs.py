@@ -173,6 +173,7 @@ class Score(Errors, SeriesOutput):
 
     forecast_id: str
     product: str
+    revision: int = 0
     pinball: float
     coverage: float
     naive_cost: float

@@ -1,22 +1,72 @@
 """The whole settings file."""
 
-from typing import Any
+from pathlib import Path
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
+from winnow.schemas.durations import Lifetime
 from winnow.schemas.mapping import FileFeed, StreamFeed
 from winnow.schemas.series import Series, Table
 
+_SQLITE = "sqlite:///"
+
 
 class Kafka(Table):
-    """Where the broker is, and what winnow's topics are called."""
+    """Where the broker is, how to be let in, and what winnow's topics are like."""
 
     bootstrap: str = "127.0.0.1:9092"
+    """Brokers, separated by commas."""
     prefix: str = Field("winnow", pattern=r"^[\w.-]+$")
+    """Topics are `winnow.generation` and so on."""
     group: str = Field("winnow", min_length=1)
+    """The consumer group."""
     create_topics: bool = True
+    """Topics made by hand must include `steps`, and take records of 16 MiB."""
     partitions: int = Field(4, ge=1)
+    """Of each new topic. No more workers than this can share the forecasts."""
+    replication: int | None = Field(None, ge=1)
+    """Copies of each new topic. By default 3, or one for each broker of a smaller cluster."""
+    retention: Lifetime = Field("30d", validate_default=True)
+    """How long each new topic keeps its records, or `forever`."""
+    tls: bool | None = None
+    """By default on where a user or a certificate is given."""
+    ca_file: Path | None = None
+    """PEM certificates to trust, in place of the system's."""
+    cert_file: Path | None = None
+    """A PEM certificate, for brokers that ask clients for one."""
+    key_file: Path | None = None
+    """Its key, where `cert_file` does not hold it."""
+    username: str | None = Field(None, min_length=1)
+    """For SASL."""
+    password: SecretStr | None = None
+    """Give it as `WINNOW_KAFKA__PASSWORD`."""
+    mechanism: Literal["SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN"] = "SCRAM-SHA-512"
+    """For SASL."""
+
+    @field_validator("password", mode="before")
+    @classmethod
+    def _text(cls, given: object) -> object:
+        if not isinstance(given, str | SecretStr | None):  # pydantic's own complaint would show it.
+            raise ValueError("should be text, in quotes")
+        return given
+
+    @model_validator(mode="after")
+    def _credentials_fit(self) -> Self:
+        if self.password is not None and self.username is None:
+            raise ValueError("has a password, so `username` is required")
+        if self.key_file and not self.cert_file:
+            raise ValueError("has a key_file, so `cert_file` is required")
+        if self.tls is False and (self.ca_file or self.cert_file):
+            raise ValueError("has a certificate, but tls = false. Remove one of them")
+        return self
+
+    @property
+    def encrypted(self) -> bool:
+        """Whether connections use TLS."""
+        implied = bool(self.username or self.ca_file or self.cert_file)
+        return implied if self.tls is None else self.tls
 
     def topic(self, name: str) -> str:
         """The name on the broker of one of winnow's topics."""
@@ -27,12 +77,16 @@ class StoreSettings(Table):
     """The database. Its address may hold a password, so it is never shown."""
 
     url: str = Field("sqlite:///winnow.db", repr=False)
+    """Or `postgresql://USER@HOST/NAME`, which workers on several hosts need."""
+    keep: Lifetime = Field("90d", validate_default=True)
+    """How long sent messages, and the models of a removed series, stay. Or `forever`."""
 
 
 class Metrics(Table):
     """Where /metrics, /healthz and /readyz are served."""
 
     listen: str = Field("127.0.0.1:9464", pattern=r"^.+:\d{1,5}$")
+    """Port 0 takes a free one, which is logged."""
 
 
 class Settings(Table, BaseSettings):
@@ -67,3 +121,13 @@ class Settings(Table, BaseSettings):
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
         return env_settings, init_settings
+
+
+def sqlite_url(path: Path) -> str:
+    """The address of a store in this file."""
+    return f"{_SQLITE}{path}"
+
+
+def sqlite_path(url: str) -> Path | None:
+    """The file of a store, unless it is on a server."""
+    return Path(url.removeprefix(_SQLITE)) if url.startswith(_SQLITE) else None

@@ -1,7 +1,7 @@
 """What is due. It follows from the settings, the facts and the last step done, and nothing else."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from itertools import islice
 
 from winnow.schemas.durations import DAY, HOUR
 from winnow.schemas.settings import Settings
@@ -23,39 +23,64 @@ class Agenda:
     def __init__(self, store: Store, settings: Settings, start: int) -> None:
         self.store = store
         self.tasks = {task.key: task for task in tasks_of(settings)}
-        self._forecasts = defaultdict(list)
-        for task in self.tasks.values():
+        self.cursors: dict[str, Cursor] = {}
+        self.revisions: dict[Stream, Revision] = {}
+        self.due: dict[str, int | None] = {}
+        """When each task's next step falls due, if anything yet says so."""
+        self._changes = (-1, -1)
+        self._stale: dict[str, None] = {}
+        self._touched_by: dict[Stream | str, list[str]] = defaultdict(list)
+        settles = {t.series.name: t.key for t in self.tasks.values() if t.phase is Phase.SETTLE}
+        for key, task in self.tasks.items():
+            self._touched_by[key].append(key)
+            for stream in task.inputs:
+                self._touched_by[stream].append(key)
             if task.phase is Phase.FORECAST:
-                self._forecasts[task.series.name].append(task.key)
-        self._known: dict[str, tuple[Hashable, int | None]] = {}
+                self._touched_by[key].append(settles[task.series.name])
         store.cursors.begin(self.tasks, start)
 
     def earliest(self, end: int) -> list[Step]:
         """On a simulated clock: the steps of the first unfinished time and phase before `end`."""
-        cursors, revisions = self.store.cursors.read(), self.store.facts.revisions()
-        steps = [
-            Step(task, due, cursors[key])
+        self.refresh()
+        order = {
+            key: (due, task.phase)
             for key, task in self.tasks.items()
-            if (due := self.next_due(task, cursors, revisions)) is not None and due < end
+            if (due := self.due[key]) is not None and due < end
+        }
+        first = min(order.values(), default=None)
+        return [
+            Step(self.tasks[key], place[0], self.cursors[key])
+            for key, place in order.items()
+            if place == first
         ]
-        first = min(((step.due, step.task.phase) for step in steps), default=None)
-        return [step for step in steps if (step.due, step.task.phase) == first]
 
-    def next_due(
-        self, task: Task, cursors: Mapping[str, Cursor], revisions: Mapping[Stream, Revision]
-    ) -> int | None:
-        """When the task's next step falls due, if anything yet says so."""
-        settles = self._forecasts[task.series.name] if task.phase is Phase.SETTLE else []
-        inputs = (
-            *(cursors[key].version for key in (task.key, *settles)),
-            *(revisions.get(stream) for stream in task.inputs),
-        )
-        known = self._known.get(task.key)
-        if known is None or known[0] != inputs:
-            known = self._known[task.key] = inputs, self._derive(task, cursors[task.key])
-        return known[1]
+    def refresh(self, most_settles: int | None = None) -> list[str]:
+        """Catch up with the store, and name the tasks that it touched.
 
-    def _derive(self, task: Task, cursor: Cursor) -> int | None:
+        A settlement's time is slow to find. Past `most_settles`, the rest wait for the next call.
+        """
+        self._read_changes()
+        settles = [key for key in self._stale if self.tasks[key].phase is Phase.SETTLE]
+        later = set(islice(settles, most_settles, None)) if most_settles else set()
+        touched = list(self._stale)
+        self.due |= {key: self._derive(key) for key in touched if key not in later}
+        self._stale = {key: None for key in touched if key in later}
+        return touched
+
+    def _read_changes(self) -> None:
+        changes = steps, batches = self.store.changes()
+        moved = self.store.cursors.changed(self.cursors) if steps != self._changes[0] else {}
+        revisions = self.store.facts.revisions() if batches != self._changes[1] else self.revisions
+        causes: list[Stream | str] = list(moved)
+        causes += [stream for stream, now in revisions.items() if now != self.revisions.get(stream)]
+        for cause in causes:
+            self._stale |= dict.fromkeys(self._touched_by.get(cause, ()))
+        self.cursors |= moved
+        self.due |= dict.fromkeys(moved)
+        self.revisions, self._changes = revisions, changes
+
+    def _derive(self, key: str) -> int | None:
+        task, cursor = self.tasks[key], self.cursors[key]
         series, after = task.series, cursor.done
         if task.phase is Phase.SETTLE:
             soonest = min(settlement_times(self.store, series).values(), default=None)
@@ -67,8 +92,12 @@ class Agenda:
         if task.phase is Phase.FORECAST:
             times.append(task.product.next_gate(series, after))
         elif task.phase.routine and not task.triggers:
-            grid = Grid.of(series)
-            days = series.retention.every // DAY if task.phase is Phase.REVALUE else 1
-            clock = series.gate - _HEAVY_WORK_BEFORE_GATE
-            times.append(int(grid.at((grid.wall(after) - clock) // DAY + days, clock)))
+            times.append(_next_routine(task, after))
         return min((time for time in times if time is not None), default=None)
+
+
+def _next_routine(task: Task, after: int) -> int:
+    series, grid = task.series, Grid.of(task.series)
+    days = series.retention.every // DAY if task.phase is Phase.REVALUE else 1
+    clock = series.gate - _HEAVY_WORK_BEFORE_GATE
+    return int(grid.at((grid.wall(after) - clock) // DAY + days, clock))

@@ -1,12 +1,22 @@
 """An alert is sent when its condition begins and when it ends, and not in between."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from winnow.schemas.outputs import Alert, message_id, moment
-from winnow.steps.tasks import Step
+from winnow.steps.tasks import Step, Task
 from winnow.store.cursors import Firing
+from winnow.store.store import Store
 
-_CRITICAL = {"step_failed", "feed_silent"}
+CRITICAL = {"step_failed", "feed_silent"}
+
+
+def firing_alerts(store: Store, tasks: Iterable[Task]) -> Firing:
+    """What is firing now. A task that has left the settings no longer counts."""
+    keys, firing = {task.key for task in tasks}, Firing()
+    for key, alerts in sorted(store.cursors.alerts().items()):
+        for series, codes in alerts.items() if key in keys else ():
+            firing[series] = codes | firing.get(series, {})
+    return firing
 
 
 def transitions(
@@ -29,7 +39,7 @@ def transitions(
                     series=series,
                     issued_at=moment(step.due),
                     code=code,
-                    severity="critical" if code in _CRITICAL else "warning",
+                    severity="critical" if code in CRITICAL else "warning",
                     state="resolved" if problem is None else "firing",
                     message=problem or f"Over: {before}",
                 )

@@ -8,10 +8,9 @@ from winnow.steps import learnt
 from winnow.steps.history import read_readings
 from winnow.steps.tasks import Step
 from winnow.store.documents import Document
+from winnow.store.housekeeping import ALWAYS_KEPT
 from winnow.store.store import Outcome, Store
 from winnow.timeline.grid import Grid
-
-_FORECASTS_BACK = 40
 
 
 def correct(store: Store, step: Step) -> Outcome:
@@ -22,7 +21,7 @@ def correct(store: Store, step: Step) -> Outcome:
     if not len(results.time):
         return Outcome()
     until = min(step.due - 1, int(Grid.of(series).shift(results.time[-1], 1)))
-    for forecast in store.messages.newest(Forecast, series.name, _FORECASTS_BACK, until):
+    for forecast in store.messages.newest(Forecast, series.name, product.name, ALWAYS_KEPT, until):
         starts = [int(point.start.timestamp()) for point in forecast.points]
         errors = results.at(starts, step.due) - [point.value for point in forecast.points]
         if np.isfinite(errors).any():

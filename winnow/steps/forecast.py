@@ -7,7 +7,7 @@ import numpy as np
 from winnow.models.ensemble import Ensemble
 from winnow.models.losses import EVEN_LEVELS, Tariff, cheapest_point
 from winnow.models.model import LEVELS, MEDIAN
-from winnow.models.samples import Samples
+from winnow.models.samples import Samples, Targets
 from winnow.models.trained import Trained
 from winnow.schemas.outputs import Forecast, Peak, Point, message_id, moment
 from winnow.steps import learnt
@@ -19,18 +19,32 @@ from winnow.store.documents import Document
 from winnow.store.store import OpenForecast, Outcome, Store
 from winnow.timeline.arrays import Floats
 from winnow.timeline.grid import Grid
+from winnow.timeline.history import History
 
 _LATE_AFTER_SECONDS = 60
 
 
 def forecast(store: Store, step: Step) -> Outcome:
     """Forecast one product from what was known when it fell due, and advise on bids."""
-    task, series, kind = step.task, step.task.series, step.task.kind
-    history = read_history(store, series, step.due, kind.lookback, task.product.horizon(series))
-    samples = kind.samples(history, task.product.targets(history), task.pool.members.index(series))
-    if not len(samples) or (step.now is not None and samples.end[-1] <= step.now):
+    history = history_for(store, step)
+    targets = step.task.product.targets(history)
+    if not len(targets.end) or (step.now is not None and targets.end[-1] <= step.now):
         return Outcome()
+    return forecast_of(store, step, history, targets)
 
+
+def history_for(store: Store, step: Step) -> History:
+    """What a forecast may read."""
+    task, series = step.task, step.task.series
+    return read_history(store, series, step.due, task.kind.lookback, task.product.horizon(series))
+
+
+def forecast_of(
+    store: Store, step: Step, history: History, targets: Targets, revises: Forecast | None = None
+) -> Outcome:
+    """The forecast of these intervals, with its bids, and what settling it will need."""
+    task, series, kind = step.task, step.task.series, step.task.kind
+    samples = kind.samples(history, targets, task.pool.members.index(series))
     models = [
         learnt.read_model(store, task.pool, task.product.name, model) for model in task.candidates
     ]
@@ -44,6 +58,8 @@ def forecast(store: Store, step: Step) -> Outcome:
     outlook = Outlook(samples, ensemble, kind.bounds, correction, kind.shutdown_chance(samples))
 
     message = _message(step, outlook, _fallback(task, samples, ensemble, models))
+    if revises is not None:
+        message.id, message.revision = message_id("revision", revises.id), revises.revision + 1
     values = np.array([point.value for point in message.points])
     for name, extra in kind.extras(history, samples, values).items():
         for point, figure in zip(message.points, rounded(extra), strict=True):
@@ -140,6 +156,7 @@ def _basis(task: Task, outlook: Outlook, message: Forecast) -> Document:
         "models": learnt.model_names(task.series, task.product.name),
         "levels": task.series.quantiles,
         "correction": outlook.correction,
+        "revision": message.revision,
     }
     arrays = {
         name: getattr(samples, name) for name in ("issued", "start", "end", "day", "lead", "scale")

@@ -1,5 +1,6 @@
 """The lasting pool of processes that does heavy work, and never opens the store."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -26,6 +27,14 @@ def cores() -> int:
 def process_pool() -> ProcessPoolExecutor:
     """Spawned, because a fork would copy the locks of Faust's threads and the store's sockets."""
     return ProcessPoolExecutor(cores(), multiprocessing.get_context("spawn"), _prepare)
+
+
+def end_pool(pool: ProcessPoolExecutor) -> None:
+    """End this process' only pool at once, whatever it is working on."""
+    for process in multiprocessing.active_children():
+        process.kill()
+    pool.shutdown(cancel_futures=True)
+    gc.collect()  # Its semaphores are freed with it, and a worker's exit skips the usual sweep.
 
 
 def _prepare() -> None:

@@ -17,6 +17,8 @@ class Retained(BaseModel):
 
     at: int | None = None
     seen: int | None = None
+    kept: int = 0
+    """How many days are trained on."""
     pruned: set[int] = set()
     last_prune: set[int] = set()
     """The days that the latest review to prune any added for their low value."""
@@ -27,16 +29,16 @@ class Retained(BaseModel):
     dropped_features: set[str] = set()
 
 
-def retained_name(series: Series) -> str:
+def retained_name(series: str) -> str:
     """Where the last review's choice is kept."""
-    return f"retention/{series.name}"
+    return f"retention/{series}"
 
 
 def read_retained(store: Store, series: Series) -> Retained:
     """Nothing is pruned where retention is off."""
     if not series.retention.enabled:
         return Retained()
-    stored = store.documents.get(retained_name(series), lambda found: Retained(**found.header))
+    stored = store.documents.get(retained_name(series.name), lambda found: Retained(**found.header))
     return stored or Retained()
 
 
@@ -73,4 +75,4 @@ def set_undone_days(store: Store, series: Series, days: set[int]) -> None:
     """Only the user writes this document, so a review that is running cannot overwrite it."""
     with store.engine.begin() as connection:
         body = Document({"days": sorted(days)}, {}).packed()
-        put_document(connection, f"unpruned/{series.name}", body)
+        put_document(connection, f"unpruned/{series.name}", body, None)

@@ -36,14 +36,14 @@ def revalue(store: Store, step: Step) -> Outcome | Job:
         return Outcome()
     unvalued = unvalued_days(history, samples)
     if last.at is None or step.seen != last.seen:
-        old = store.facts.read(own_stream(series), -(1 << 40), step.due - kind.memory)
-        days = np.setdiff1d(history.grid.day(old.known_at(step.due).time), samples.day)
+        old = store.facts.outline(own_stream(series), step.due - kind.memory, step.due)
+        days = np.setdiff1d(history.grid.day(old), samples.day)
         unvalued = dict.fromkeys(days.tolist(), "too_old") | unvalued
 
     def finish(results: list[Any]) -> Outcome:
         state = _decided(step, results[0], last).model_dump(mode="json")
         message = valuation_message(series, step.due, results[0], unvalued)
-        return Outcome([message], {retained_name(series): Document(state, {})})
+        return Outcome([message], {retained_name(series.name): Document(state, {})})
 
     arguments = samples, main_source(series), tariff_of(series, kind), policy_of(store, series)
     return Job([partial(review, kind, *arguments, step.seed)], finish)
@@ -82,6 +82,7 @@ def _decided(step: Step, found: Review, last: Retained) -> Retained:
     return Retained(
         at=step.due,
         seen=step.seen,
+        kept=sum(reason is None for reason in reasons.values()),
         pruned=pruned,
         last_prune=pruned - last.pruned or last.last_prune,
         surplus={day for day, reason in reasons.items() if reason == "max_days"},
@@ -110,7 +111,7 @@ def valuation_message(
         id=message_id("valuation", series.name, due),
         series=series.name,
         issued_at=moment(due),
-        unit=series.money.currency if series.money else KINDS[series.kind].loss_unit(series)[0],
+        unit=KINDS[series.kind].cost_unit(series),
         samples=[
             DayValue(
                 start=moment(start),

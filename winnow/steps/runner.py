@@ -67,6 +67,6 @@ def _guarded(step: Step, work: Callable[[], T]) -> T | Outcome:
     except (*DATABASE_AWAY, BrokenExecutor):
         raise
     except Exception as error:
-        log.exception("%s failed", step.task.key)
-        problem = f"{step.task.phase.name.lower()} failed: {type(error).__name__}: {error}"
+        log.exception("%s failed", step.task.key, extra={"task": step.task.key})
+        problem = f"{step.task.phase.label} failed: {type(error).__name__}: {error}"
         return Outcome(conditions={(step.task.series.name, "step_failed"): problem[:500]})

@@ -23,7 +23,7 @@ def score(
     known = np.isfinite(actual)
     rows = {name: array[known] for name, array in basis.arrays.items() if name != "quantiles"}
     actual, value, sent = actual[known], rows["value"], rows["sent"]
-    unit, per_interval = KINDS[series.kind].loss_unit(series)
+    per_interval = KINDS[series.kind].loss_unit(series)[1]
     tariff = Tariff.of(series.money, per_interval)
 
     def figures(points: slice | np.ndarray) -> dict[str, float | None]:
@@ -40,11 +40,12 @@ def score(
         issued_at=moment(due),
         forecast_id=forecast.id,
         product=forecast.product,
+        revision=basis.header["revision"],
         **figures(slice(None)),
         pinball=pinball(actual, sent, basis.header["levels"]).mean(),
         coverage=np.mean((sent[:, 0] <= actual) & (actual <= sent[:, -1])),
         naive_cost=tariff.cost(rows["naive"], actual).sum(),
-        cost_unit=series.money.currency if series.money else unit,
+        cost_unit=KINDS[series.kind].cost_unit(series),
         **_bid_scores(series, rows, actual),
         grid=_grid_score(series, forecast.product, rows, actual),
         horizons=[

@@ -5,6 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from winnow.models.kinds import KINDS
+from winnow.models.products import Product
 from winnow.models.record import Record
 from winnow.models.samples import Targets
 from winnow.schemas.durations import DAY
@@ -12,6 +13,7 @@ from winnow.schemas.series import Series
 from winnow.steps import learnt
 from winnow.steps.history import read_truth
 from winnow.steps.score import score
+from winnow.steps.standing import with_scores
 from winnow.steps.tasks import Step, own_stream
 from winnow.store.documents import Document
 from winnow.store.store import OpenForecast, Outcome, Store
@@ -20,7 +22,6 @@ from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
 
 _WAIT_FOR_GAPS = DAY
-_GIVE_UP_AFTER = 90 * DAY
 _NEVER = np.iinfo(np.int64).max // 2
 
 
@@ -33,14 +34,19 @@ def settle(store: Store, step: Step) -> Outcome:
     first, last = min(f.first_start for f in ripe), max(f.last_start for f in ripe)
     truth = read_truth(store, series, first, int(Grid.of(series).shift(last, 1)), step.due)
     outcome, records = Outcome(closed=[forecast.id for forecast in ripe]), defaultdict(list)
-    bases = store.bases(ripe)
+    bases, scores = store.bases(outcome.closed), []
     for forecast in ripe:
         if basis := bases.get(forecast.id):
             actual = truth.readings.at(basis.arrays["start"], step.due)
             if np.isfinite(actual).any():
-                outcome.messages.append(score(series, forecast, basis, actual, step.due))
-            if basis.header["models"] == learnt.model_names(series, forecast.product):
+                scores.append(score(series, forecast, basis, actual, step.due))
+            # A revision knew more than a gate does, so it would make the bands too narrow.
+            models = learnt.model_names(series, forecast.product)
+            if basis.header["models"] == models and not basis.header["revision"]:
                 records[forecast.product].append(_record(truth, basis, actual))
+    outcome.messages += scores
+    at_the_gate = [s for s in scores if s.product == step.task.product.name and not s.revision]
+    outcome.documents |= with_scores(store, series.name, at_the_gate)
     for product, new in records.items():
         record = Record.joined([learnt.read_record(store, "settled", series, product), *new])
         name = learnt.record_name("settled", series, product)
@@ -52,27 +58,26 @@ def settlement_times(store: Store, series: Series) -> dict[OpenForecast, int]:
     """When each open forecast's truth is in.
 
     That is when its last missing reading arrives or, where some never do, a day after the feed
-    has moved past it. A feed that has died is waited for three months, or two periods.
+    has moved past it. A feed that has died is waited for as its product says, or two periods.
     """
     forecasts, grid, kind = store.unsettled(series.name), Grid.of(series), KINDS[series.kind]
     if not forecasts:
         return {}
-    patience = max(_GIVE_UP_AFTER, 2 * grid.step)
+    usual = max(Product.patience, 2 * grid.step)
+    patience = {p.name: max(p.patience, 2 * grid.step) for p in kind.products(series)}
     first, last = min(f.first_start for f in forecasts), max(f.last_start for f in forecasts)
-    track = store.facts.read(own_stream(series), first, last + patience).track(kind.field).first()
+    track = store.facts.read(own_stream(series), first, last + usual).track(kind.field).first()
     starts, opens = np.unique(grid.floor(track.time), return_index=True)
     arrived = np.maximum.reduceat(track.available_at, opens)
     any_since = np.r_[np.minimum.accumulate(arrived[::-1])[::-1], _NEVER]
     times = {}
     for forecast in forecasts:
         since, until = np.searchsorted(starts, [forecast.first_start, forecast.last_start + 1])
-        due = min(any_since[until] + _WAIT_FOR_GAPS, forecast.last_start + grid.step + patience)
-        if series.resolution is None:
-            whole = until > since and starts[until - 1] == forecast.last_start
-        else:
-            whole = until - since == len(
-                grid.between(forecast.first_start, forecast.last_start + 1)
-            )
+        given_up = forecast.last_start + grid.step + patience.get(forecast.product, usual)
+        due = min(any_since[until] + _WAIT_FOR_GAPS, given_up)
+        whole = until > since and starts[until - 1] == forecast.last_start
+        if whole and series.resolution is not None:
+            whole = until - since == len(grid.between(forecast.first_start, starts[until - 1] + 1))
         if whole:
             # A measurement may have begun to arrive, in parts, before its interval is over.
             complete = arrived[since:until].max()

@@ -8,6 +8,8 @@ from functools import cached_property
 from typing import Any
 from zlib import crc32
 
+from pydantic_core import to_json
+
 from winnow.models.kind import Kind, PrunedKind
 from winnow.models.kinds import KINDS
 from winnow.models.model import Model
@@ -20,10 +22,9 @@ from winnow.store.store import Outcome
 from winnow.timeline.facts import Stream
 
 _SHAPES_A_MODEL = {"name", "kind", "learner", "boosting", "resolution", "timezone"}
-_FEEDS_A_MODEL = _SHAPES_A_MODEL | {
-    "capacity_mw", "gate", "days_ahead", "intraday_hours", "drivers", "calendar", "models",
-    "parts", "sisters", "retention",
-}  # fmt: skip
+_SHAPES_A_HISTORY = {"kind", "resolution", "timezone", "capacity_mw", "drivers", "parts"}
+_FEEDS_A_MODEL = _SHAPES_A_MODEL | _SHAPES_A_HISTORY | {"calendar", "sisters", "retention"}
+_VALUES_A_DAY = _FEEDS_A_MODEL | {"money", "objective"}
 
 
 class Phase(IntEnum):
@@ -35,6 +36,11 @@ class Phase(IntEnum):
     REVALUE = 3
     TRAIN = 4
     FORECAST = 5
+
+    @property
+    def label(self) -> str:
+        """Its name in keys, metrics and messages."""
+        return self.name.lower()
 
     @property
     def routine(self) -> bool:
@@ -59,14 +65,15 @@ class Pool:
         """A checksum of the settings under which a stored model still makes sense."""
         return _checksum(self.members, _SHAPES_A_MODEL)
 
-    @cached_property
-    def recipe(self) -> int:
-        """A checksum of the settings whose change calls for a new training."""
-        return _checksum(self.members, _FEEDS_A_MODEL)
-
 
 def _checksum(members: tuple[Series, ...], names: set[str]) -> int:
-    return crc32(repr([[getattr(one, name) for name in sorted(names)] for one in members]).encode())
+    """Defaults are left out, so that a release with a new setting changes no sum."""
+    schedule = {"retention": {"every"}}
+    tables = [
+        one.model_dump(include=names, exclude=schedule, exclude_defaults=True) for one in members
+    ]
+    chosen = [sorted((k, v) for k, v in table.items() if v != {}) for table in tables]
+    return crc32(to_json(chosen))
 
 
 def own_stream(series: Series) -> Stream:
@@ -107,7 +114,22 @@ class Task:
     def key(self) -> str:
         """Its name in the store and on the steps topic."""
         owner = self.pool.key if self.phase is Phase.TRAIN else self.series.name
-        return f"{self.phase.name.lower()}/{self.product.name}/{owner}"
+        return f"{self.phase.label}/{self.product.name}/{owner}"
+
+    @cached_property
+    def recipe(self) -> int:
+        """A checksum of the settings whose change makes a routine task begin afresh."""
+        if self.phase is Phase.TRAIN:
+            return _checksum(self.pool.members, _FEEDS_A_MODEL | self.product.settings)
+        if self.phase is Phase.REVALUE:
+            return _checksum((self.series,), _VALUES_A_DAY | self.product.settings)
+        return _checksum((self.series,), _SHAPES_A_HISTORY)
+
+    @cached_property
+    def fingerprint(self) -> int:
+        """The same, and for a training its candidates too: a new one is trained alone."""
+        names = [model.name for model in self.candidates] if self.phase is Phase.TRAIN else []
+        return crc32(to_json(names), self.recipe)
 
     @cached_property
     def triggers(self) -> list[Stream]:
@@ -145,6 +167,8 @@ class Step:
     """On the wall clock, a mark of the news that this step deals with."""
     now: int | None = None
     """On the wall clock, when the step was taken up."""
+    backfills: int = 0
+    """On the wall clock, how often its inputs have had old facts."""
 
     @property
     def seed(self) -> int:

@@ -39,7 +39,8 @@ class Training(BaseModel):
     """What the earlier trainings of one pool and product did."""
 
     recipe: int
-    seen: int | None = None
+    candidates: list[str] = []
+    backfills: int = 0
     undone: int = 0
     backtest_days: int = 0
     models: dict[str, Fitted] = {}
@@ -48,16 +49,19 @@ class Training(BaseModel):
 def train(store: Store, step: Step) -> Outcome | Job:
     """Train on the retained days, where there are new labelled ones."""
     task, name = step.task, f"training/{step.task.product.name}/{step.task.pool.key}"
-    state = Training.model_validate(store.documents.header(name) or {"recipe": task.pool.recipe})
-    if state.recipe != task.pool.recipe:
-        state = Training(recipe=task.pool.recipe)
+    state = Training.model_validate(store.documents.header(name) or {"recipe": task.recipe})
+    if state.recipe != task.recipe:
+        state = Training(recipe=task.recipe)
+    if state.candidates != (names := [model.name for model in task.candidates]):
+        state.candidates, state.backtest_days = names, 0
     pruned = {
         (series.name, day)
         for series in task.pool.members
         for day in pruned_days(store, series).tolist()
     }
     undone = sum(len(undone_days(store, series)) for series in task.pool.members)
-    due = _models_due(store, step, state, pruned, (step.seen, undone) != (state.seen, state.undone))
+    revised = (step.backfills, undone) != (state.backfills, state.undone)
+    due = _models_due(store, step, state, pruned, revised)
     if not due and state.backtest_days:
         return Outcome()
 
@@ -90,7 +94,7 @@ def train(store: Store, step: Step) -> Outcome | Job:
             tested = Samples.pooled([future for _, future in splits])
             outcome.documents |= _backtest_records(task, tested, results[len(due) :])
             state.backtest_days = days
-        state.seen, state.undone = step.seen, undone
+        state.backfills, state.undone = step.backfills, undone
         outcome.documents[name] = Document(state.model_dump(mode="json"), {})
         return outcome
 

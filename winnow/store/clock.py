@@ -1,5 +1,6 @@
 """Which clock a store runs on: the wall's, or a simulated one."""
 
+import time
 from typing import NamedTuple
 
 from sqlalchemy import Engine, select, update
@@ -17,6 +18,13 @@ class Simulation(NamedTuple):
     start: int
     end: int
     offsets: Positions
+
+
+def current_time(engine: Engine) -> int:
+    """Now, by the store's clock. A simulation's stands at the end of its span."""
+    with engine.connect() as connection:
+        simulation = connection.scalar(select(clock.c.simulation))
+    return simulation[1] if simulation else int(time.time())
 
 
 def use_wall_clock(engine: Engine) -> None:

@@ -1,15 +1,18 @@
 """How far each task has come, and who is working on it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Engine, or_, select, update
+from sqlalchemy import Connection, Engine, Text, cast, or_, select, update
 
 from winnow.store.database import upsert
 from winnow.store.tables import cursors
 
 Firing = dict[str, dict[str, str]]
 """The message of each alert that is firing, by series and code."""
+
+_VERSIONS = select(cursors.c.task, cursors.c.version)
+_MOST_NAMED = 1000
 
 
 class Cursor(NamedTuple):
@@ -49,6 +52,19 @@ class Cursors:
             query = query.where(cursors.c.task.in_(tasks))
         with self._engine.connect() as connection:
             return {row.task: Cursor(*row) for row in connection.execute(query)}
+
+    def changed(self, known: Mapping[str, Cursor]) -> dict[str, Cursor]:
+        """The cursors that have moved on from these, or are not among them."""
+        with self._engine.connect() as connection:
+            versions = connection.execute(_VERSIONS).all()
+        moved = [task for task, n in versions if task not in known or known[task].version != n]
+        return self.read(moved if len(moved) <= _MOST_NAMED else None) if moved else {}
+
+    def alerts(self) -> dict[str, Firing]:
+        """What is firing, for each task that has any."""
+        query = select(*cursors.c["task", "alerts"]).where(cast(cursors.c.alerts, Text) != "{}")
+        with self._engine.connect() as connection:
+            return dict(connection.execute(query).all())
 
     def lease(self, cursor: Cursor, worker: str, now: int, seconds: int) -> bool:
         """Take or renew the step after `cursor`. False where it is done, or is somebody else's."""

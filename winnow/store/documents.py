@@ -40,13 +40,13 @@ class Document(NamedTuple):
         return cls(json.loads(arrays.pop(_HEADER).tobytes()), arrays)
 
 
-def put_document(connection: Connection, name: str, body: bytes) -> None:
+def put_document(connection: Connection, name: str, body: bytes, task: str | None) -> None:
     """Store a packed document as the next version of its name."""
     insert = upsert(connection, documents)
     changes = {"version": documents.c.version + 1, "body": insert.excluded.body}
     connection.execute(
         insert.on_conflict_do_update(index_elements=["name"], set_=changes),
-        {"name": name, "version": 1, "body": body},
+        {"name": name, "version": 1, "task": task, "body": body},
     )
 
 

@@ -1,27 +1,27 @@
-"""Write facts, and read them back as arrays from a bounded cache."""
+"""Write facts, and ask what is known of each stream."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from threading import Lock
-from typing import Any, NamedTuple
-from zlib import crc32
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
-from cachetools import LRUCache
-from pydantic_core import from_json, to_json
-from sqlalchemy import ColumnElement, Connection, Engine, bindparam, func, select, tuple_
+from pydantic_core import to_json
+from sqlalchemy import Connection, Engine, Executable, bindparam, func, select
 
 from winnow.schemas.durations import DAY
 from winnow.store.database import upsert
 from winnow.store.tables import facts, streams
-from winnow.timeline.facts import Fact, Facts, Stream
+from winnow.store.windows import Windows
+from winnow.timeline.arrays import Ints
+from winnow.timeline.facts import Fact, Facts, Stream, checksum
 
-_CACHE_BYTES = 256 << 20
-_READ_AHEAD = 45 * DAY
-_NUMBERS = ("time", "available_at", "sent_ms", "position", "issued_at")
-_STATE = select(streams.c.id, streams.c.revision).where(
-    streams.c.topic == bindparam("topic"), streams.c.name == bindparam("name")
-)
+_NAMED = (streams.c.topic == bindparam("topic")) & (streams.c.name == bindparam("name"))
+_ITS_FACTS = facts.c.stream == select(streams.c.id).where(_NAMED).scalar_subquery()
+_STATE = select(streams.c.id, streams.c.revision).where(_NAMED)
+_REVISIONS = select(*streams.c["topic", "name", "revision", "backfills"])
+_ARRIVAL, _WHEN = facts.c.available_at, bindparam("when", type_=facts.c.available_at.type)
+_NEXT = select(func.min(_ARRIVAL)).where(_ITS_FACTS, _WHEN < _ARRIVAL)
+_LAST = select(func.max(_ARRIVAL)).where(_ITS_FACTS, _WHEN >= _ARRIVAL)
 
 
 class Revision(NamedTuple):
@@ -31,20 +31,32 @@ class Revision(NamedTuple):
     backfills: int = 0
 
 
-class _Window(NamedTuple):
-    first: int
-    end: int
-    revision: int
-    facts: Facts
-
-
-@lru_cache(maxsize=4096)
-def _checksum(*names: str) -> int:
-    return crc32("\0".join(sorted(names)).encode())
-
-
 def add_facts(connection: Connection, new: Sequence[Fact]) -> None:
     """Store each fact once. Of two that differ only in their values, the later sent stays."""
+    state = _revised(connection, new)
+    rows = [
+        (state[stream][0], time, known_at, issued_at, part, checksum(*values),
+         sent_ms, position, state[stream][1], to_json(values).decode())
+        for stream, time, known_at, values, issued_at, part, sent_ms, position in new
+    ]  # fmt: skip
+    connection.exec_driver_sql(_insert("?" if connection.engine.name == "sqlite" else "%s"), rows)
+
+
+@cache
+def _insert(mark: str) -> str:
+    """As plain SQL, since binding names to each row would take longer than storing it."""
+    replaced = [column.name for column in facts.c if not column.primary_key]
+    return (
+        f"INSERT INTO facts ({', '.join(facts.c.keys())}) "
+        f"VALUES ({', '.join([mark] * len(facts.c))}) "
+        f"ON CONFLICT ({', '.join(column.name for column in facts.primary_key)}) "
+        f"DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in replaced)} "
+        "WHERE (excluded.sent_ms, excluded.position) > (facts.sent_ms, facts.position)"
+    )
+
+
+def _revised(connection: Connection, new: Sequence[Fact]) -> dict[tuple[str, str], tuple[int, int]]:
+    """Count a batch on each stream that it touches, and return their ids and revisions."""
     backfilled = {fact.stream for fact in new if fact.available_at < fact.sent_ms // 1000 - DAY}
     # In one order, so that two workers' row locks cannot cross.
     touched = sorted({fact.stream for fact in new})
@@ -60,42 +72,15 @@ def add_facts(connection: Connection, new: Sequence[Fact]) -> None:
         [s._asdict() | {"revision": 1, "backfills": int(s in backfilled)} for s in touched],
     )
     named = select(streams).where(streams.c.name.in_({stream.name for stream in touched}))
-    state = {(row.topic, row.name): (row.id, row.revision) for row in connection.execute(named)}
-    insert = upsert(connection, facts)
-    later = insert.excluded
-    connection.execute(
-        insert.on_conflict_do_update(
-            index_elements=list(facts.primary_key),
-            set_={name: later[name] for name in ("sent_ms", "position", "revision", "body")},
-            where=tuple_(later.sent_ms, later.position) > tuple_(facts.c.sent_ms, facts.c.position),
-        ),
-        [
-            {
-                "stream": state[fact.stream][0],
-                "revision": state[fact.stream][1],
-                "time": fact.time,
-                "available_at": fact.available_at,
-                "issued_at": fact.issued_at,
-                "part": fact.part,
-                "shape": _checksum(*fact.values),
-                "sent_ms": fact.sent_ms,
-                "position": fact.position,
-                "body": to_json(fact.values).decode(),
-            }
-            for fact in new
-        ],
-    )
+    return {(row.topic, row.name): (row.id, row.revision) for row in connection.execute(named)}
 
 
 class FactReader:
-    """Reads of facts. A cached window is topped up with whatever came since it was read."""
+    """Reads of facts."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._lock = Lock()
-        self._windows: LRUCache[Stream, _Window] = LRUCache(
-            _CACHE_BYTES, lambda window: min(window.facts.nbytes + 1000, _CACHE_BYTES)
-        )
+        self._windows = Windows()
 
     def read(self, stream: Stream, first: int, end: int) -> Facts:
         """Every version of the facts about times from `first` up to `end`, whenever known."""
@@ -103,68 +88,35 @@ class FactReader:
             state = connection.execute(_STATE, stream._asdict()).first()
             if state is None:
                 return Facts.empty()
-            with self._lock:
-                window = self._windows.get(stream)
-            window = _topped_up(connection, state.id, state.revision, window, first, end)
-        with self._lock:
-            self._windows[stream] = window
-        return window.facts.between(first, end)
+            return self._windows.read(connection, state.id, state.revision, first, end)
+
+    def outline(self, stream: Stream, end: int, as_of: int) -> Ints:
+        """The first and last time of each UTC day before `end`, which touch every local day."""
+        time = facts.c.time
+        query = select(func.min(time), func.max(time)).group_by(time // DAY)
+        query = query.where(_ITS_FACTS, time < end, as_of >= _ARRIVAL)
+        with self._engine.connect() as connection:
+            return np.array(connection.execute(query, stream._asdict()).all(), np.int64).ravel()
 
     def revisions(self) -> dict[Stream, Revision]:
         """The revision of each stream that has facts."""
         with self._engine.connect() as connection:
-            rows = connection.execute(select(streams)).all()
-        return {Stream(row.topic, row.name): Revision(row.revision, row.backfills) for row in rows}
+            rows = connection.execute(_REVISIONS).all()
+        return {Stream(topic, name): Revision(new, old) for topic, name, new, old in rows}
 
     def next_arrival(self, among: Iterable[Stream], after: int) -> int | None:
         """The first moment after `after` at which one of these streams had news."""
-        column = facts.c.available_at
-        return min(self._each(among, func.min(column), column > after), default=None)
+        return min(self._each(_NEXT, among, after).values(), default=None)
 
     def last_arrival(self, among: Iterable[Stream], as_of: int) -> int | None:
         """The last such moment up to `as_of`."""
-        column = facts.c.available_at
-        return max(self._each(among, func.max(column), column <= as_of), default=None)
+        return max(self.last_arrivals(among, as_of).values(), default=None)
 
-    def _each(self, among: Iterable[Stream], extreme: Any, where: ColumnElement[bool]) -> list[int]:
-        one = select(extreme).where(facts.c.stream == streams.c.id, where).scalar_subquery()
-        query = select(one).where(tuple_(streams.c.topic, streams.c.name).in_(list(among)))
+    def last_arrivals(self, among: Iterable[Stream], as_of: int) -> dict[Stream, int]:
+        """The same for each stream that has had news."""
+        return self._each(_LAST, among, as_of)
+
+    def _each(self, query: Executable, among: Iterable[Stream], when: int) -> dict[Stream, int]:
         with self._engine.connect() as connection:
-            return [value for value in connection.scalars(query) if value is not None]
-
-
-def _topped_up(
-    connection: Connection, stream: int, revision: int, old: _Window | None, first: int, end: int
-) -> _Window:
-    if old is None or first > old.end or end < old.first:
-        old = _Window(first, first, revision, Facts.empty())
-    first, end = min(first, old.first), end + _READ_AHEAD if end > old.end else old.end
-    pieces = [
-        _fetch(connection, stream, facts.c.time.between(since, until - 1))
-        for since, until in ((first, old.first), (old.end, end))
-        if since < until
-    ]
-    if revision != old.revision:
-        # Asked by revision alone, so that the database does not scan the window for it.
-        news = _fetch(connection, stream, facts.c.revision > old.revision)
-        pieces.append(news.take((news.time >= old.first) & (news.time < old.end)))
-    return _Window(first, end, revision, Facts.merged([old.facts, *pieces])) if pieces else old
-
-
-def _fetch(connection: Connection, stream: int, where: ColumnElement[bool]) -> Facts:
-    query = select(*facts.c[(*_NUMBERS, "part", "body")]).where(facts.c.stream == stream, where)
-    rows = connection.execute(query).all()
-    if not rows:
-        return Facts.empty()
-    *numbers, parts, bodies = zip(*rows, strict=True)
-    values = from_json(f"[{','.join(bodies)}]")
-    return Facts(
-        **{
-            name: np.array(column, np.int64) for name, column in zip(_NUMBERS, numbers, strict=True)
-        },
-        part=np.array([_checksum(part) for part in parts], np.int64),
-        values={
-            name: np.array([row.get(name, np.nan) for row in values], float)
-            for name in set().union(*values)
-        },
-    )
+            found = {s: connection.scalar(query, s._asdict() | {"when": when}) for s in among}
+        return {stream: time for stream, time in found.items() if time is not None}

@@ -1,11 +1,12 @@
 """The messages that steps wrote. Those not yet sent are the outbox."""
 
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Engine, false, func, select, update
+from sqlalchemy import ColumnElement, Connection, Engine, bindparam, false, func, select, update
 
-from winnow.schemas.outputs import Output
+from winnow.schemas.outputs import Forecast, Output, SeriesOutput
 from winnow.store.database import upsert
 from winnow.store.tables import messages
 
@@ -29,7 +30,10 @@ def add_messages(connection: Connection, new: Sequence[Output]) -> None:
             "id": message.id,
             "topic": message.topic_name,
             "series": message.series,
-            "issued_at": message.issued_at and int(message.issued_at.timestamp()),
+            "product": getattr(message, "product", ""),
+            "issued_at": int(
+                message.issued_at.timestamp() if isinstance(message, SeriesOutput) else time.time()
+            ),
             "sent": False,
             "body": message.model_dump_json(),
         }
@@ -63,6 +67,16 @@ class Messages:
         with self._engine.connect() as connection:
             return connection.scalar(select(func.count()).where(messages.c.sent == false())) or 0
 
+    def is_waiting(self, message_id: str) -> bool:
+        """Whether this message, or one that its step stored after it, is still in the outbox."""
+        one = messages.alias()
+        same = [messages.c[name] == one.c[name] for name in ("series", "issued_at")]
+        query = select(messages.c.id).where(
+            one.c.id == message_id, *same, messages.c.sent == false()
+        )
+        with self._engine.connect() as connection:
+            return connection.scalar(query.limit(1)) is not None
+
     def count(self, kind: type[Output]) -> int:
         """How many messages of one topic the store holds."""
         with self._engine.connect() as connection:
@@ -70,17 +84,32 @@ class Messages:
             return connection.scalar(query) or 0
 
     def newest(
-        self, kind: type[M], series: str, most: int | None = None, until: int | None = None
+        self,
+        kind: type[M],
+        series: str,
+        product: str = "",
+        most: int | None = None,
+        until: int | None = None,
     ) -> Iterator[M]:
-        """A series' messages on one topic, newest first."""
-        query = select(messages.c.body).where(
-            messages.c.topic == kind.topic_name, messages.c.series == series
-        )
+        """A series' messages on one topic, newest first. Forecasts and scores need a `product`."""
+        query = select(messages.c.body)
+        query = query.filter_by(topic=kind.topic_name, series=series, product=product)
         if until is not None:
             query = query.where(messages.c.issued_at <= until)
         query = query.order_by(messages.c.issued_at.desc(), messages.c.sequence.desc()).limit(most)
         with self._engine.connect() as connection:
             return map(kind.model_validate_json, connection.scalars(query).all())
+
+    def last_issued(self, wanted: Iterable[tuple[str, str]]) -> dict[tuple[str, str], int]:
+        """When the newest forecast of each series and product was issued, where there is one."""
+        query = select(func.max(messages.c.issued_at)).filter_by(
+            topic=Forecast.topic_name, series=bindparam("series"), product=bindparam("product")
+        )
+        with self._engine.connect() as connection:
+            times = {
+                (s, p): connection.scalar(query, {"series": s, "product": p}) for s, p in wanted
+            }
+        return {place: issued_at for place, issued_at in times.items() if issued_at is not None}
 
     def since(self, kind: type[M], series: str, first: int) -> Iterator[M]:
         """A series' messages on one topic that were issued from `first` on, as they were stored."""

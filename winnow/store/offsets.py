@@ -1,9 +1,11 @@
 """How far ingest has read each partition. Kafka's own committed offsets are not relied on."""
 
-from sqlalchemy import Connection, Engine, delete, select
+from collections.abc import Mapping
+
+from sqlalchemy import Connection, Engine, delete, select, update
 
 from winnow.store.database import upsert
-from winnow.store.tables import offsets
+from winnow.store.tables import offsets, topics
 
 Positions = dict[tuple[str, int], int]
 """The next offset of each topic and partition."""
@@ -31,6 +33,22 @@ class Offsets:
         """Where each partition is to be read from."""
         with self._engine.connect() as connection:
             return {(r.topic, r.partition): r.next for r in connection.execute(select(offsets))}
+
+    def follow(self, identities: Mapping[str, str]) -> None:
+        """Forget the offsets of each topic that is not the one they were counted in.
+
+        That is so where a topic was made again, or a backup is restored beside another cluster.
+        """
+        with self._engine.begin() as connection:
+            known = {row.name: row.identity for row in connection.execute(select(topics))}
+            for name, identity in sorted(identities.items()):
+                if name not in known:
+                    insert = upsert(connection, topics).on_conflict_do_nothing()
+                    connection.execute(insert, {"name": name, "identity": identity})
+                elif known[name] != identity:
+                    stale = update(topics).filter_by(name=name, identity=known[name])
+                    if connection.execute(stale.values(identity=identity)).rowcount:
+                        connection.execute(delete(offsets).filter_by(topic=name))
 
     def forget(self, topic: str, partition: int) -> None:
         """Have a partition read again from its beginning."""

@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple, Self
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import bindparam, delete, func, insert, select
 
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import DeadLetter, Output
+from winnow.schemas.settings import sqlite_path
 from winnow.store.cursors import Cursor, Cursors, move_cursor
 from winnow.store.database import connect
 from winnow.store.documents import Document, DocumentReader, put_document
 from winnow.store.facts import FactReader, add_facts
 from winnow.store.messages import Messages, add_messages
 from winnow.store.offsets import Offsets, Positions, advance_offsets
-from winnow.store.tables import open_forecasts
+from winnow.store.tables import cursors, open_forecasts, streams
 from winnow.timeline.facts import Fact, RefusedReading
 
 
@@ -28,6 +28,19 @@ class OpenForecast(NamedTuple):
     issued_at: int
     first_start: int
     last_start: int
+
+
+_UNSETTLED = (
+    select(*open_forecasts.c[OpenForecast._fields])
+    .filter_by(series=bindparam("name"))
+    .order_by("issued_at", "id")
+)
+_CHANGES = select(
+    *(
+        select(func.sum(count)).scalar_subquery()
+        for count in (cursors.c.version, streams.c.revision)
+    )
+)
 
 
 @dataclass
@@ -56,7 +69,7 @@ class Store:
     @classmethod
     def existing(cls, url: str) -> Self:
         """A store to read, where a mistyped path should not make an empty one."""
-        if url.startswith("sqlite:///") and not Path(url.removeprefix("sqlite:///")).exists():
+        if (path := sqlite_path(url)) and not path.exists():
             raise UserError(
                 f"There is no store at {url}. Start `winnow worker`, or check store.url."
             )
@@ -90,7 +103,7 @@ class Store:
             if not move_cursor(connection, cursor):
                 return False
             for name, body in documents.items():
-                put_document(connection, name, body)
+                put_document(connection, name, body, cursor.task)
             if outcome.closed:
                 closed = open_forecasts.c.id.in_(outcome.closed)
                 connection.execute(delete(open_forecasts).where(closed))
@@ -99,16 +112,22 @@ class Store:
             add_messages(connection, outcome.messages)
         return True
 
+    def changes(self) -> tuple[int, int]:
+        """Two counts, that change with every step and with every batch of facts."""
+        with self.engine.connect() as connection:
+            steps, batches = connection.execute(_CHANGES).one()
+        return int(steps or 0), int(batches or 0)
+
     def unsettled(self, series: str) -> list[OpenForecast]:
         """A series' forecasts that have no score yet, oldest first."""
-        query = select(*open_forecasts.c[OpenForecast._fields]).filter_by(series=series)
         with self.engine.connect() as connection:
-            rows = connection.execute(query.order_by(open_forecasts.c.issued_at, "id"))
-            return [OpenForecast(*row) for row in rows]
+            return [
+                OpenForecast(*r) for r in connection.execute(_UNSETTLED, {"name": series}).all()
+            ]
 
-    def bases(self, forecasts: Sequence[OpenForecast]) -> dict[str, Document]:
+    def bases(self, ids: Sequence[str]) -> dict[str, Document]:
         """What each of these forecasts was made from, by its id, if it is still open."""
-        these = open_forecasts.c.id.in_([forecast.id for forecast in forecasts])
+        these = open_forecasts.c.id.in_(ids)
         with self.engine.connect() as connection:
             rows = connection.execute(select(*open_forecasts.c["id", "basis"]).where(these))
             return {row.id: Document.unpacked(row.basis) for row in rows}

@@ -55,6 +55,14 @@ offsets = Table(
     Column("next", BigInteger, nullable=False),
 )
 
+topics = Table(
+    "topics",
+    metadata,
+    Column("name", Text, primary_key=True),
+    # Kafka's id of the topic that the offsets were counted in.
+    Column("identity", Text, nullable=False),
+)
+
 cursors = Table(
     "cursors",
     metadata,
@@ -79,6 +87,8 @@ documents = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("version", BigInteger, nullable=False),
+    # The task that writes it. What a user decided has none.
+    Column("task", Text),
     Column("body", LargeBinary, nullable=False),
 )
 
@@ -101,10 +111,12 @@ messages = Table(
     Column("id", Text, nullable=False),
     Column("topic", Text, nullable=False),
     Column("series", Text),
-    Column("issued_at", BigInteger),
+    Column("product", Text, nullable=False),
+    # For a dead letter, when it was stored: its own time is whatever its producer said.
+    Column("issued_at", BigInteger, nullable=False),
     Column("sent", Boolean, nullable=False),
     Column("body", Text, nullable=False),
     UniqueConstraint("id", name="one_message"),
-    Index("messages_by_series", "topic", "series", "issued_at"),
+    Index("messages_by_series", "topic", "series", "product", "issued_at"),
     Index("outbox", "sent", "sequence"),
 )

@@ -1,11 +1,11 @@
 """Create winnow's topics, and ask the broker how far they reach."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
-from typing import Any
+from collections.abc import Iterable
+from contextlib import closing
+from typing import Any, NamedTuple
 
-from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition
-from kafka.errors import KafkaError, TopicAlreadyExistsError
+from kafka import KafkaAdminClient, TopicPartition
+from kafka.errors import TopicAlreadyExistsError, UnknownTopicOrPartitionError, for_code
 
 from winnow.schemas.errors import UserError
 from winnow.schemas.inputs import INPUT_TOPICS
@@ -13,30 +13,26 @@ from winnow.schemas.outputs import OUTPUTS
 from winnow.schemas.series import did_you_mean
 from winnow.schemas.settings import Kafka
 from winnow.store.offsets import Positions
+from winnow.streams.connection import (
+    LARGEST_RECORD_BYTES,
+    client_options,
+    logging_in,
+    reaching,
+    reader,
+)
 
 STEPS_TOPIC = "steps"
-LARGEST_RECORD_BYTES = 16 << 20
-_LATEST, _EARLIEST = -1, -2
+_LATEST, _EARLIEST, _COMMITTED = -1, -2, 1
+_SAFE_COPIES = 3
 
 
-class BrokerAway(UserError):
-    """Kafka did not answer."""
+class Extents(NamedTuple):
+    """The first offset that each partition still holds, and the end of what is committed."""
 
-
-def client_options(kafka: Kafka) -> dict[str, Any]:
-    """What each kafka-python client is given."""
-    return {"bootstrap_servers": kafka.bootstrap.split(","), "bootstrap_timeout_ms": 5000}
-
-
-@contextmanager
-def reaching(kafka: Kafka) -> Iterator[None]:
-    """Put a failure of the broker into words."""
-    try:
-        yield
-    except KafkaError as error:
-        raise BrokerAway(
-            f"Kafka at {kafka.bootstrap} failed: {error}. Is it running? Check kafka.bootstrap."
-        ) from None
+    firsts: Positions
+    ends: Positions
+    identities: dict[str, str]
+    """Kafka's id of each topic that exists. One that is made again gets another."""
 
 
 class Admin:
@@ -44,7 +40,7 @@ class Admin:
 
     def __init__(self, kafka: Kafka) -> None:
         self._kafka = kafka
-        with reaching(kafka):
+        with logging_in(kafka):
             self._client = KafkaAdminClient(**client_options(kafka), request_timeout_ms=10_000)
 
     def close(self) -> None:
@@ -78,40 +74,59 @@ class Admin:
                 )
             if not missing:
                 return
-            topics = {topic: self._options(name) for topic, name in missing.items()}
-            answer = self._client.create_topics(topics, raise_errors=False)
-            for topic in answer["topics"]:
+            brokers = len(self._client.describe_cluster()["brokers"])
+            copies = kafka.replication or min(_SAFE_COPIES, brokers)
+            topics = {topic: self._options(name, copies) for topic, name in missing.items()}
+            for topic in self._client.create_topics(topics, raise_errors=False)["topics"]:
                 # Another worker may have been quicker.
                 if topic["error_code"] not in (0, TopicAlreadyExistsError.errno):
                     raise UserError(
-                        f"Kafka would not create {topic['name']}: {topic['error_message']}"
+                        f"Kafka would not create {topic['name']}: {topic['error_message']} "
+                        "Check kafka.replication and kafka.partitions."
                     )
             self._client.wait_for_topics(list(missing))
 
-    def extents(self, topics: Iterable[str]) -> tuple[Positions, Positions]:
-        """The first offset that each partition still holds, and the next that it will give."""
+    def extents(self, topics: Iterable[str]) -> Extents:
+        """How far these topics reach."""
         with reaching(self._kafka):
-            partitions = [
+            found = self._client.describe_topics(list(topics))
+            found = [t for t in found if t["error_code"] != UnknownTopicOrPartitionError.errno]
+            for topic in found:
+                if topic["error_code"]:
+                    raise for_code(topic["error_code"])(topic["name"])
+            places = [
                 TopicPartition(topic["name"], partition["partition_index"])
-                for topic in self._client.describe_topics(list(topics))
+                for topic in found
                 for partition in topic["partitions"]
             ]
-            first, end = (
-                self._client.list_partition_offsets(dict.fromkeys(partitions, edge))
-                for edge in (_EARLIEST, _LATEST)
-            )
-        return {p: at.offset for p, at in first.items()}, {p: at.offset for p, at in end.items()}
+            firsts, ends = (self._offsets(places, edge) for edge in (_EARLIEST, _LATEST))
+        return Extents(firsts, ends, {t["name"]: str(t.get("topic_id")) for t in found})
 
     def holds_records(self, partition: tuple[str, int], first: int, end: int) -> bool:
-        """False only where those offsets are sure to hold nothing but transaction markers."""
+        """False only where those offsets surely hold nothing but markers and aborted records."""
         place = TopicPartition(*partition)
-        with reaching(self._kafka), closing(KafkaConsumer(**client_options(self._kafka))) as reader:
-            reader.assign([place])
-            reader.seek(place, first)
-            return bool(reader.poll(timeout_ms=1500, max_records=1)) or reader.position(place) < end
+        with reaching(self._kafka), closing(reader(self._kafka)) as consumer:
+            consumer.assign([place])
+            consumer.seek(place, first)
+            found = consumer.poll(timeout_ms=1500, max_records=1)
+            return bool(found) or consumer.position(place, timeout_ms=1500) < end
 
-    def _options(self, name: str) -> dict[str, Any]:
-        configs = {"max.message.bytes": str(LARGEST_RECORD_BYTES)}
+    def _offsets(self, places: list[Any], edge: int) -> Positions:
+        answer = self._client.list_partition_offsets(dict.fromkeys(places, edge), _COMMITTED)
+        return {place: at.offset for place, at in answer.items()}
+
+    def _options(self, name: str, copies: int) -> dict[str, Any]:
+        seconds = self._kafka.retention
+        configs = {
+            "max.message.bytes": LARGEST_RECORD_BYTES,
+            "retention.ms": -1 if seconds is None else 1000 * seconds,
+            # An acknowledged record survives the loss of one broker, and writing goes on.
+            "min.insync.replicas": 2 if copies >= _SAFE_COPIES else 1,
+        }
         if name == STEPS_TOPIC:
-            configs |= {"retention.ms": "3600000", "segment.ms": "3600000"}
-        return {"num_partitions": self._kafka.partitions, "configs": configs}
+            configs |= {"retention.ms": 3_600_000, "segment.ms": 3_600_000}
+        return {
+            "num_partitions": self._kafka.partitions,
+            "replication_factor": copies,
+            "configs": {setting: str(value) for setting, value in configs.items()},
+        }

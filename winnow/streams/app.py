@@ -4,12 +4,28 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 import faust
-from faust.transport.drivers.aiokafka import Consumer
+from aiokafka.errors import KafkaError
+from faust.exceptions import ProducerSendError
+from faust.transport.drivers.aiokafka import AIOKafkaConsumerThread, Consumer
 from faust.types import TP
 
 from winnow.schemas.settings import Kafka
 from winnow.store.offsets import Positions
-from winnow.streams.admin import LARGEST_RECORD_BYTES
+from winnow.streams.connection import LARGEST_RECORD_BYTES, password_of, tls_context
+
+KAFKA_AWAY = (KafkaError, ProducerSendError)
+"""What Faust's client raises when the broker fails."""
+
+
+class _CommittedReads(AIOKafkaConsumerThread):  # type: ignore[misc]
+    """Faust passes over aborted records only in its exactly-once mode, which loses others."""
+
+    def _create_worker_consumer(self, transport: Any) -> Any:
+        self.consumer.in_transaction = True
+        try:
+            return super()._create_worker_consumer(transport)
+        finally:
+            self.consumer.in_transaction = False
 
 
 def faust_app(kafka: Kafka, folder: str, resume_at: Callable[[], Awaitable[Positions]]) -> Any:
@@ -17,6 +33,9 @@ def faust_app(kafka: Kafka, folder: str, resume_at: Callable[[], Awaitable[Posit
 
     class ResumingConsumer(Consumer):  # type: ignore[misc]
         """A new or restored store lacks facts that the group has long since committed."""
+
+        def _new_consumer_thread(self) -> Any:
+            return _CommittedReads(self, loop=self.loop, beacon=self.beacon)
 
         async def seek_to_committed(self) -> Mapping[TP, int]:
             committed = await super().seek_to_committed()
@@ -28,6 +47,7 @@ def faust_app(kafka: Kafka, folder: str, resume_at: Callable[[], Awaitable[Posit
     app = faust.App(
         kafka.group,
         broker=[f"kafka://{server.strip()}" for server in kafka.bootstrap.split(",")],
+        broker_credentials=_credentials(kafka),
         datadir=folder,
         web_enabled=False,
         key_serializer="raw",
@@ -46,3 +66,16 @@ def faust_app(kafka: Kafka, folder: str, resume_at: Callable[[], Awaitable[Posit
     )
     app.transport.Consumer = ResumingConsumer
     return app
+
+
+def _credentials(kafka: Kafka) -> Any:
+    context = tls_context(kafka)
+    if kafka.username is None:
+        return context and faust.SSLCredentials(context)
+    # Without the context, Faust would send the password's proof in the clear.
+    return faust.SASLCredentials(
+        username=kafka.username,
+        password=password_of(kafka),
+        mechanism=kafka.mechanism,
+        ssl_context=context,
+    )

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import closing
 
-from kafka import KafkaProducer
 from pydantic_core import to_json
 
 from winnow.feeds.messages import as_message, refused_message
 from winnow.schemas.settings import Kafka
-from winnow.streams.admin import LARGEST_RECORD_BYTES, Admin, client_options, reaching
+from winnow.streams.admin import Admin
+from winnow.streams.connection import reaching, writer
 from winnow.timeline.facts import Fact, RefusedReading, Stream
 
 _ARRAY_BYTES = 64_000
@@ -24,8 +24,7 @@ def publish(kafka: Kafka, facts: Iterable[Fact | RefusedReading]) -> int:
         admin.ensure_topics()
     waiting: dict[Stream, bytearray] = defaultdict(bytearray)
     receipts, count = [], 0
-    options = client_options(kafka) | {"max_request_size": LARGEST_RECORD_BYTES}
-    with reaching(kafka), closing(KafkaProducer(**options)) as producer:
+    with reaching(kafka), closing(writer(kafka)) as producer:
 
         def send(stream: Stream) -> None:
             array = b"[" + waiting.pop(stream)[1:] + b"]"

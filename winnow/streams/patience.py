@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import ParamSpec, TypeVar
 
+from winnow.schemas.errors import ServerAway
 from winnow.store.database import DATABASE_AWAY
-from winnow.streams.admin import BrokerAway
 
 log = logging.getLogger(__name__)
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_LONGEST_PAUSE_SECONDS = 5.0
+_LONGEST_PAUSE_SECONDS = 2.0
 
 
 async def patiently(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -23,7 +23,7 @@ async def patiently(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> 
     while True:
         try:
             return await asyncio.to_thread(work, *args, **kwargs)
-        except (*DATABASE_AWAY, BrokerAway) as error:
+        except (*DATABASE_AWAY, ServerAway) as error:
             log.warning("Trying again in %.1f s: %s", pause, str(error).splitlines()[0])
         await asyncio.sleep(pause)
         pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)

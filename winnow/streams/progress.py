@@ -1,14 +1,18 @@
 """Whether ingest has caught up, told from the broker's end offsets and those in the store."""
 
+import logging
 import time
 from collections.abc import Iterable
 from threading import Lock
 
 from winnow.store.offsets import Positions
 from winnow.store.store import Store
-from winnow.streams.admin import Admin
+from winnow.streams.admin import Admin, Extents
 
-_MOST_MARKERS, _STALLED_SECONDS = 64, 1.0
+log = logging.getLogger(__name__)
+
+_FEW_MARKERS = 64
+_STALLED_SECONDS, _STALLED_FAR_SECONDS = 1.0, 10.0
 
 
 class IngestProgress:
@@ -18,10 +22,14 @@ class IngestProgress:
         self._admin, self._store, self._topics = admin, store, list(topics)
         self._lock = Lock()
         self._goal: tuple[float, Positions] | None = None
-        self._stalled: dict[tuple[tuple[str, int], int], float] = {}
+        self._probed: dict[tuple[tuple[str, int], int], float] = {}
+        self._identities: dict[str, str] | None = None
         self.through = 0.0
         """Every record that was sent before this moment is in the store."""
         self.lag: Positions = {}
+        self.expired: Positions = {}
+        """How many records of each partition Kafka deleted before they were stored."""
+        self.topics_replaced = False
         self.checked_at = 0.0
 
     def positions(self) -> tuple[Positions, Positions]:
@@ -29,12 +37,16 @@ class IngestProgress:
         with self._lock:
             # The store first: asked later, it could rightly be past the ends that were seen.
             stored = self._store.offsets.read()
-            firsts, ends = self._admin.extents(self._topics)
-        for partition, end in ends.items():
-            if stored.get(partition, 0) > end:  # The topic has been deleted and made again.
-                self._store.offsets.forget(*partition)
-                del stored[partition]
-        return {p: max(first, stored.get(p, 0)) for p, first in firsts.items()}, ends
+            extents = self._admin.extents(self._topics)
+            if extents.identities != self._identities:
+                self._store.offsets.follow(extents.identities)
+                self.topics_replaced = self._identities is not None
+                self._identities, stored = extents.identities, self._store.offsets.read()
+                extents = self._admin.extents(self._topics)
+            self._check(stored, extents)
+        return {
+            p: max(first, stored.get(p, 0)) for p, first in extents.firsts.items()
+        }, extents.ends
 
     def reached(self, goal: Positions) -> bool:
         """Whether ingest has come this far."""
@@ -55,16 +67,28 @@ class IngestProgress:
                 self.through, self._goal = goal[0], None
         return positions
 
+    def _check(self, stored: Positions, extents: Extents) -> None:
+        for partition, at in list(stored.items()):
+            if at > extents.ends.get(partition, at):  # The broker has lost its newest records.
+                self._store.offsets.forget(*partition)
+                del stored[partition]
+            elif (lost := extents.firsts.get(partition, 0) - at) > 0:
+                self._store.ingest([], reached={partition: at + lost})
+                self.expired[partition] = self.expired.get(partition, 0) + lost
+                log.error("Kafka deleted %d records of %s, partition %d, unread.", lost, *partition)
+
     def _pass_markers(self, positions: Positions, ends: Positions, now: float) -> None:
-        """A transaction ends with a marker that no agent sees, so its offset is never stored."""
-        behind = [(p, at) for p, at in positions.items() if 0 < ends[p] - at <= _MOST_MARKERS]
-        self._stalled = stalled = {place: self._stalled.get(place, now) for place in behind}
-        for (partition, at), since in list(stalled.items()):
-            if now - since > _STALLED_SECONDS:
-                stalled[partition, at] = now
-                if not self._admin.holds_records(partition, at, ends[partition]):
-                    self._store.ingest([], reached={partition: ends[partition]})
+        """No agent sees a transaction's marker or aborted records, to store their offsets."""
+        behind = [(p, at) for p, at in positions.items() if at < ends[p]]
+        self._probed = probed = {place: self._probed.get(place, now) for place in behind}
+        for (partition, at), since in sorted(probed.items(), key=lambda entry: entry[1]):
+            near = ends[partition] - at <= _FEW_MARKERS
+            if now - since > (_STALLED_SECONDS if near else _STALLED_FAR_SECONDS):
+                probed[partition, at] = now
+                if self._admin.holds_records(partition, at, ends[partition]):
+                    return  # Ingest is only slow, and more probes would slow it further.
+                self._store.ingest([], reached={partition: ends[partition]})
 
 
 def _reached(positions: Positions, goal: Positions, ends: Positions | None = None) -> bool:
-    return all(positions[p] >= min(at, (ends or goal)[p]) for p, at in goal.items())
+    return all(positions.get(p, at) >= min(at, (ends or goal).get(p, 0)) for p, at in goal.items())

@@ -5,20 +5,18 @@ import logging
 import time
 from typing import Any
 
-from aiokafka.errors import KafkaError
-from faust.exceptions import ProducerSendError
-
 from winnow.schemas.settings import Kafka
 from winnow.store.cursors import Cursor
 from winnow.store.messages import Outgoing
 from winnow.store.store import Store
+from winnow.streams.app import KAFKA_AWAY
 from winnow.streams.metrics import Metrics
+from winnow.streams.outbox import RELAY, RELAY_LEASE_SECONDS
 from winnow.streams.patience import patiently
 
 log = logging.getLogger(__name__)
 
-_TURN = Cursor("relay", 0, 0, None, {})
-_LEASE_SECONDS = 10
+_TURN = Cursor(RELAY, 0, 0, None, {})
 _POLL_SECONDS = 0.05
 
 
@@ -31,7 +29,7 @@ async def send_all(app: Any, records: list[tuple[str, str | None, str]]) -> list
             receipts.append(
                 await app.producer.send(topic, encoded, value.encode(), None, None, None)
             )
-    except (KafkaError, ProducerSendError) as error:
+    except KAFKA_AWAY as error:
         log.warning("Kafka took no more messages: %r", error)
     # `send` only queues. It is the future that it returns which waits for the broker.
     results = await asyncio.gather(*receipts, return_exceptions=True)
@@ -49,8 +47,8 @@ async def relay(app: Any, store: Store, kafka: Kafka, metrics: Metrics, worker: 
     while True:
         batch: list[Outgoing] = await patiently(store.messages.unsent)
         if batch and (now := time.time()) >= renew_at:
-            if await patiently(store.cursors.lease, _TURN, worker, int(now), _LEASE_SECONDS):
-                renew_at = now + _LEASE_SECONDS / 3
+            if await patiently(store.cursors.lease, _TURN, worker, int(now), RELAY_LEASE_SECONDS):
+                renew_at = now + RELAY_LEASE_SECONDS / 3
             else:
                 batch = []
         if not batch:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import closing
 
-from kafka import KafkaConsumer, TopicPartition
+from kafka import TopicPartition
 
 from winnow.schemas.errors import UserError
 from winnow.schemas.inputs import INPUT_TOPICS
 from winnow.schemas.outputs import OUTPUTS
 from winnow.schemas.settings import Kafka
-from winnow.streams.admin import Admin, client_options, reaching
+from winnow.streams.admin import Admin
+from winnow.streams.connection import reaching, reader
 
 
 def tail(kafka: Kafka, name: str, last: int | None, follow: bool) -> Iterator[bytes]:
@@ -19,8 +20,8 @@ def tail(kafka: Kafka, name: str, last: int | None, follow: bool) -> Iterator[by
         raise UserError(f"{name!r} is not one of {', '.join((*OUTPUTS, *INPUT_TOPICS))}.")
     with closing(Admin(kafka)) as admin:
         admin.ensure_topics()
-        firsts, ends = admin.extents([kafka.topic(name)])
-    with reaching(kafka), closing(KafkaConsumer(**client_options(kafka))) as consumer:
+        firsts, ends, _ = admin.extents([kafka.topic(name)])
+    with reaching(kafka), closing(reader(kafka)) as consumer:
         partitions = [TopicPartition(*partition) for partition in ends]
         consumer.assign(partitions)
         for partition in partitions:

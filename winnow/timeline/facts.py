@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 from pydantic import Field
@@ -36,6 +38,12 @@ class RefusedReading(DeadLetter):
     """A dead letter that leaves a mark among the facts, to cast doubt on the readings around it."""
 
     mark: Fact = Field(exclude=True)
+
+
+@lru_cache(maxsize=4096)
+def checksum(*names: str) -> int:
+    """A number for a part's name, or for the names of a fact's fields. No name at all is 0."""
+    return crc32("\0".join(sorted(names)).encode())
 
 
 _COLUMNS = ("time", "available_at", "sent_ms", "position", "issued_at", "part")

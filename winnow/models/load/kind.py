@@ -42,7 +42,7 @@ class Load(PrunedKind):
 
     def needs(self, samples: Samples) -> tuple[str, tuple[str, ...]]:
         # Temperatures for only part of the history are a help, and not a need.
-        usual = np.isfinite(samples["temperature"]).mean() > 0.5
+        usual = np.isfinite(samples["temperature"]).sum() > len(samples) / 2
         return "temperature", ("temperature",) if usual else ()
 
     def faults(self, history: History) -> dict[str, Mask]:

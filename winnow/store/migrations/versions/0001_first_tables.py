@@ -43,6 +43,7 @@ def upgrade() -> None:
         _key("partition", sa.Integer),
         *_required(sa.BigInteger, "next"),
     )
+    op.create_table("topics", _key("name", sa.Text), *_required(sa.Text, "identity"))
     op.create_table(
         "cursors",
         _key("task", sa.Text),
@@ -60,6 +61,7 @@ def upgrade() -> None:
         "documents",
         _key("name", sa.Text),
         *_required(sa.BigInteger, "version"),
+        sa.Column("task", sa.Text),
         *_required(sa.LargeBinary, "body"),
     )
     op.create_table(
@@ -75,10 +77,11 @@ def upgrade() -> None:
         _key("sequence", sa.BigInteger().with_variant(sa.Integer, "sqlite")),
         *_required(sa.Text, "id", "topic"),
         sa.Column("series", sa.Text),
-        sa.Column("issued_at", sa.BigInteger),
+        *_required(sa.Text, "product"),
+        *_required(sa.BigInteger, "issued_at"),
         *_required(sa.Boolean, "sent"),
         *_required(sa.Text, "body"),
         sa.UniqueConstraint("id", name="one_message"),
     )
-    op.create_index("messages_by_series", "messages", ["topic", "series", "issued_at"])
+    op.create_index("messages_by_series", "messages", ["topic", "series", "product", "issued_at"])
     op.create_index("outbox", "messages", ["sent", "sequence"])

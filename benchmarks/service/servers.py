@@ -1,0 +1,91 @@
+"""A broker and workers of the benchmark's own."""
+
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+import psutil
+from prometheus_client.parser import text_string_to_metric_families
+
+from winnow.schemas.errors import ServerAway
+from winnow.schemas.settings import Kafka, Settings
+from winnow.streams.admin import Admin
+
+ROOT = Path(__file__).parents[2]
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def wait_for(condition: Callable[[], object], seconds: float = 600, every: float = 0.1) -> None:
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            if condition():
+                return
+        except (OSError, ServerAway):
+            pass
+        if time.monotonic() > deadline:
+            raise TimeoutError("The benchmark gave up waiting. The logs are above.")
+        time.sleep(every)
+
+
+@contextmanager
+def running(command: list[object], log: Path) -> Iterator[psutil.Popen]:
+    with log.open("w") as output:
+        process = psutil.Popen(list(map(str, command)), stdout=output, stderr=subprocess.STDOUT)
+    try:
+        yield process
+    except Exception:
+        print(log.read_text()[-3000:], file=sys.stderr)
+        raise
+    finally:
+        process.terminate()
+        process.wait(60)
+
+
+@contextmanager
+def broker(folder: Path) -> Iterator[str]:
+    """Yield its address."""
+    port = free_port()
+    with running([ROOT / "deploy/kafka/run", folder / "kafka", port], folder / "kafka.log"):
+        wait_for(lambda: socket.create_connection(("127.0.0.1", port)).close() or True)
+        wait_for(lambda: Admin(Kafka(bootstrap=f"127.0.0.1:{port}")).close() or True)
+        yield f"127.0.0.1:{port}"
+
+
+def create_topics(settings: Settings) -> None:
+    with closing(Admin(settings.kafka)) as admin:
+        admin.ensure_topics()
+
+
+@contextmanager
+def worker(config: Path, settings: Settings) -> Iterator[psutil.Popen]:
+    """One worker with every role, once it is ready."""
+    command = [Path(sys.executable).with_name("winnow"), "worker", config]
+    with running(command, config.with_name("worker.log")) as process:
+        wait_for(lambda: _page(settings, "readyz"))
+        yield process
+
+
+def metrics(settings: Settings) -> dict[tuple[str, ...], float]:
+    """Each sample, by its name and then its labels' values."""
+    families = text_string_to_metric_families(_page(settings, "metrics"))
+    return {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
+
+
+def memory_bytes(process: psutil.Process) -> int:
+    """Resident, with that of its pool."""
+    return sum(one.memory_info().rss for one in (process, *process.children()))
+
+
+def _page(settings: Settings, path: str) -> str:
+    with build_opener(ProxyHandler({})).open(f"http://{settings.metrics.listen}/{path}") as answer:
+        return answer.read().decode()

@@ -1,0 +1,206 @@
+"""The service's speed on simulated wind farms: one worker, SQLite, and a broker on this machine.
+
+    python benchmarks/stream.py [ingest] [latency] [fleet]
+
+The last line is JSON. It needs Java 17, Maven and about 10 GB of temporary disk.
+"""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Event, Thread
+
+import numpy as np
+from kafka import TopicPartition
+from service import fleet, servers
+from sqlalchemy import select
+
+from winnow.schemas.durations import HOUR
+from winnow.schemas.outputs import stamp
+from winnow.schemas.settings import Settings
+from winnow.store.documents import Document
+from winnow.store.store import Store
+from winnow.store.tables import cursors
+from winnow.streams.connection import reader, writer
+
+SINGLES, BATCHED, ARRAY = 200_000, 1_000_000, 500
+RUNS, REVALUED = 150, 40
+
+
+def ingest(folder: Path, bootstrap: str) -> dict[str, float]:
+    """Readings of 200 farms wait in a topic. Each rate is timed after the first tenth."""
+    single, topic = _stored_per_second(folder / "single", bootstrap, SINGLES, 1)
+    peer = [sys.executable, Path(servers.__file__).with_name("idle_agent.py"), bootstrap, topic]
+    idle = float(subprocess.check_output(map(str, [*peer, SINGLES // 10, SINGLES, folder])))
+    batched, _ = _stored_per_second(folder / "batched", bootstrap, BATCHED, ARRAY)
+    return {
+        "ingest_ratio": round(single / idle, 2),
+        "single_per_s": round(single),
+        "idle_agent_per_s": round(idle),
+        "batched_per_s": round(batched),
+    }
+
+
+def _stored_per_second(folder: Path, bootstrap: str, count: int, size: int) -> tuple[float, str]:
+    config, settings = fleet.configure(folder, bootstrap, 200, time.time() - HOUR)
+    topic, each = settings.kafka.topic("generation"), count // 200
+    first = (int(time.time()) // fleet.QUARTER - each) * fleet.QUARTER
+    starts = [stamp(first + number * fleet.QUARTER) for number in range(each)]
+    with closing(writer(settings.kafka)) as producer:
+        for at in range(0, each, size):
+            for name in settings.series:
+                items = [
+                    {"series": name, "start": start, "power_mw": number % 97 + 0.5}
+                    for number, start in enumerate(starts[at : at + size], at)
+                ]
+                value = json.dumps(items if size > 1 else items[0]).encode()
+                producer.send(topic, value, name.encode())
+        producer.flush()
+    records, progress = count // size, []
+    with Store(settings.store.url) as store:
+        fleet.mark_up_to_date(store, settings)
+
+        def all_stored() -> bool:
+            progress.append((time.monotonic(), sum(store.offsets.read().values())))
+            return progress[-1][1] == records
+
+        with servers.worker(config, settings):
+            servers.wait_for(all_stored, every=0.02)
+            assert servers.metrics(settings)["winnow_facts_total", "generation"] >= count * 0.99
+    began, skipped = next(sample for sample in progress if sample[1] >= records // 10)
+    return size * (records - skipped) / (progress[-1][0] - began), topic
+
+
+def latency(folder: Path, bootstrap: str, trained: dict[str, Document]) -> dict[str, float]:
+    """Three runs a second, each for another farm, while years of others' days are revalued."""
+    config, settings = fleet.configure(folder / "latency", bootstrap, 200, time.time() - HOUR)
+    names, topic = list(settings.series), settings.kafka.topic("weather")
+    with Store(settings.store.url) as store:
+        for number, name in enumerate(names):
+            store.ingest(fleet.history(name, 365 if number < REVALUED else fleet.RECENT_DAYS))
+        fleet.copy_models(store, settings, trained)
+        _keep_clear_of_a_quarter_hour(100)
+        fleet.mark_up_to_date(store, settings, names[:REVALUED])
+        with (
+            servers.worker(config, settings),
+            closing(writer(settings.kafka)) as producer,
+            _arrivals(settings, "intraday") as arrived,
+        ):
+
+            def send(name: str) -> float:
+                now = time.time()
+                producer.send(topic, fleet.weather_run(name, int(now)), name.encode())
+                return now
+
+            servers.wait_for(lambda: _revaluing(store))
+            sent = {}
+            for name in names[-RUNS:]:
+                if _revaluing(store):
+                    sent[name] = send(name)
+                time.sleep(1 / 3)
+            assert len(sent) > RUNS / 2, "the revaluations ended too soon"
+            waits = _waits(arrived, sent)
+            time.sleep(1)
+            burst = _waits(arrived, {name: send(name) for name in names})
+    return {
+        "p95_s": round(np.quantile(waits, 0.95), 3),
+        "p50_s": round(np.median(waits), 3),
+        "runs": len(waits),
+        "all_200_at_once_s": round(max(burst), 1),
+    }
+
+
+def gate(folder: Path, bootstrap: str, trained: dict[str, Document]) -> dict[str, float]:
+    """A worker that has just started, and so has no fact or model in memory."""
+    _, settings = fleet.configure(folder / "fleet", bootstrap, 1000, 0)
+    with Store(settings.store.url, durable=False) as store:
+        for name in settings.series:
+            store.ingest(fleet.history(name, fleet.RECENT_DAYS))
+        fleet.copy_models(store, settings, trained)
+        due = int(time.time()) + 40
+        config, settings = fleet.configure(folder / "fleet", bootstrap, 1000, due)
+        fleet.mark_up_to_date(store, settings)
+    memory = []
+    with servers.worker(config, settings) as worker, _arrivals(settings, "day_ahead") as arrived:
+
+        def all_published() -> bool:
+            memory.append(servers.memory_bytes(worker))
+            return len(arrived) == len(settings.series)
+
+        servers.wait_for(all_published, every=0.5)
+        waits = _waits(arrived, dict.fromkeys(settings.series, due))
+    return {"fleet_s": round(max(waits), 1), "fleet_gb": round(max(memory) / 1e9, 2)}
+
+
+def _keep_clear_of_a_quarter_hour(seconds: int) -> None:
+    """Then all farms are forecast at once, which would weigh far too much in so short a trial."""
+    if (left := -time.time() % fleet.QUARTER) < seconds:
+        time.sleep(left + 1)
+
+
+def _revaluing(store: Store) -> bool:
+    leased = cursors.c.task.startswith("revalue/") & (cursors.c.leased_until > int(time.time()))
+    with store.engine.connect() as connection:
+        return connection.scalar(select(cursors.c.task).where(leased).limit(1)) is not None
+
+
+@contextmanager
+def _arrivals(settings: Settings, product: str) -> Iterator[dict[str, list[tuple[float, dict]]]]:
+    """Each series' forecasts, with when a consumer got them."""
+    arrived, done = {}, Event()
+    topic, partitions = settings.kafka.topic("forecasts"), range(settings.kafka.partitions)
+
+    def consume() -> None:
+        with closing(reader(settings.kafka)) as consumer:
+            consumer.assign([TopicPartition(topic, number) for number in partitions])
+            consumer.seek_to_beginning()
+            while not done.is_set():
+                for records in consumer.poll(timeout_ms=200).values():
+                    for forecast in (json.loads(record.value) for record in records):
+                        if forecast["product"] == product:
+                            arrived.setdefault(forecast["series"], []).append(
+                                (time.time(), forecast)
+                            )
+
+    (thread := Thread(target=consume, daemon=True)).start()
+    yield arrived
+    done.set()
+    thread.join()
+
+
+def _waits(arrived: dict[str, list[tuple[float, dict]]], since: dict[str, float]) -> list[float]:
+    """Until each series' first forecast that was issued from its moment on, by trained models."""
+
+    def answer(name: str) -> tuple[float, dict] | None:
+        for at, forecast in arrived.get(name, ()):
+            if datetime.fromisoformat(forecast["issued_at"]).timestamp() >= int(since[name]):
+                return at, forecast
+        return None
+
+    servers.wait_for(lambda: all(map(answer, since)), 120, 0.5)
+    assert not any(answer(name)[1]["fallback"] for name in since)
+    return [answer(name)[0] - moment for name, moment in since.items()]
+
+
+def main(parts: list[str]) -> None:
+    figures = {}
+    with TemporaryDirectory() as name, servers.broker(folder := Path(name)) as bootstrap:
+        if "ingest" in parts:
+            figures |= ingest(folder, bootstrap)
+            print(figures, flush=True)
+        trained = fleet.train_one(folder / "one", bootstrap) if parts != ["ingest"] else {}
+        for part, measure in (("latency", latency), ("fleet", gate)):
+            if part in parts:
+                figures |= (found := measure(folder, bootstrap, trained))
+                print(found, flush=True)
+    print(json.dumps(figures))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ["ingest", "latency", "fleet"])

@@ -1,0 +1,149 @@
+"""Two workers on servers of their own, which are killed, frozen and restarted.
+
+The long form: pytest tests/agents/test_chaos.py -k replay -s -n 0 --faults 50
+"""
+
+import json
+import random
+import signal
+import time
+from contextlib import ExitStack
+
+import pandas as pd
+import pytest
+from sqlalchemy import text
+
+from tests import sites
+from tests.processes import WINNOW, free_port, get, listening, running, wait_for, winnow
+from tests.servers import Broker, Postgres
+from tests.topics import in_order, received, send
+from winnow.store.store import Store
+
+TOPICS = ["forecasts", "bids", "corrections", "scores", "valuations", "alerts"]
+SERIES = {
+    "farm": sites.FARM | {"intraday_hours": 2, "retention": {"every": "7d"}},
+    "spot": sites.MARKET | {"models": ["ridge"]},
+    "north": sites.REGION | {"pool": "all", "models": ["pooled"]},
+    "south": sites.REGION | {"pool": "all", "models": ["pooled"]},
+}
+GROUP_TIMEOUT = 10
+BAD = [b"{", None, {"series": "nobody", "start": "1990-01-01", "power_mw": 1}]
+
+
+@pytest.fixture(scope="module")
+def servers(tmp_path_factory):
+    with Broker(tmp_path_factory.mktemp("kafka")) as broker, Postgres() as postgres:
+        broker.start()
+        postgres.start()
+        yield broker, postgres
+
+
+class Fleet(ExitStack):
+    """Two workers, and what can be done to them."""
+
+    def __init__(self, command, folder, servers, seed):
+        super().__init__()
+        self._command, self._folder, self._random = command, folder, random.Random(seed)
+        self._broker, self._postgres = servers
+        self.workers = [self._start(number) for number in range(2)]
+
+    def kill_worker(self):
+        number = self._random.randrange(2)
+        self.workers[number].kill()
+        self.workers[number].wait()
+        self.workers[number] = self._start(number)
+
+    def freeze_worker(self):
+        worker = self._random.choice(self.workers)
+        worker.send_signal(signal.SIGSTOP)
+        time.sleep(GROUP_TIMEOUT + self._random.uniform(1.5, 3))
+        worker.send_signal(signal.SIGCONT)
+
+    def restart_broker(self):
+        self._broker.stop(self._random.choice([signal.SIGKILL, signal.SIGTERM]))
+        self._broker.start()
+
+    def restart_database(self):
+        self._postgres.stop(self._random.choice([signal.SIGQUIT, signal.SIGINT]))
+        time.sleep(self._random.uniform(0, 2))
+        self._postgres.start()
+
+    def _start(self, number):
+        return self.enter_context(running(self._command, self._folder / f"worker{number}.log"))
+
+
+def archive(count):
+    """Old readings of a series of their own, to make ingest last through some faults."""
+    starts = pd.date_range("1990", periods=count, freq="5min").strftime("%Y-%m-%dT%H:%MZ")
+    readings = [{"series": "archive", "start": t, "power_mw": n} for n, t in enumerate(starts)]
+    return [readings[first : first + 20] for first in range(0, count, 20)]
+
+
+def scalar(url, query):
+    with Store(url) as store, store.engine.connect() as connection:
+        return connection.scalar(text(query)) or 0
+
+
+def test_through_every_fault_two_workers_send_what_replay_does(tmp_path, servers, request):
+    faults, seed = map(request.config.getoption, ("--faults", "--chaos-seed"))
+    days, old_readings = 4 + 3 * faults, 10_000 * faults
+    times = sites.hours("2021-01-01", 85 + days)
+    energy = [m for name in ("north", "south") for m in sites.region("2017", "2022-12", name)]
+    feeds = sites.wind_farm(times) | sites.spot_market(times) | {"consumption": energy}
+    span = ["--from", times[24 * 83].isoformat(), "--to", times[-24 * 2].isoformat()]
+    kafka, url = servers[0].topics(), servers[1].database()
+    series = SERIES | {"archive": sites.TOWN | {"resolution": "5min", "models": ["naive"]}}
+    config = sites.write_site(tmp_path, series, feeds, kafka=kafka, store={"url": url})
+    winnow("replay", config, *span, "--out", tmp_path)
+    for topic, messages in feeds.items():
+        send(kafka, topic, *messages)
+    send(kafka, "load", *BAD, *archive(old_readings))
+    facts = old_readings + sum(map(len, feeds.values()))
+
+    progress = "SELECT (SELECT coalesce(sum(version), 0) FROM cursors) + count(*) FROM facts"
+    with Fleet([WINNOW, "worker", config, *span], tmp_path, servers, seed) as fleet:
+        kinds = [
+            fleet.kill_worker,
+            fleet.freeze_worker,
+            fleet.restart_broker,
+            fleet.restart_database,
+        ]
+        plan, chance = [kinds[number % 4] for number in range(faults)], random.Random(seed)
+        chance.shuffle(plan)
+        for fault in plan:
+            goal = scalar(url, progress) + chance.randint(1, 20)
+            wait_for(lambda goal=goal: scalar(url, progress) >= goal, 180)
+            assert [worker.poll() for worker in fleet.workers] == [None, None]
+            print(f"{fault.__name__} at {scalar(url, progress) - facts:+} from the end of ingest")
+            fault()
+        assert [worker.wait(180 + 10 * faults) for worker in fleet.workers] == [0, 0]
+
+    assert scalar(url, "SELECT count(*) FROM facts") == facts
+    assert len(received(kafka, "dead-letters")) == len(BAD)
+    for topic in TOPICS:
+        lines = (tmp_path / f"{topic}.jsonl").read_text().splitlines()
+        replayed, sent = (
+            [message for message in messages if message["series"] != "archive"]
+            for messages in (in_order(map(json.loads, lines)), received(kafka, topic))
+        )
+        assert replayed or topic == "alerts"
+        assert sent == replayed
+
+
+def test_a_worker_waits_for_servers_that_are_away_when_it_starts(tmp_path, servers):
+    (broker, postgres), port = servers, free_port()
+    kafka, listen = broker.topics(), {"listen": f"127.0.0.1:{port}"}
+    tables = {"kafka": kafka, "store": {"url": postgres.database()}, "metrics": listen}
+    config, log = sites.write_site(tmp_path, {"farm": sites.FARM}, **tables), tmp_path / "log"
+    broker.stop(signal.SIGKILL)
+    postgres.stop(signal.SIGINT)
+    with running([WINNOW, "worker", config], log) as worker:
+        for server, complaint in ((postgres, "Check store.url"), (broker, "Check kafka.bootstrap")):
+            wait_for(lambda text=complaint: text in log.read_text() and listening(port))
+            assert (get(port, "/healthz")[0], get(port, "/readyz")[0]) == (200, 503)
+            server.start()
+        wait_for(lambda: get(port, "/readyz")[0] == 200)
+        send(kafka, "generation", b"{")
+        wait_for(lambda: received(kafka, "dead-letters"))
+        worker.terminate()
+        assert worker.wait(30) == 0

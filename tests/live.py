@@ -1,0 +1,40 @@
+"""The wall clock's steps without Kafka, with the time handed in."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+from tests.sites import at
+from winnow.feeds.intake import Intake
+from winnow.feeds.letters import Origin
+from winnow.schemas.settings import Settings
+from winnow.steps import runner
+from winnow.steps.agenda import Agenda
+from winnow.steps.live import LiveAgenda
+from winnow.store.store import Store
+
+
+class Service:
+    def __init__(self, folder, series, started):
+        self.store, self.settings = (
+            Store(f"sqlite:///{folder}/a.db", False),
+            Settings(series=series),
+        )
+        self.intake = Intake(self.settings)
+        self.agenda = LiveAgenda(Agenda(self.store, self.settings, at(started)))
+        self.written = set()
+
+    def receive(self, topic, messages, now):
+        origin = Origin("test", 0, at(now) * 1000)
+        self.store.ingest(list(self.intake.decode(topic, json.dumps(messages).encode(), origin)))
+
+    def run(self, now, seconds=10, ingest_lag=0, topic="forecasts"):
+        with ThreadPoolExecutor(1) as pool:
+            for second in range(at(now), at(now) + int(seconds)):
+                for step in self.agenda.ready(second, second - ingest_lag):
+                    self.written |= runner.start(self.store, step, pool).commit().documents.keys()
+        return self.sent(topic)
+
+    def sent(self, topic):
+        sent = [message for message in self.store.messages.unsent() if message.topic == topic]
+        self.store.messages.mark_sent(sent)
+        return [json.loads(message.body) for message in sent]

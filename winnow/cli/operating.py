@@ -1,0 +1,63 @@
+"""Commands for the operator of a live store."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from winnow.cli.options import Config, SeriesName, series_named, settings_in, writing
+from winnow.schemas.errors import UserError
+
+commands = typer.Typer()
+File = Annotated[Path, typer.Argument(metavar="FILE")]
+
+
+@commands.command()
+def reissue(
+    config: Config,
+    series: SeriesName,
+    product: Annotated[
+        str | None, typer.Option(metavar="NAME", help="By default the main one, as day_ahead.")
+    ] = None,
+) -> None:
+    """Send the open forecast again from today's facts, as its next revision."""
+    from winnow.cli.reissuing import reissue_forecast
+
+    settings = settings_in(config)
+    reissue_forecast(settings, series_named(settings, series), product)
+
+
+@commands.command()
+def backup(
+    config: Config,
+    file: File,
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
+) -> None:
+    """Copy the live store to one file. Workers may go on running."""
+    from winnow.schemas.settings import sqlite_path
+    from winnow.store.backup import back_up
+    from winnow.store.store import Store
+
+    url = settings_in(config).store.url
+    with Store.existing(url) as store, writing(file):
+        if file.exists() and (own := sqlite_path(url)) and file.samefile(own):
+            raise UserError(f"{file} is the live store itself. Name another file.")
+        if file.exists() and not force:
+            raise UserError(f"{file} exists. Add --force to replace it, or name another file.")
+        print(f"Saved {_contents(back_up(store.engine, file))} to {file.resolve()}")
+
+
+@commands.command()
+def restore(config: Config, file: File) -> None:
+    """Fill an empty store, on either database, from a backup."""
+    from winnow.store import backup as backups
+
+    counts = backups.restore(file, settings_in(config).store.url)
+    print(f"Restored {_contents(counts)}. Workers will read what came since from Kafka.")
+
+
+def _contents(counts: dict[str, int]) -> str:
+    return (
+        f"{counts['facts']:,} facts, {counts['documents']:,} models and records, "
+        f"and {counts['messages']:,} messages"
+    )

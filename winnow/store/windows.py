@@ -1,0 +1,92 @@
+"""Spans of one stream's facts as arrays, kept in a bounded cache and topped up."""
+
+from threading import Lock
+from typing import NamedTuple
+
+import numpy as np
+from cachetools import LRUCache
+from pydantic_core import from_json
+from sqlalchemy import Connection, Executable, bindparam, select
+
+from winnow.schemas.durations import DAY
+from winnow.store.tables import facts
+from winnow.timeline.facts import Facts, checksum
+
+_CACHE_BYTES = 256 << 20
+_READ_AHEAD = 45 * DAY
+_LONG = 200 * DAY
+_ROWS_AT_ONCE = 5000
+_NUMBERS = ("time", "available_at", "sent_ms", "position", "issued_at")
+_ROWS = select(*facts.c[(*_NUMBERS, "part", "body")]).where(facts.c.stream == bindparam("stream"))
+_BY_TIME = _ROWS.where(facts.c.time >= bindparam("first"), facts.c.time < bindparam("end"))
+# Its times are in a sum, so that the database does not scan the whole window by them.
+_BY_REVISION = _ROWS.where(
+    facts.c.revision > bindparam("revision"),
+    facts.c.time + 0 >= bindparam("first"),
+    facts.c.time + 0 < bindparam("end"),
+)
+
+
+class _Window(NamedTuple):
+    first: int
+    end: int
+    revision: int
+    facts: Facts
+
+
+class Windows:
+    """A stream has a long window and a short one, so a forecast never sorts a training's years."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._cache: LRUCache[tuple[int, bool], _Window] = LRUCache(
+            _CACHE_BYTES, lambda window: min(window.facts.nbytes + 1000, _CACHE_BYTES)
+        )
+
+    def read(
+        self, connection: Connection, stream: int, revision: int, first: int, end: int
+    ) -> Facts:
+        """The facts about times from `first` up to `end`, of a stream that is at `revision`."""
+        key = stream, end - first > _LONG
+        with self._lock:
+            window = self._cache.get(key)
+        if window is None or first > window.end or end < window.first:
+            window = _Window(first, first, revision, Facts.empty())
+        elif window.first < (oldest := first - max(_LONG, end - first) // 2) - _READ_AHEAD:
+            window = window._replace(first=oldest, facts=window.facts.between(oldest, window.end))
+        window = _topped_up(connection, stream, revision, window, first, end)
+        with self._lock:
+            self._cache[key] = window
+        return window.facts.between(first, end)
+
+
+def _topped_up(
+    connection: Connection, stream: int, revision: int, old: _Window, first: int, end: int
+) -> _Window:
+    first, end = min(first, old.first), end + _READ_AHEAD if end > old.end else old.end
+    pieces = []
+    for since, until in ((first, old.first), (old.end, end)):
+        if since < until:
+            pieces += _fetch(connection, _BY_TIME, stream=stream, first=since, end=until)
+    if revision != old.revision:
+        span = {"first": old.first, "end": old.end}
+        pieces += _fetch(connection, _BY_REVISION, stream=stream, revision=old.revision, **span)
+    return _Window(
+        first, end, revision, Facts.merged([old.facts, *pieces]) if pieces else old.facts
+    )
+
+
+def _fetch(connection: Connection, query: Executable, **values: int) -> list[Facts]:
+    """In pieces, since a row takes ten times the memory as Python objects."""
+    pieces = []
+    for rows in connection.execute(query, values).partitions(_ROWS_AT_ONCE):
+        *numbers, parts, bodies = zip(*rows, strict=True)
+        fields = from_json(f"[{','.join(bodies)}]")
+        columns = dict(zip(_NUMBERS, np.array(numbers, np.int64), strict=True))
+        named = {
+            name: np.array([row.get(name, np.nan) for row in fields], float)
+            for name in set().union(*fields)
+        }
+        part = np.array([checksum(part) for part in parts], np.int64)
+        pieces.append(Facts(**columns, part=part, values=named))
+    return pieces

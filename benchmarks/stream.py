@@ -2,7 +2,7 @@
 
     python benchmarks/stream.py [ingest] [latency] [fleet]
 
-The last line is JSON. It needs Java 17, Maven and about 10 GB of temporary disk.
+The last line is JSON. It needs Java 17, Maven and about 6 GB of temporary disk.
 """
 
 import json
@@ -19,17 +19,17 @@ from threading import Event, Thread
 import numpy as np
 from kafka import TopicPartition
 from service import fleet, servers
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from winnow.schemas.durations import HOUR
 from winnow.schemas.outputs import stamp
 from winnow.schemas.settings import Settings
 from winnow.store.documents import Document
 from winnow.store.store import Store
-from winnow.store.tables import cursors
+from winnow.store.tables import cursors, facts
 from winnow.streams.connection import reader, writer
 
-SINGLES, BATCHED, ARRAY = 200_000, 1_000_000, 500
+SINGLES, BATCHED, ARRAY = 100_000, 500_000, 500
 RUNS, REVALUED = 150, 40
 
 
@@ -72,7 +72,8 @@ def _stored_per_second(folder: Path, bootstrap: str, count: int, size: int) -> t
 
         with servers.worker(config, settings):
             servers.wait_for(all_stored, every=0.02)
-            assert servers.metrics(settings)["winnow_facts_total", "generation"] >= count * 0.99
+        with store.engine.connect() as connection:
+            assert connection.scalar(select(func.count()).select_from(facts)) == count
     began, skipped = next(sample for sample in progress if sample[1] >= records // 10)
     return size * (records - skipped) / (progress[-1][0] - began), topic
 
@@ -84,7 +85,7 @@ def latency(folder: Path, bootstrap: str, trained: dict[str, Document]) -> dict[
     with Store(settings.store.url) as store:
         for number, name in enumerate(names):
             store.ingest(fleet.history(name, 365 if number < REVALUED else fleet.RECENT_DAYS))
-        fleet.copy_models(store, settings, trained)
+        fleet.copy_models(store, settings, trained, "intraday")
         _keep_clear_of_a_quarter_hour(100)
         fleet.mark_up_to_date(store, settings, names[:REVALUED])
         with (
@@ -122,7 +123,7 @@ def gate(folder: Path, bootstrap: str, trained: dict[str, Document]) -> dict[str
     with Store(settings.store.url, durable=False) as store:
         for name in settings.series:
             store.ingest(fleet.history(name, fleet.RECENT_DAYS))
-        fleet.copy_models(store, settings, trained)
+        fleet.copy_models(store, settings, trained, "day_ahead")
         due = int(time.time()) + 40
         config, settings = fleet.configure(folder / "fleet", bootstrap, 1000, due)
         fleet.mark_up_to_date(store, settings)

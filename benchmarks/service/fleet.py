@@ -95,24 +95,30 @@ def train_one(folder: Path, bootstrap: str) -> dict[str, Document]:
     return {r.name: Document.unpacked(r.body) for r in rows if r.name.startswith(("model", "back"))}
 
 
-def copy_models(store: Store, settings: Settings, trained: dict[str, Document]) -> None:
-    """Give every farm its own copy in the store."""
-    store.cursors.begin(["copy"], 1)
-    pools = {task.series.name: task.pool for task in tasks_of(settings)}
-    for version, (name, pool) in enumerate(pools.items(), 1):
+def copy_models(
+    store: Store, settings: Settings, trained: dict[str, Document], product: str
+) -> None:
+    """Give every farm its own copy in the store, as its training for one product would."""
+    tasks = [t for t in tasks_of(settings) if t.phase is Phase.TRAIN and t.product.name == product]
+    store.cursors.begin([task.key for task in tasks], 1)
+    for task in tasks:
         copies = {
-            key.replace("farm0", name): Document(header | {"shape": pool.shape}, arrays)
+            key.replace("farm0", task.series.name): Document(
+                header | {"shape": task.pool.shape}, arrays
+            )
             for key, (header, arrays) in trained.items()
+            if product in key
         }
-        store.commit(Cursor("copy", 0, version, None, {}), Outcome(documents=copies))
+        store.commit(Cursor(task.key, 0, 1, None, {}), Outcome(documents=copies))
 
 
 def mark_up_to_date(store: Store, settings: Settings, to_revalue: Collection[str] = ()) -> None:
     """As if each task had just run, except the revaluations of those farms."""
     now, revisions, tasks = int(time.time()), store.facts.revisions(), tasks_of(settings)
     store.cursors.begin([task.key for task in tasks], now)
+    cursors = store.cursors.read()
     for task in tasks:
         news = sum(revisions[stream].batches for stream in task.triggers if stream in revisions)
         seen = task.fingerprint if task.phase.routine else news or None
         if task.phase is not Phase.REVALUE or task.series.name not in to_revalue:
-            store.commit(Cursor(task.key, now, 1, seen, {}), Outcome())
+            store.commit(Cursor(task.key, now, cursors[task.key].version + 1, seen, {}), Outcome())

@@ -110,7 +110,8 @@ class Duties:
             await send_all(self._app, [(topic, s.task.series.name, s.task.key) for s in steps])
 
     async def _run_steps(self) -> None:
-        await self._steps.work(self._jobs.pool)
+        # One step computes while the other waits for the database.
+        await asyncio.gather(*(self._steps.work(self._jobs.pool) for _ in range(2)))
 
     async def _relay(self) -> None:
         await relay(self._app, self._store, self._settings.kafka, self._metrics, self._name)

@@ -21,6 +21,7 @@ class Scheduler:
         self._woken: dict[tuple[str, int], float] = {}
         self._done: dict[str, int] = {}
         self._ours: set[str] = set()
+        self._busy: dict[str, Step] = {}
         self._look_again, self._work_waits = asyncio.Event(), asyncio.Event()
 
     def claim(self, key: str) -> None:
@@ -30,10 +31,12 @@ class Scheduler:
             self._work_waits.set()
 
     async def next_step(self) -> Step:
-        """The most urgent of the steps that this worker was woken for."""
+        """The most urgent step that this worker was woken for. A series has one at a time."""
         while True:
             for key in self._ready:
-                if key in self._ours and (step := self._pending(key)):
+                step = self._pending(key) if key in self._ours else None
+                if step and step.task.series.name not in self._busy:
+                    self._busy[step.task.series.name] = step
                     return step
             self._work_waits.clear()
             await self._work_waits.wait()
@@ -42,6 +45,9 @@ class Scheduler:
         """Once nothing waits, look again at once: the next phase may have needed this step."""
         self._done[step.task.key] = step.cursor.version
         self._ours.discard(step.task.key)
+        if self._busy.get(step.task.series.name) is step:
+            del self._busy[step.task.series.name]
+            self._work_waits.set()
         if not self._ours:
             self._look_again.set()
 
@@ -61,7 +67,7 @@ class Scheduler:
             await wake(self._unwoken([step for step in steps if not step.task.phase.heavy]))
             # With many series, looking must leave most of the time for the steps themselves.
             with suppress(TimeoutError):
-                pause = min(max(_TICK_SECONDS, 10 * cost), 10 * _TICK_SECONDS)
+                pause = min(max(_TICK_SECONDS, 20 * cost), 10 * _TICK_SECONDS)
                 await asyncio.wait_for(self._look_again.wait(), pause)
 
     def _timed_look(self) -> tuple[list[Step], float]:

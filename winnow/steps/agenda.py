@@ -1,6 +1,7 @@
 """What is due. It follows from the settings, the facts and the last step done, and nothing else."""
 
 from collections import defaultdict
+from functools import lru_cache
 from itertools import islice
 
 from winnow.schemas.durations import DAY, HOUR
@@ -96,6 +97,7 @@ class Agenda:
         return min((time for time in times if time is not None), default=None)
 
 
+@lru_cache(maxsize=1 << 14)
 def _next_routine(task: Task, after: int) -> int:
     series, grid = task.series, Grid.of(task.series)
     days = series.retention.every // DAY if task.phase is Phase.REVALUE else 1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from cachetools import LRUCache
 from pydantic_core import from_json
-from sqlalchemy import Connection, Executable, bindparam, select
+from sqlalchemy import Connection, Executable, Text, bindparam, func, literal_column, select
 
 from winnow.schemas.durations import DAY
 from winnow.store.tables import facts
@@ -15,9 +15,14 @@ from winnow.timeline.facts import Facts, checksum
 _CACHE_BYTES = 256 << 20
 _READ_AHEAD = 45 * DAY
 _LONG = 200 * DAY
-_ROWS_AT_ONCE = 5000
 _NUMBERS = ("time", "available_at", "sent_ms", "position", "issued_at")
-_ROWS = select(*facts.c[(*_NUMBERS, "part", "body")]).where(facts.c.stream == bindparam("stream"))
+# The database joins a month of rows into two texts. Python objects for each row would be slow.
+_LISTS = literal_column(" || ',' || ".join(_NUMBERS), Text), facts.c.body
+_ROWS = (
+    select(facts.c.part, *(func.aggregate_strings(column, ",") for column in _LISTS))
+    .where(facts.c.stream == bindparam("stream"))
+    .group_by(facts.c.time // (30 * DAY), facts.c.part)
+)
 _BY_TIME = _ROWS.where(facts.c.time >= bindparam("first"), facts.c.time < bindparam("end"))
 # Its times are in a sum, so that the database does not scan the whole window by them.
 _BY_REVISION = _ROWS.where(
@@ -77,16 +82,14 @@ def _topped_up(
 
 
 def _fetch(connection: Connection, query: Executable, **values: int) -> list[Facts]:
-    """In pieces, since a row takes ten times the memory as Python objects."""
     pieces = []
-    for rows in connection.execute(query, values).partitions(_ROWS_AT_ONCE):
-        *numbers, parts, bodies = zip(*rows, strict=True)
-        fields = from_json(f"[{','.join(bodies)}]")
-        columns = dict(zip(_NUMBERS, np.array(numbers, np.int64), strict=True))
+    for part, numbers, bodies in connection.execute(query, values):
+        fields = from_json(f"[{bodies}]")
+        columns = np.fromstring(numbers, np.int64, sep=",").reshape(len(fields), -1).T
         named = {
             name: np.array([row.get(name, np.nan) for row in fields], float)
             for name in set().union(*fields)
         }
-        part = np.array([checksum(part) for part in parts], np.int64)
-        pieces.append(Facts(**columns, part=part, values=named))
+        parts = np.full(len(fields), checksum(part))
+        pieces.append(Facts(**dict(zip(_NUMBERS, columns, strict=True)), part=parts, values=named))
     return pieces

@@ -1,5 +1,6 @@
 """The Faust app, set up so that it loses nothing."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
@@ -28,14 +29,31 @@ class _CommittedReads(AIOKafkaConsumerThread):  # type: ignore[misc]
             self.consumer.in_transaction = False
 
 
+class _QuickConsumer(Consumer):  # type: ignore[misc]
+    def _new_consumer_thread(self) -> Any:
+        return _CommittedReads(self, loop=self.loop, beacon=self.beacon)
+
+    async def wait_first(self, *waits: Any, **options: Any) -> Any:
+        """Faust races each record's delivery against a rebalance, which is most of its time.
+
+        A delivery hardly ever has to wait, so the race is held only then. It is the one caller
+        with two things to wait for, and it ignores the result.
+        """
+        if len(waits) != 2:
+            return await super().wait_first(*waits, **options)
+        delivery, rebalance = asyncio.ensure_future(waits[0]), waits[1]
+        await asyncio.sleep(0)
+        if not delivery.done():
+            return await super().wait_first(delivery, rebalance)
+        rebalance.close()
+        return delivery.result()
+
+
 def faust_app(kafka: Kafka, folder: str, resume_at: Callable[[], Awaitable[Positions]]) -> Any:
     """An app that takes raw bytes, and reads the input topics from where the store says."""
 
-    class ResumingConsumer(Consumer):  # type: ignore[misc]
+    class ResumingConsumer(_QuickConsumer):
         """A new or restored store lacks facts that the group has long since committed."""
-
-        def _new_consumer_thread(self) -> Any:
-            return _CommittedReads(self, loop=self.loop, beacon=self.beacon)
 
         async def seek_to_committed(self) -> Mapping[TP, int]:
             committed = await super().seek_to_committed()

@@ -103,7 +103,22 @@ class Track:
         """For each time, when it or any later time was first known."""
         return np.minimum.accumulate(self.available_at[self._opens][::-1])[::-1]
 
+    @cached_property
+    def _finals(self) -> Floats:
+        return self.final().value
+
+    @cached_property
+    def _whole_from(self) -> float:
+        """From when each time has its final value. A forecast looks up nothing earlier."""
+        whole = len(self.time) and np.isfinite(self.value).all()
+        return self.available_at.max() if whole else np.inf
+
+    def _is_whole(self, as_of: ArrayLike) -> bool:
+        return bool((np.asarray(as_of) >= self._whole_from).all()) and len(self.time) > 0
+
     def _version(self, rank: Ints, as_of: Ints) -> Floats:
+        if self._is_whole(as_of):
+            return self._finals[rank]
         found = np.searchsorted(self._keys, rank * _SPAN + as_of + _ZERO, side="right") - 1
         known = (found >= 0) & (self._keys[found] // _SPAN == rank)
         return np.where(known, self.value[found], np.nan)
@@ -112,6 +127,8 @@ class Track:
         self, times: ArrayLike, as_of: ArrayLike, within: int, direction: int
     ) -> tuple[Ints, Floats]:
         shape = np.broadcast(times, as_of).shape
+        if shape == np.shape(times) and self._is_whole(as_of):
+            return self._nearest_final(np.asarray(times, np.int64), within, direction)
         wanted, known_by = (np.broadcast_to(array, shape).ravel() for array in (times, as_of))
         found, values = wanted.astype(np.int64), np.full(len(wanted), np.nan)
         newest = np.searchsorted(self._frontier, known_by, side="right") - 1
@@ -128,3 +145,14 @@ class Track:
             rows = rows[missing]
             rank[rows] += direction
         return found.reshape(shape), values.reshape(shape)
+
+    def _nearest_final(self, times: Ints, within: int, direction: int) -> tuple[Ints, Floats]:
+        rank = self._times.searchsorted(times, "right" if direction < 0 else "left") - (
+            direction < 0
+        )
+        found = self._times.take(rank, mode="clip")
+        gap = (found - times) * direction
+        near = (gap >= 0) & (gap <= within)
+        return np.where(near, found, times), np.where(
+            near, self._finals.take(rank, mode="clip"), np.nan
+        )

@@ -13,10 +13,6 @@ from winnow.schemas.series import Series, did_you_mean
 from winnow.schemas.settings import Settings, sqlite_path, sqlite_url
 from winnow.timeline.calendars import holiday_calendar
 
-_FOR_EVERY_KIND = {
-    "name", "kind", "timezone", "resolution", "drivers", "quantiles", "objective", "models",
-    "calendar", "pool", "published", "description",
-}  # fmt: skip
 _EACH, _MOST_NAMES = "*", 10_000
 _MOST_SISTERS = 12
 _SHARED_BY_A_POOL = (
@@ -63,8 +59,8 @@ def _check_series(series: Series) -> None:
     for name in kind.required:
         if getattr(series, name) is None:
             raise ValueError(f"{where}.{name} is required for a {kind.name} series.")
-    for name in sorted(series.model_fields_set - _FOR_EVERY_KIND):
-        if name not in kind.required + kind.optional:
+    for name in sorted(series.model_fields_set):
+        if not kind.takes(name):
             raise ValueError(f"{where}.{name} does not apply to a {kind.name} series. Remove it.")
     if series.resolution not in kind.resolutions:
         choices = ", ".join(choice or "none at all" for choice in kind.resolutions)

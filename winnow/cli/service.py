@@ -2,7 +2,6 @@
 
 import signal
 import sys
-import time
 from pathlib import Path
 from typing import Annotated
 
@@ -88,11 +87,12 @@ def retake(
 def status(config: Config) -> None:
     """Show each series' health, from the live store."""
     from winnow.reports.status import status_lines
+    from winnow.store.clock import current_time
     from winnow.store.store import Store
 
     settings = settings_in(config)
     with Store.existing(settings.store.url) as store:
-        print(*status_lines(store, settings, int(time.time())), sep="\n")
+        print(*status_lines(store, settings, current_time(store.engine)), sep="\n")
 
 
 @commands.command()
@@ -103,10 +103,12 @@ def report(
     """Write the report from the live store."""
     from winnow.reports.page import write_report
     from winnow.reports.summary import summarise
+    from winnow.store.clock import current_time
     from winnow.store.store import Store
 
-    settings, now = settings_in(config), int(time.time())
+    settings = settings_in(config)
     with Store.existing(settings.store.url) as store, writing(out):
+        now = current_time(store.engine)
         summaries = [summarise(store, series, now) for series in settings.series.values()]
         write_report(store, summaries, out, now)
     print(f"Report: {out.resolve()}")

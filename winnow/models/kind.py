@@ -19,6 +19,10 @@ from winnow.timeline.quality import in_another_unit, is_sentinel
 WITHIN_A_DAY = ("5min", "10min", "15min", "20min", "30min", "1h")
 OWN_RECORDS = "(own records)"
 """The source of what needs no feed: the calendar, and the series' own readings."""
+_FOR_EVERY_KIND = (
+    "name", "kind", "timezone", "resolution", "drivers", "quantiles", "objective", "models",
+    "calendar", "pool", "published", "description",
+)  # fmt: skip
 
 
 class Kind(ABC):
@@ -118,6 +122,10 @@ class Kind(ABC):
     def every_model(self) -> tuple[type[Model], ...]:
         """All that a series can name."""
         return self.naive, *self.models, *self.rivals
+
+    def takes(self, setting: str) -> bool:
+        """Whether a series of this kind may have that setting."""
+        return setting in (*_FOR_EVERY_KIND, *self.required, *self.optional)
 
     def able(self, product: str) -> list[type[Model]]:
         """Those that can make this product."""

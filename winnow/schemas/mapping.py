@@ -46,24 +46,49 @@ class Mapping(Table):
     """What is said here overrides the message's own field names and units."""
 
     topic: InputTopic
+    """The input topic that the rows belong to."""
     series: str | None = None
+    """The same for every row, where no column gives it."""
     source: str | None = None
+    """The same, for weather and indicators."""
     part: str | None = None
+    """The same, for one turbine's rows."""
     reason: Literal["maintenance", "outage", "curtailment"] | None = None
+    """The same, for availability."""
     columns: dict[str, Columns] = Field(default_factory=dict)
+    """Message field to column. A time may be `["date", "time or slot"]`, or `["year", "month"]`
+    with a day and a time after them. `horizon` is hours from `issued_at` to `time`, and stands in
+    for either."""
     values: dict[Name, Column] = Field(default_factory=dict)
+    """Weather or indicator name to column. By default, every other column of numbers."""
     series_columns: dict[str, Column] = Field(default_factory=dict)
+    """One column a series: `{ north = "wp1", south = "wp2" }`."""
     part_columns: dict[str, Column] = Field(default_factory=dict)
+    """One column a turbine."""
     where: dict[str, Choices] = Field(default_factory=dict)
+    """Keeps only some rows: `{ State = ["GA", "FL"] }`."""
     units: dict[str, str | float] = Field(default_factory=dict)
+    """Field or value name to [unit](feeds.md#units)."""
     stamp: Literal["start", "end"] = "start"
+    """Which edge of its interval a row's time names. Weather keeps its instant, and with `end` its
+    midnight belongs to the day before for `issued`."""
     interval: Duration | None = None
+    """The length of a row, for end stamps, slots and energy. By default the series' resolution, or
+    a file's own spacing if that is shorter. Set it on a stream of shorter rows."""
     timezone: Zone | None = None
+    """Of stamps without an offset. By default the series'. Weather and indicators need it."""
     issued: Publication | None = None
-    delay: Duration = 0
+    """For drivers without an issue time: `D-1 05:00` in `timezone`, or `+20d` after the month (or
+    `interval`, or for a yearly series the year) that an indicator describes."""
+    delay: Duration = Field("0s", validate_default=True)
+    """From issue or publication until a row is in hand. On Kafka the record's time counts instead,
+    unless it is over a day later."""
     time_format: str | None = None
+    """`epoch_s`, `epoch_ms`, `epoch_us`, `epoch_ns`, `excel`, or a `strptime` pattern."""
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    """Where the whole column does not settle `2/1/2021`."""
     decimal: Literal[".", ","] | None = None
+    """Where the file's other numbers do not settle `1.234`."""
 
     @property
     def fields(self) -> list[str]:
@@ -119,10 +144,18 @@ class FileFeed(Mapping):
     """A file, or a glob of files, that holds one topic's messages."""
 
     path: Path
+    """`.jsonl`, `.csv`, `.tsv`, `.txt`, `.xlsx`, `.xls` or `.parquet`. A glob is read in order of
+    name."""
     sheet: Column | None = None
+    """A name, or a number from 1. By default the first that has the time column."""
     encoding: str | None = None
+    """By default detected among UTF-8, UTF-16, GBK, cp932 and cp1252."""
     day_columns: tuple[Column, Column] | None = None
+    """`["first", "last"]` of one row a day. Not needed where just 24, 48 or 96 other columns have a
+    digit in their names."""
     year_to_date: bool = False
+    """Monthly totals since January. Without a January, it and February share their total by their
+    days, and both are known when February's is. A month after any other missing total is a gap."""
 
     @field_validator("encoding")
     @classmethod
@@ -144,3 +177,4 @@ class StreamFeed(Mapping):
     """A Kafka topic that the user already has. winnow never creates it."""
 
     origin: str = Field(alias="from", pattern=r"^[A-Za-z0-9_.-]{1,249}$")
+    """The topic's name on the broker."""

@@ -31,7 +31,11 @@ def message_id(*step: str | int | None) -> str:
 class Part(BaseModel):
     """Nothing that winnow sends holds NaN or an infinity."""
 
-    model_config = ConfigDict(allow_inf_nan=False)
+    model_config = ConfigDict(
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        json_schema_serialization_defaults_required=True,
+    )
 
 
 class Output(Part):
@@ -40,39 +44,56 @@ class Output(Part):
     topic_name: ClassVar[str]
 
     schema_version: int = 1
+    """Fields may be added without changing it."""
     id: str
+    """The same whenever the same step runs."""
     series: str | None
+    """The series, where one can be told."""
     issued_at: datetime | None
+    """When its Kafka record was sent."""
 
 
 class SeriesOutput(Output):
     """A message of one series' step. `issued_at` is when that step fell due."""
 
     series: str
+    """Also the record's key."""
     issued_at: datetime
+    """When its step fell due."""
 
 
 class Point(Part):
     """The forecast for one interval."""
 
     start: datetime
+    """When the interval starts."""
     end: datetime
+    """When it ends."""
     value: float
+    """The figure with the least expected loss, by the series' `objective`."""
     quantiles: dict[str, float]
+    """By level, such as `0.1`."""
     capped: Occasional = None
     """Under an announced curtailment, the part of `value` that the grid will take."""
     buy_min: Occasional = None
+    """An auction's lowest bid, where its feed has that."""
     buy_max: Occasional = None
+    """Its highest."""
     sell_min: Occasional = None
+    """Its lowest offer."""
     sell_max: Occasional = None
+    """Its highest."""
 
 
 class Peak(Part):
     """The highest point of one local day."""
 
     day: date
+    """The local day."""
     start: datetime
+    """When its highest interval starts."""
     value: float
+    """That interval's forecast."""
 
 
 class Forecast(SeriesOutput):
@@ -81,35 +102,55 @@ class Forecast(SeriesOutput):
     topic_name = "forecasts"
 
     kind: str
+    """The series' kind."""
     product: str
+    """One of the [products](#products)."""
     revision: int = 0
+    """0, and one more for each `winnow reissue`."""
     late: bool
+    """Whether it was made over a minute after `issued_at`."""
     unit: str
+    """Of each value and quantile."""
     model: str
+    """The models with weight, the heaviest first."""
     weights: dict[str, float]
+    """Each model's share of the blend."""
     correction: float
+    """What the last clearing result added to each point."""
     fallback: str | None
+    """Null, or why the naive forecast stood in."""
     points: list[Point]
+    """Empty for a market with no price in the last 30 days."""
     peaks: list[Peak] = Field([], exclude_if=lambda peaks: not peaks)
+    """For load, one for each whole day."""
     screened_inputs: list[str] = Field([], exclude_if=lambda names: not names)
+    """The inputs that a model chose, strongest first."""
     explanation: dict[str, Any] = Field({}, exclude_if=lambda parts: not parts)
+    """For the [planning kinds](planning.md)."""
 
 
 class CurvePoint(Part):
     """A price, and the chance that a bid at that price fills."""
 
     price: float
+    """A bid. One equal to the clearing price fills."""
     fill_probability: float
+    """The chance that it fills."""
     expected_profit: Occasional = None
+    """Where `bid.worth` is set."""
 
 
 class BidPoint(CurvePoint):
     """The advice for one interval."""
 
     start: datetime
+    """When the interval starts."""
     correction: float
+    """What the last clearing result added."""
     quantity: float | None = None
+    """From the settings."""
     curve: list[CurvePoint]
+    """Bids that fill from 1% to 99% of the time."""
     best: CurvePoint | None = None
     """The bid with the most expected profit, where `worth` is set."""
 
@@ -120,9 +161,13 @@ class Bids(SeriesOutput):
     topic_name = "bids"
 
     forecast_id: str
+    """The forecast that it goes with."""
     side: Literal["buy", "sell"]
+    """From the settings."""
     fallback: str | None
+    """As in that forecast."""
     points: list[BidPoint]
+    """One for each of its points."""
 
 
 class Correction(SeriesOutput):
@@ -131,39 +176,58 @@ class Correction(SeriesOutput):
     topic_name = "corrections"
 
     forecast_id: str
+    """The forecast that the result was set against."""
     residual: float
+    """The mean result, less the uncorrected forecast."""
     correction: float
+    """What will be added."""
     weights: dict[str, float]
+    """Each model's share of that forecast."""
 
 
 class Errors(Part):
-    """Over some points. Correlation and R² are null where the readings do not vary."""
+    """Over some points."""
 
     points: int
+    """How many had a sound reading."""
     mae: float
+    """Mean absolute error."""
     mse: float
+    """Mean squared error."""
     rmse: float
+    """Its root."""
     bias: float
+    """The mean of forecast less reading."""
     correlation: float | None
+    """Null where the readings do not vary."""
     r2: float | None
+    """The same."""
     cost: float
+    """What the errors [cost](methods.md#scores)."""
     revenue: float | None = None
+    """Net of `cost`, where `money` is set."""
 
 
 class HorizonScore(Errors):
     """The points that lay this far after the issue time."""
 
     from_hours: float
+    """From the issue time to the first point's start."""
     to_hours: float
+    """To the last point's end."""
 
 
 class GridScore(Part):
     """The grid operator's scores."""
 
     accuracy: float
+    """The mean over local days of 1 − RMSE / capacity."""
     pass_rate: float
+    """The share of points within `tolerance`."""
     charged_mwh: float
+    """What the shortfall in accuracy is charged as."""
     charge: float | None
+    """The same in money, where there is a price."""
 
 
 class Score(Errors, SeriesOutput):
@@ -172,27 +236,44 @@ class Score(Errors, SeriesOutput):
     topic_name = "scores"
 
     forecast_id: str
+    """The forecast that is scored."""
     product: str
+    """Its product."""
     revision: int = 0
+    """Its revision. Reports and metrics count only 0."""
     pinball: float
+    """The mean over its quantiles."""
     coverage: float
+    """The share of readings between its outermost quantiles."""
     naive_cost: float
+    """What the naive forecast's errors would have cost."""
     cost_unit: str
+    """The currency, or else the unit of a loss."""
     filled: float | None = None
+    """The share of its bids that filled."""
     profit: float | None = None
+    """Of those bids, where `bid.worth` is set."""
     regret: float | None = None
+    """What knowing the clearing prices would have added."""
     best_regret: float | None = None
+    """The same for the `best` bids."""
     grid: GridScore | None
+    """Where the series has `grid`."""
     horizons: list[HorizonScore]
+    """The same errors for each band of horizons."""
 
 
 class DayValue(Part):
     """The loss that one local day saves when it is trained on."""
 
     start: datetime
+    """When the local day starts."""
     value: float
+    """The loss that it saves in a year. Higher is better."""
     error: float
+    """The standard error from sampling."""
     kept: bool
+    """Whether it is trained on."""
     reason: str | None
     """Why it is not kept: low_value, max_days, dropped, quality, no_inputs or too_old."""
 
@@ -201,15 +282,20 @@ class InputValue(Part):
     """An input's or a source's share of the loss that is saved, and the loss without it alone."""
 
     name: str
+    """The input or source."""
     value: float
+    """Its fair share of the loss that is saved in a year."""
     error: float
+    """The standard error from sampling."""
     without: float
+    """What the loss grows by if it alone goes."""
 
 
 class FeatureValue(InputValue):
     """The same, and whether the models still read it."""
 
     kept: bool
+    """Whether the models still read it."""
 
 
 class Valuation(SeriesOutput):
@@ -218,10 +304,15 @@ class Valuation(SeriesOutput):
     topic_name = "valuations"
 
     unit: str
+    """The currency, or else MWh."""
     samples: list[DayValue]
+    """The days, oldest first."""
     features: list[FeatureValue]
+    """The inputs."""
     sources: list[InputValue]
+    """The feeds that they come from."""
     saving: float | None
+    """The share of held-out loss that this pruning saved."""
 
 
 class Alert(SeriesOutput):
@@ -230,9 +321,13 @@ class Alert(SeriesOutput):
     topic_name = "alerts"
 
     code: str
+    """One of the [alerts of a series](monitoring.md#alerts-of-a-series)."""
     severity: Literal["warning", "critical"]
+    """Critical where forecasts are at stake."""
     state: Literal["firing", "resolved"]
+    """Each is sent once."""
     message: str
+    """For a person."""
 
 
 class DeadLetter(Output):
@@ -241,9 +336,13 @@ class DeadLetter(Output):
     topic_name = "dead-letters"
 
     topic: str
+    """Where it was sent."""
     where: str
+    """Its offset or line, and its item."""
     reason: str
+    """Why it was refused."""
     raw: str | None
+    """What it said."""
 
 
 OUTPUTS: dict[str, type[Output]] = {

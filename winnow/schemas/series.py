@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from winnow.schemas.durations import DAY, HOUR, Clock, Duration, Publication
+from winnow.schemas.durations import DAY, Clock, Duration, Publication
 
 Resolution = Literal["5min", "10min", "15min", "20min", "30min", "1h", "1mo", "1y"]
 Objective = Literal["rmse", "mae", "mape", "money"]
@@ -50,7 +50,9 @@ Capacity = Annotated[
 class Table(BaseModel):
     """A table of settings, which refuses a name that it does not know."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -67,29 +69,43 @@ class Money(Table):
     """What a MWh earns, and what each MWh of forecast error costs."""
 
     currency: str
+    """A label."""
     revenue: float = 0
+    """For each MWh produced."""
     over: float = Field(gt=0)
+    """For each MWh forecast too high."""
     under: float = Field(gt=0)
+    """For each MWh too low."""
 
 
 class GridRules(Table):
     """How the grid operator scores and charges a farm's forecasts."""
 
     accuracy: Probability = 0.85
+    """What a day-ahead forecast must reach."""
     intraday_accuracy: Probability = 0.9
+    """What an intraday one must."""
     tolerance: Probability = 0.25
+    """The share of capacity within which a point passes."""
     hours: float = Field(1, ge=0)
+    """A shortfall is charged as this many hours at capacity."""
     price: float | None = Field(None, ge=0)
+    """Of a charged MWh. By default `money.revenue`."""
 
 
 class Retention(Table):
     """Whether, and how often, training days are valued and pruned."""
 
     enabled: bool = True
-    every: Duration = 7 * DAY
+    """Whether days are valued and pruned."""
+    every: Duration = Field("7d", validate_default=True)
+    """How often, in whole days."""
     max_days: int = Field(730, ge=60)
+    """The most days that are trained on."""
     pin: tuple[date, ...] = ()
+    """Days that always stay."""
     drop: tuple[date, ...] = ()
+    """Days that always go."""
 
     @field_validator("every")
     @classmethod
@@ -109,13 +125,21 @@ class Bid(Table):
     """The bid advice that goes with each forecast."""
 
     side: Literal["buy", "sell"]
+    """Whether you buy or sell."""
     fill_probability: Probability = 0.8
+    """How often `price` should fill."""
     quantity: float | None = Field(None, gt=0)
+    """For each interval or round. Profits are for 1 without it."""
     tick: float | None = Field(None, ge=1e-6)
+    """Prices are rounded to it, towards filling."""
     floor: float | None = None
+    """The lowest price that may be bid."""
     cap: float | None = None
+    """The highest."""
     pricing: Literal["uniform", "pay_as_bid"] = "uniform"
+    """Whether a filled bid trades at the clearing price or its own."""
     worth: float | None = None
+    """What the power is worth to a buyer, or costs a seller."""
 
     @field_validator("pricing", mode="before")
     @classmethod
@@ -136,17 +160,24 @@ class Boosting(Table):
     """How an investment's AdaBoost models prepare the books."""
 
     filling: Literal["neighbours", "clusters"] = "neighbours"
+    """How a gap in the books is filled."""
     features: Literal["growth", "shares", "standardised"] = "growth"
+    """How their figures are scaled."""
 
 
 class Learner(Table):
     """The mechanisms of an auction's adaptive model."""
 
     forgetting: Literal["auto", "linear", "exponential", "none"] = "auto"
+    """How weights fall with age."""
     inertia: bool = True
+    """Read earlier changes in price, offer and cover."""
     scaling: bool = True
+    """Standardise and clip the features."""
     regularisation: bool = True
+    """A ridge penalty."""
     feedback: bool = True
+    """Read the last forecast's error, and send corrections."""
 
 
 class Series(Table):
@@ -154,29 +185,56 @@ class Series(Table):
 
     name: str
     kind: str
+    """`wind`, `load`, `price`, `auction`, `consumption` or `investment`."""
     timezone: Zone
+    """Such as `Asia/Shanghai`."""
     description: str | None = None
+    """Shown in the report."""
     resolution: Resolution | None = None
+    """Required: up to `1h`; `1mo` for consumption; `1y` for investment. An auction has `1mo` or
+    none."""
     capacity_mw: Capacity | None = None
+    """Required. A number, or dated: `{ 2021-01-01 = 150, 2022-03-01 = 200 }`."""
     parts: int | None = Field(None, ge=1)
-    gate: Clock = 9 * HOUR
+    """How many turbines send readings, each with its `part`."""
+    gate: Clock = Field("09:00", validate_default=True)
+    """The local time at which the next days are forecast."""
     days_ahead: int = Field(1, ge=1, le=10)
+    """Up to 10."""
     intraday_hours: int = Field(4, ge=0, le=24)
+    """Up to 24, and 0 is off. It is most of a replay's time."""
     drivers: tuple[str, ...] | None = None
+    """Sources of weather and indicators, by default its own name. The main one is its own, or else
+    the first."""
     quantiles: tuple[Probability, ...] = Field((0.1, 0.5, 0.9), min_length=1)
+    """The levels that each point gives."""
     objective: Objective | None = None
+    """What `value` minimises. Wind: `money` if that is set, else `rmse`. Price and auction: `mae`.
+    The others: `mape`."""
     retention: Retention = Retention()
+    """[Valuing and pruning](value.md) of training days."""
     models: tuple[str, ...] | None = Field(None, min_length=1)
+    """Pins the [models](methods.md#models) that compete."""
     calendar: str | None = None
+    """Holidays, such as `CN` or `AU-VIC`."""
     pool: str | None = None
+    """Series of one pool share their models."""
     money: Money | None = None
+    """Without it, losses are in MWh."""
     grid: GridRules | None = None
+    """The grid operator's [scores](methods.md#scores)."""
     unit: str | None = None
+    """A label, such as `EUR/MWh`."""
     published: Publication | None = None
+    """When a figure comes out: `D-1 10:30`, or `+20d` after its period."""
     bid: Bid | None = None
+    """Asks for [bid advice](markets.md#bid-advice)."""
     sisters: tuple[str, ...] | None = None
+    """[Auctions that move with this one](markets.md#auctions)."""
     boosting: Boosting = Boosting()
+    """[How the books are prepared](planning.md#investment)."""
     learner: Learner = Learner()
+    """[The mechanisms](markets.md#auctions) of the `adaptive` model."""
 
     @field_validator("quantiles")
     @classmethod

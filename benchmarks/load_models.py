@@ -73,7 +73,7 @@ def report(samples: Samples) -> None:
     tried = np.array(
         [np.vstack([fit_and_predict(m, *fold, 0) for fold in folds]) for m in competing]
     )
-    record = backtest.seed_record(Samples.pooled([b for _, b in folds]), tried, LOAD.bounds, True)
+    record = backtest.seed_record(LOAD, Samples.pooled([b for _, b in folds]), tried)
 
     def show(name: str, quantiles: np.ndarray, note: str = "") -> None:
         mape = 100 * abs(quantiles[:, MEDIAN] / future.target - 1).mean()
@@ -95,4 +95,4 @@ if __name__ == "__main__":
         for name, series in settings.series.items():
             print(name)
             last = store.facts.last_arrival([own_stream(series)], 1 << 40)
-            report(series_samples(store, series, LOAD.products(series)[0], last)[0])
+            report(series_samples(store, series, LOAD.main_product(series), last)[0])

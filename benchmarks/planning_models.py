@@ -116,7 +116,7 @@ def errors_of(settings, years: list[int], pool) -> np.ndarray:
             run_steps(store, settings, issued, issued + 1, pool)
             for name, series in settings.series.items():
                 truth = read_readings(store, series, issued, issued + 366 * 86400, 1 << 33)
-                product = KINDS[series.kind].products(series)[0].name
+                product = KINDS[series.kind].main_product(series).name
                 for forecast in store.messages.newest(Forecast, name, product, 1):
                     starts = [int(point.start.timestamp()) for point in forecast.points]
                     errors += list(

@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from winnow.feeds.files import read_files
+from winnow.schemas.durations import EVER
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import OUTPUTS, DeadLetter
 from winnow.schemas.settings import Settings
@@ -44,8 +45,8 @@ def replay_span(
     """The span that was asked for. By default it is the last quarter of the readings."""
     if start is None or end is None:
         readings = [own_stream(series) for series in settings.series.values()]
-        first = store.facts.next_arrival(readings, -(1 << 40))
-        last = store.facts.last_arrival(readings, 1 << 40)
+        first = store.facts.next_arrival(readings, -EVER)
+        last = store.facts.last_arrival(readings, EVER)
         if first is None or last is None:
             raise UserError("The [[files]] hold no readings, so give both --from and --to.")
         end = last + 1 if end is None else end

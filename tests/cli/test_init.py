@@ -8,7 +8,8 @@ from typer.testing import CliRunner
 from tests import sites
 from winnow.cli import app
 from winnow.config import load_settings
-from winnow.feeds.files import as_message, read_files
+from winnow.feeds.files import read_files
+from winnow.feeds.messages import as_message
 from winnow.schemas.errors import UserError
 
 QUARTERS = pd.date_range("2024-03-01", periods=192, freq="15min")

@@ -4,7 +4,8 @@ import pytest
 
 from tests import sites
 from winnow.config import load_settings
-from winnow.feeds.files import as_message, read_files
+from winnow.feeds.files import read_files
+from winnow.feeds.messages import as_message
 from winnow.timeline.facts import Fact
 
 BERLIN = {"timezone": "Europe/Berlin"}

@@ -6,7 +6,8 @@ import pytest
 
 from tests import sites
 from tests.sites import at
-from winnow.feeds.intake import Intake, Origin
+from winnow.feeds.intake import Intake
+from winnow.feeds.letters import Origin
 from winnow.schemas.settings import Settings
 
 NIGHT = ["2021-10-30T23:00", "2021-10-31T00:00", "2021-10-31T01:00", "2021-10-31T02:00"]

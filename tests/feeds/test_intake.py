@@ -4,7 +4,8 @@ import pytest
 
 from tests import sites
 from tests.sites import at
-from winnow.feeds.intake import Intake, Origin
+from winnow.feeds.intake import Intake
+from winnow.feeds.letters import Origin
 from winnow.schemas.settings import Settings
 
 SHANGHAI = {"timezone": "Asia/Shanghai"}

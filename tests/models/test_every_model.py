@@ -45,7 +45,7 @@ def samples_by_kind(tmp_path_factory):
     with store_of_files(settings) as store:
         for pool in pools_of(settings):
             kind = KINDS[pool.members[0].kind]
-            product = kind.products(pool.members[0])[0]
+            product = kind.main_product(pool.members[0])
             found[kind.name] = pool_samples(store, pool, product, sites.at("2021-06-01"))[0]
     return found
 

@@ -7,7 +7,8 @@ from itertools import islice
 
 from pydantic_core import to_json
 
-from winnow.feeds.files import as_message, read_files
+from winnow.feeds.files import read_files
+from winnow.feeds.messages import as_message
 from winnow.schemas.settings import Settings
 from winnow.timeline.facts import Fact, RefusedReading
 

@@ -27,7 +27,7 @@ class AvailabilityMapper(Mapper):
 
     def _take(self, row: Any, origin: Origin, clock: LocalClock) -> list[Fact | DeadLetter]:
         name = self._series(row)
-        zone = self._zone or ZoneInfo(self._intake.series(name).timezone)
+        zone = self._zone or ZoneInfo(self._intake.roster.series(name).timezone)
         message: dict[str, Any] = {"series": name, "reason": self._reason(row).lower()}
         for field, times in self._edges.items():
             message[field] = stamp(self._instant(field, times, row, zone, clock, name))

@@ -98,7 +98,7 @@ class DriverMapper(Mapper):
     def _by_rule(self, time: int, source: str) -> int:
         mapping, rule = self._mapping, self._mapping.issued
         assert rule is not None
-        zone = self._zone or self._intake.zone_of_source(source) or ZoneInfo("UTC")
+        zone = self._zone or self._intake.roster.zone_of_source(source) or ZoneInfo("UTC")
         within = time - (mapping.stamp == "end")
         offset = steady_offset(zone, within // DAY)
         if offset is None:
@@ -110,7 +110,7 @@ class DriverMapper(Mapper):
             return time + (mapping.interval or 0) + rule.seconds
         first = moment(day * DAY).replace(day=1)
         # A year's books are dated 1 January, and are not known when January ends.
-        yearly = first.month == 1 and self._intake.is_yearly(source)
+        yearly = first.month == 1 and self._intake.roster.is_yearly(source)
         end = (first + timedelta(days=366 if yearly else 31)).replace(day=1)
         return _first_pass(int(end.timestamp()), zone) + rule.seconds
 

@@ -13,7 +13,6 @@ from winnow.feeds.intake import NOT_AN_OBJECT, Intake
 from winnow.feeds.layouts import ObjectLayout, TableLayout
 from winnow.feeds.letters import Origin, as_raw, dead_letter
 from winnow.feeds.limits import LINE_CHARACTERS, MESSAGE_BYTES
-from winnow.feeds.messages import as_message
 from winnow.feeds.records import mapper_for
 from winnow.feeds.tables import Table, check_size, read_table
 from winnow.feeds.text import lines_of
@@ -23,8 +22,6 @@ from winnow.schemas.mapping import FileFeed
 from winnow.schemas.outputs import DeadLetter
 from winnow.schemas.settings import Settings
 from winnow.timeline.facts import Fact
-
-__all__ = ["as_message", "paths_of", "read_files"]
 
 Results = Iterator[Fact | DeadLetter]
 

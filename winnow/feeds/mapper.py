@@ -58,10 +58,12 @@ class Mapper(ABC):
             raise ValueError(f'nothing names the {field}. Set {field} = "…", or columns.{field}')
         (get,) = self._getters(field)
         if field in ("series", "source") and self._layout.table:
-            name = lru_cache(maxsize=1 << 12)(lambda cell: self._intake.spelling(label(cell)))
+            name = lru_cache(maxsize=1 << 12)(
+                lambda cell: self._intake.roster.spelling(label(cell))
+            )
             return lambda row: name(get(row)[:201])
         if field in ("series", "source"):
-            spelt = lru_cache(maxsize=1 << 12)(self._intake.spelling)
+            spelt = lru_cache(maxsize=1 << 12)(self._intake.roster.spelling)
             return lambda row: spelt(label(get(row))[:201])
         return lambda row: label(get(row))
 

@@ -77,7 +77,7 @@ class ReadingMapper(Mapper):
                 # A sheet has the same columns on the day that the clock skips some of them.
                 start = first if first <= second else None
             else:
-                self._intake.series(name)
+                self._intake.roster.series(name)
             try:
                 value = self._figures.read(self._main, cell.get(row), step)
             except ValueError as error:
@@ -128,23 +128,23 @@ class ReadingMapper(Mapper):
             in_range(time)
         except ValueError as error:
             if zone is None:
-                self._intake.series(name)
+                self._intake.roster.series(name)
             raise ValueError(f"start {error}") from None
         if months is not None:
             # A month ends on its last day, or at the first instant of the next.
             return int(months.floor(time - 1)) if ends else time
-        if self._must_fit and Grid.of(self._intake.series(name)).floor(time) != time:
+        if self._must_fit and Grid.of(self._intake.roster.series(name)).floor(time) != time:
             raise ValueError("start is within an interval. Set `interval` to the length of a row")
         return time - step if ends else time
 
     def _rhythm(self, name: str) -> tuple[ZoneInfo | None, int, Grid | None]:
         """A series' time zone, the seconds that its rows cover, and its grid if that is monthly."""
         with suppress(ValueError):
-            grid = Grid.of(self._intake.series(name))
+            grid = Grid.of(self._intake.roster.series(name))
             step = DAY if grid.months else self._start.step(grid.step)
             zone = self._zone or ZoneInfo(grid.timezone)
             self._rhythms[name] = zone, step, grid if grid.months else None
             return self._rhythms[name]
         if self._ends or self._figures.per_interval:
-            self._intake.series(name)
+            self._intake.roster.series(name)
         return self._zone, self._start.spacing, None

@@ -40,11 +40,6 @@ def publication(grid: Grid, rule: PublicationRule) -> Callable[[int], int]:
     return when
 
 
-def published_at(grid: Grid, rule: PublicationRule, time: int) -> int:
-    """The same, for one time."""
-    return publication(grid, rule)(time)
-
-
 @lru_cache(maxsize=1 << 14)
 def _period_end(grid: Grid, time: int) -> int:
     return int(grid.shift(grid.floor(time), 1))

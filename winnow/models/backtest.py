@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from winnow.models.ensemble import Ensemble
+from winnow.models.kind import Kind
 from winnow.models.record import Record
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Floats, Mask
@@ -25,21 +26,19 @@ def folds(samples: Samples) -> list[tuple[Mask, Mask]]:
     ]
 
 
-def seed_record(
-    samples: Samples, quantiles: Floats, bounds: tuple[float, float], naive_competes: bool
-) -> Record:
+def seed_record(kind: Kind, samples: Samples, quantiles: Floats) -> Record:
     """The record of a series' or a pool's backtest, under the weights that it favours itself."""
     rows = np.isfinite(quantiles[0]).all(axis=1)
     samples, quantiles = samples.take(rows), quantiles[:, rows]
     # Two or three years could never tell models apart, unless each series counted.
-    evidence = len(np.unique(samples.member)) if samples.series.resolution == "1y" else 1
+    evidence = len(np.unique(samples.member)) if kind.few_periods else 1
     record = Record.empty(len(quantiles))
     for _ in ("losses, which give the weights", "bands, which depend on them"):
-        ensemble = Ensemble.of(quantiles, samples.lead, record, naive_competes)
+        ensemble = Ensemble.of(quantiles, samples.lead, record, kind.naive_competes(samples.series))
         used = ~ensemble.fallback
         kept, blend = samples.take(used), ensemble.blend[used]
         record = Record.observed(
-            kept.day, kept.lead, quantiles[:, used], blend, kept.target, bounds, 0, kept.scale
+            kept.day, kept.lead, quantiles[:, used], blend, kept.target, kind.bounds, 0, kept.scale
         )
         record = replace(record, evidence=record.evidence * evidence)
     return record

@@ -1,24 +1,21 @@
 """The plug: all that the steps need to know about one kind of series."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 
 from winnow.models.model import Model
-from winnow.models.products import DayAhead, Intraday, Product
+from winnow.models.products import Product
 from winnow.models.samples import Samples, Targets
-from winnow.schemas.durations import HOUR, AfterPeriod, PublicationRule
+from winnow.schemas.durations import AfterPeriod, PublicationRule
 from winnow.schemas.inputs import InputTopic
 from winnow.schemas.series import Objective, Series
 from winnow.timeline.arrays import Floats, Ints, Mask
-from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
-from winnow.timeline.quality import in_another_unit, is_sentinel
+from winnow.timeline.quality import is_sentinel
 
 WITHIN_A_DAY = ("5min", "10min", "15min", "20min", "30min", "1h")
-OWN_RECORDS = "(own records)"
-"""The source of what needs no feed: the calendar, and the series' own readings."""
 _FOR_EVERY_KIND = (
     "name", "kind", "timezone", "resolution", "drivers", "quantiles", "objective", "models",
     "calendar", "pool", "published", "description",
@@ -55,6 +52,8 @@ class Kind(ABC):
     """Whether a forecast names the peak of each of its whole days."""
     shares_record: ClassVar[bool] = False
     """Whether weights and bands come from the whole pool's backtest, repeated at each training."""
+    few_periods: ClassVar[bool] = False
+    """Whether a whole history is a handful of figures, so that each has to count in a test."""
     feedback: ClassVar[bool] = False
     """Whether each result sends a correction for the next forecast."""
 
@@ -69,6 +68,10 @@ class Kind(ABC):
     @abstractmethod
     def features(self, history: History, targets: Targets) -> dict[str, Floats]:
         """Named columns, in which each row holds only what was known at its own issue time."""
+
+    def main_product(self, series: Series) -> Product:
+        """The one that its scores, values and reports are about."""
+        return self.products(series)[0]
 
     def scale(self, history: History, targets: Targets) -> Floats:
         """What each row's target is divided by, so that a pool's series are alike."""
@@ -162,59 +165,3 @@ class Kind(ABC):
             names=tuple(features),
             series=history.series,
         )
-
-
-class PlanningKind(Kind):
-    """Monthly or yearly amounts, of which a series has too few to tell its own errors."""
-
-    bounds = (0.0, np.inf)
-    shares_record = True
-
-    def impossible(self, series: Series, values: Floats) -> Mask:
-        return values < 0
-
-    def faults(self, history: History) -> dict[str, Mask]:
-        return {"wrong_unit": in_another_unit(history.readings.final().value)}
-
-
-class Input(NamedTuple):
-    """One player in the game of features."""
-
-    name: str
-    source: str
-    columns: Floats
-    """(n, some), with nothing missing."""
-    core: bool = False
-    """Core inputs, about twenty columns in all, are the stand-in for days. They always stay."""
-    features: tuple[str, ...] = ()
-    """The real models' features that go when it is dropped."""
-
-    @classmethod
-    def of_driver(cls, name: str, main: str, x: Floats, features: tuple[str, ...]) -> "Input":
-        """A driver that may be dropped, with one bend. `main` is the source of a plain name."""
-        bent = np.c_[x, np.maximum(x[:, 0] - np.median(x[:, 0]), 0)]
-        return cls(name, name.rpartition(":")[0] or main, bent, features=features)
-
-
-class PrunedKind(Kind):
-    """Power in MW, forecast for days and hours ahead, whose training days are valued and pruned."""
-
-    judge: ClassVar[type[Model]]
-    """The real model that must confirm a prune."""
-
-    def products(self, series: Series) -> tuple[Product, ...]:
-        return (DayAhead(), Intraday()) if series.intraday_hours else (DayAhead(),)
-
-    def unit(self, series: Series) -> str:
-        return "MW"
-
-    def loss_unit(self, series: Series) -> tuple[str, float]:
-        return "MWh", Grid.of(series).step / HOUR
-
-    @abstractmethod
-    def inputs(self, samples: Samples, source: str) -> list[Input]:
-        """Its inputs, as a ridge regression can use them. `source` names the series' main one."""
-
-    def extreme(self, samples: Samples) -> Mask:
-        """Rows in conditions so rare that their day is never pruned."""
-        return np.zeros(len(samples), bool)

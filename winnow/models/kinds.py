@@ -5,7 +5,7 @@ from winnow.models.consumption.kind import Consumption
 from winnow.models.investment.kind import Investment
 from winnow.models.kind import Kind
 from winnow.models.load.kind import Load
-from winnow.models.market.kind import Price
+from winnow.models.price.kind import Price
 from winnow.models.wind.kind import Wind
 
 KINDS: dict[str, Kind] = {

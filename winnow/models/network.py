@@ -7,6 +7,7 @@ import numpy as np
 
 from winnow.models.model import LEVELS, Model
 from winnow.models.samples import Samples
+from winnow.models.scaling import moments, standardised
 from winnow.timeline.arrays import Arrays, Floats
 
 _WIDTH = 48
@@ -35,11 +36,7 @@ class QuantileNetwork(Model):
 
     @classmethod
     def fit(cls, samples: Samples, seed: int) -> Arrays:
-        arrays: Arrays = {
-            "mean": np.nanmean(samples.x, axis=0),
-            "deviation": np.nanstd(samples.x, axis=0) + 1e-6,
-            "sites": np.unique(samples.member),
-        }
+        arrays: Arrays = moments(samples.x) | {"sites": np.unique(samples.member)}
         x = _inputs(samples, arrays)
         jitter = np.zeros(x.shape[1], np.float32)
         jitter[: len(samples.names)] = [cls.jitter(name) for name in samples.names]
@@ -104,5 +101,5 @@ class QuantileNetwork(Model):
 
 def _inputs(samples: Samples, arrays: Arrays) -> Floats:
     """Standardised, with a missing value as the mean, and a column for each site of a pool."""
-    x = np.nan_to_num((samples.x - arrays["mean"]) / arrays["deviation"]).clip(-5, 5)
+    x = standardised(samples.x, arrays, 5)
     return np.c_[x, samples.member[:, None] == arrays["sites"]].astype(np.float32)

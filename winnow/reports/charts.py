@@ -21,7 +21,7 @@ _FORECASTS_READ = 3000
 def forecast_chart(store: Store, summary: Summary, now: int) -> Chart:
     """The last forecast of each recent interval, its band, and the readings."""
     series, grid = summary.series, Grid.of(summary.series)
-    product = KINDS[series.kind].products(series)[0].name
+    product = KINDS[series.kind].main_product(series).name
     points: dict[int, Point] = {}
     for forecast in store.messages.newest(Forecast, series.name, product, _FORECASTS_READ, now):
         points = {int(point.start.timestamp()): point for point in forecast.points} | points

@@ -9,7 +9,7 @@ from winnow.models.kinds import KINDS
 from winnow.reports import suspicions
 from winnow.reports.summary import figure
 from winnow.reports.tally import Arrivals, Tally
-from winnow.schemas.durations import DAY, HOUR, MINUTE, YEAR
+from winnow.schemas.durations import DAY, EVER, HOUR, MINUTE, YEAR
 from winnow.schemas.outputs import moment
 from winnow.schemas.series import Series
 from winnow.schemas.settings import Settings
@@ -55,7 +55,7 @@ def _series(store: Store, series: Series, tally: Tally) -> Iterator[str]:
     yield from _extent(series, arrivals, "readings")
     yield from _refused(tally, series.name)
     times = arrivals.times()
-    last_known = store.facts.last_arrival([own_stream(series), *driver_streams(series)], 1 << 40)
+    last_known = store.facts.last_arrival([own_stream(series), *driver_streams(series)], EVER)
     as_of = max(int(times[-1]), last_known or 0) + DAY
     history = read_history(store, series, as_of, as_of - int(times[0]) + YEAR, DAY)
     yield from _flagged(history)

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 from pydantic import ValidationError
 
 from winnow.models.kinds import KINDS
+from winnow.schemas.durations import EVER
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import BidPoint, Bids, Forecast, Point
 from winnow.schemas.series import Series, did_you_mean
@@ -48,7 +49,7 @@ class Selection:
     def span(self, series: Series) -> tuple[int, int]:
         """When the chosen days begin and end in a series' time zone."""
         if self.day is None:
-            return -(1 << 40), 1 << 40
+            return -EVER, EVER
         first = (self.day - date(1970, 1, 1)).days
         start, end = Grid.of(series).at([first, first + self.days])
         return int(start), int(end)

@@ -75,7 +75,7 @@ class Summary:
 
 def summarise(store: Store, series: Series, now: int, scores: int = _SCORES_READ) -> Summary:
     """From a series' messages up to `now`, with at most so many of the newest scores."""
-    product = KINDS[series.kind].products(series)[0].name
+    product = KINDS[series.kind].main_product(series).name
     newest = store.messages.newest
     latest: dict[str, Alert] = {}
     for alert in newest(Alert, series.name, "", 200, now):

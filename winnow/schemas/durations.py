@@ -11,6 +11,8 @@ MINUTE = 60
 HOUR = 3600
 DAY = 86400
 YEAR = 366 * DAY
+EVER = 1 << 40
+"""Later than any time. Its negative is earlier than any."""
 
 _SECONDS = {"s": 1, "min": MINUTE, "h": HOUR, "d": DAY}
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from winnow.models.kind import PrunedKind
 from winnow.models.kinds import KINDS
+from winnow.models.pruned_kind import PrunedKind
 from winnow.models.samples import Samples
+from winnow.schemas.durations import EVER
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import Valuation
 from winnow.schemas.series import Series
@@ -64,7 +65,7 @@ def appraise(store: Store, series: Series, budget: Budget, seed: int) -> Apprais
     kind = KINDS[series.kind]
     if not isinstance(kind, PrunedKind):
         raise UserError(f"{series.name}: the days of a {kind.name} series are not valued.")
-    as_of = store.facts.last_arrival([own_stream(series)], 1 << 40) or 0
+    as_of = store.facts.last_arrival([own_stream(series)], EVER) or 0
     samples, history = samples_to_value(store, series, kind, as_of)
     if (days := len(np.unique(samples.day))) < MIN_DAYS:
         raise UserError(

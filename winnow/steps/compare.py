@@ -15,6 +15,7 @@ from winnow.models.model import LEVELS, Model
 from winnow.models.samples import Samples
 from winnow.models.scores import point_scores
 from winnow.models.trained import fit_and_predict
+from winnow.schemas.durations import EVER
 from winnow.schemas.errors import UserError
 from winnow.schemas.series import Series, did_you_mean
 from winnow.schemas.settings import Settings
@@ -45,7 +46,7 @@ def compare(
     rows: list[dict[str, object]] = []
     for pool in pools_of(settings):
         kind = KINDS[pool.members[0].kind]
-        product = kind.products(pool.members[0])[0]
+        product = kind.main_product(pool.members[0])
         models = [m for m in kind.able(product.name) if not names or m.name in names]
         rows += _trials(store, pool, kind, models, seeds, blocks, processes)
     if not rows:
@@ -62,10 +63,10 @@ def _trials(
     blocks: int,
     processes: Executor,
 ) -> Iterator[dict[str, object]]:
-    last = store.facts.last_arrival([own_stream(series) for series in pool.members], 1 << 40)
+    last = store.facts.last_arrival([own_stream(series) for series in pool.members], EVER)
     if last is None or not models:
         return
-    samples, _ = pool_samples(store, pool, kind.products(pool.members[0])[0], last)
+    samples, _ = pool_samples(store, pool, kind.main_product(pool.members[0]), last)
     if not len(samples):
         return
     for test, splits in _tests(kind, samples).items():
@@ -98,7 +99,7 @@ def _trials(
 def _tests(kind: Kind, samples: Samples) -> dict[str, list[tuple[Samples, Samples]]]:
     """The rows to train on and to forecast, by the title of each test."""
     days = np.unique(samples.day)
-    if samples.series.resolution != "1y":
+    if not kind.few_periods:
         past = samples.take(samples.day < days[int(_TRAINING_SHARE * len(days))])
         # Only forecasts that were issued after the last thing that the models learnt from.
         unseen = samples.issued >= (past.end.max() if len(past) else np.inf)

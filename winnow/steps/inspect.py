@@ -3,7 +3,7 @@
 import numpy as np
 
 from winnow.models.drift import error_growth
-from winnow.schemas.durations import DAY
+from winnow.schemas.durations import DAY, EVER
 from winnow.schemas.outputs import stamp
 from winnow.steps import learnt
 from winnow.steps.history import read_history
@@ -21,7 +21,7 @@ def inspect(store: Store, step: Step) -> Outcome:
     """Look at what came since the last inspection; at first, and after backfill, at everything."""
     series, kind = step.task.series, step.task.kind
     everything = not step.cursor.version or step.seen != step.cursor.seen
-    back, since = (kind.memory, -(1 << 40)) if everything else (kind.lookback, step.cursor.done)
+    back, since = (kind.memory, -EVER) if everything else (kind.lookback, step.cursor.done)
     history = read_history(store, series, step.due, back, step.task.product.horizon(series))
     reading = store.facts.last_arrival([own_stream(series)], step.due)
     driver = store.facts.last_arrival(driver_streams(series), step.due)

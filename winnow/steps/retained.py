@@ -1,7 +1,5 @@
 """Which days and inputs of a series are trained on: the last review's choice, and the user's."""
 
-from datetime import date
-
 import numpy as np
 from pydantic import BaseModel
 
@@ -9,6 +7,7 @@ from winnow.schemas.series import Series
 from winnow.store.documents import Document, put_document
 from winnow.store.store import Store
 from winnow.timeline.arrays import Ints
+from winnow.timeline.calendars import day_number
 from winnow.valuation.retention import Policy
 
 
@@ -45,9 +44,7 @@ def read_retained(store: Store, series: Series) -> Retained:
 def policy_of(store: Store, series: Series) -> Policy:
     """The user's choices. A day whose prune was undone counts as pinned."""
     rules = series.retention
-    pinned, dropped = (
-        {(d - date(1970, 1, 1)).days for d in days} for days in (rules.pin, rules.drop)
-    )
+    pinned, dropped = ({day_number(d) for d in days} for days in (rules.pin, rules.drop))
     return Policy(
         rules.max_days, frozenset(pinned | undone_days(store, series)), frozenset(dropped)
     )

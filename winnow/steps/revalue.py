@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from winnow.models.kind import PrunedKind
 from winnow.models.kinds import KINDS
 from winnow.models.losses import Tariff
+from winnow.models.pruned_kind import PrunedKind
 from winnow.models.samples import Samples
 from winnow.schemas.outputs import DayValue, FeatureValue, InputValue, Valuation, message_id, moment
 from winnow.schemas.series import Series
@@ -53,7 +53,7 @@ def samples_to_value(
     store: Store, series: Series, kind: PrunedKind, as_of: int
 ) -> tuple[Samples, History]:
     """Each reading once, as its main product's nearest gate saw it."""
-    samples, history = series_samples(store, series, kind.products(series)[0], as_of)
+    samples, history = series_samples(store, series, kind.main_product(series), as_of)
     samples = samples.take(samples.lead == 0)
     return samples.take(~samples.lacking(kind.needs(samples)[1])), history
 

@@ -137,10 +137,7 @@ def _backtest_records(task: Task, tested: Samples, trials: list[Any]) -> dict[st
     @cache
     def record_of(member: int | None) -> Record:
         rows = np.ones(len(tested), bool) if member is None else tested.member == member
-        competes = task.kind.naive_competes(task.series)
-        return backtest.seed_record(
-            tested.take(rows), quantiles[:, rows], task.kind.bounds, competes
-        )
+        return backtest.seed_record(task.kind, tested.take(rows), quantiles[:, rows])
 
     product, shared = task.product.name, task.kind.shares_record
     return {

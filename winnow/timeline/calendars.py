@@ -24,6 +24,11 @@ def holiday_calendar(code: str, year: int = 2025) -> holidays.HolidayBase:
         ) from None
 
 
+def day_number(day: date) -> int:
+    """A date as days since 1970, which is how arrays hold it."""
+    return (day - date(1970, 1, 1)).days
+
+
 def weekday(days: Ints) -> Ints:
     """0 for Monday to 6 for Sunday."""
     return (days + 3) % 7

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from winnow.schemas.durations import HOUR
+from winnow.schemas.durations import EVER, HOUR
 from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.timeline.facts import Facts
 from winnow.timeline.track import Track
@@ -79,7 +79,7 @@ def among_refused(readings: Track, refused: Ints) -> Mask:
     They are the short stretches between two refused readings, where many around them are refused.
     """
     after = np.searchsorted(refused, readings.time)
-    edges = np.r_[-(1 << 40), refused, 1 << 40]
+    edges = np.r_[-EVER, refused, EVER]
     enclosed = edges[after + 1] - edges[after] <= _DOUBT_SECONDS
 
     def nearby(times: Ints) -> Ints:

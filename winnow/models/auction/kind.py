@@ -4,21 +4,19 @@ from winnow.models.auction.adaptive import AdaptiveLearner
 from winnow.models.auction.features import earlier_rounds, features, scale_of, side_bids
 from winnow.models.auction.naive import LastPrice
 from winnow.models.auction.rounds import NextRound
-from winnow.models.kind import Kind
+from winnow.models.market_kind import MarketKind
 from winnow.models.products import Product
 from winnow.models.samples import Targets
 from winnow.schemas.durations import YEAR, AtStart, PublicationRule
-from winnow.schemas.series import Objective, Series
+from winnow.schemas.series import Series
 from winnow.timeline.arrays import Floats
 from winnow.timeline.history import History
 
 
-class Auction(Kind):
+class Auction(MarketKind):
     """A market that clears in announced or monthly rounds. `start` is when bidding closes."""
 
     name = "auction"
-    topic = "market"
-    field = "price"
     resolutions = (None, "1mo")
     optional = ("unit", "bid", "learner", "sisters")
 
@@ -26,17 +24,10 @@ class Auction(Kind):
     models = (AdaptiveLearner,)
     lookback = 3 * YEAR
     memory = 20 * YEAR
-    feedback = True
     instants = True
 
     def products(self, series: Series) -> tuple[Product, ...]:
         return (NextRound(),)
-
-    def unit(self, series: Series) -> str:
-        return series.unit or "price"
-
-    def objective(self, series: Series) -> Objective:
-        return series.objective or "mae"
 
     def publication(self, series: Series) -> PublicationRule:
         return series.published or AtStart()

@@ -4,7 +4,7 @@ import numpy as np
 
 from winnow.models.products import Product
 from winnow.models.samples import Targets
-from winnow.schemas.durations import YEAR
+from winnow.schemas.durations import EVER, YEAR
 from winnow.schemas.series import Series
 from winnow.timeline.history import History
 
@@ -22,7 +22,7 @@ class NextRound(Product):
     def targets(self, history: History) -> Targets:
         grid, cleared = history.grid, history.readings.time[-1:]
         start = np.unique(grid.floor(history.facts.time))
-        start = start[start > cleared.max(initial=-(1 << 40))]
+        start = start[start > cleared.max(initial=-EVER)]
         if grid.months:
             start = np.union1d(grid.shift(cleared, 1), start)
         else:

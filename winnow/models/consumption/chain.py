@@ -8,10 +8,10 @@ import numpy as np
 
 from winnow.models.consumption import classical
 from winnow.models.consumption.features import months_ahead, past_months
-from winnow.models.consumption.rivals import Monthly
 from winnow.models.forest import QuantileForest
 from winnow.models.model import MEDIAN
-from winnow.models.periods import LABEL, FlexibleRatioModel
+from winnow.models.periods import LABEL
+from winnow.models.ratio import FlexibleRatioModel, Monthly
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Arrays, Floats
 from winnow.timeline.grid import Grid

@@ -1,6 +1,5 @@
 """What a monthly forecast is made from. Figures are multiples of the last twelve months' mean."""
 
-from datetime import date
 from functools import cache
 
 import numpy as np
@@ -9,7 +8,7 @@ from winnow.models.periods import LABEL, figures_back, logs
 from winnow.models.samples import Samples, Targets
 from winnow.schemas.durations import DAY, YEAR
 from winnow.timeline.arrays import Floats, Ints, first_known, mean_known
-from winnow.timeline.calendars import holiday_calendar, is_day_off
+from winnow.timeline.calendars import day_number, holiday_calendar, is_day_off
 from winnow.timeline.history import History
 
 YEARS = 6
@@ -90,6 +89,6 @@ def _calendar_of(month: int, code: str | None) -> tuple[float, float, float]:
         named = holiday_calendar("CN", year).get_named("春节") or holiday_calendar(
             "CN", year
         ).get_named("Spring Festival")
-        if dates := [(day - date(1970, 1, 1)).days for day in named if day.year == year]:
+        if dates := [day_number(day) for day in named if day.year == year]:
             festival = float(np.isin(days, min(dates) + _FESTIVAL).mean())
     return float(np.log(len(days))), 1 - float(is_day_off(days, code).mean()), festival

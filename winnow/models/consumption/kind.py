@@ -1,11 +1,11 @@
 """The plug for monthly consumption."""
 
 from winnow.models.consumption.chain import SmoothingAndForests
+from winnow.models.consumption.extrapolation import Grey, HoltWinters
 from winnow.models.consumption.features import features, scale
 from winnow.models.consumption.naive import SameMonthLastYear
 from winnow.models.consumption.pooled import PooledRegression
-from winnow.models.consumption.rivals import Grey, HoltWinters
-from winnow.models.kind import PlanningKind
+from winnow.models.planning_kind import PlanningKind
 from winnow.models.products import PeriodsAhead, Product
 from winnow.models.samples import Targets
 from winnow.schemas.durations import YEAR

@@ -3,8 +3,8 @@
 import numpy as np
 
 from winnow.models.consumption.features import YEARS, months_ahead, past_months
-from winnow.models.consumption.rivals import Monthly
 from winnow.models.periods import fading_mean, robust_ridge
+from winnow.models.ratio import Monthly
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Arrays, Floats
 

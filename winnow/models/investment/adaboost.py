@@ -8,7 +8,7 @@ import numpy as np
 
 from winnow.models.investment import books
 from winnow.models.investment.trees import drawing, post_pruned_tree, tree_values
-from winnow.models.periods import FlexibleRatioModel
+from winnow.models.ratio import FlexibleRatioModel
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Arrays, Floats
 

@@ -4,7 +4,7 @@ from winnow.models.investment.adaboost import AdaBoostSvr, AdaBoostTrees
 from winnow.models.investment.features import features, scale
 from winnow.models.investment.naive import LastYear
 from winnow.models.investment.pooled import PooledRegression
-from winnow.models.kind import PlanningKind
+from winnow.models.planning_kind import PlanningKind
 from winnow.models.products import PeriodsAhead, Product
 from winnow.models.samples import Targets
 from winnow.schemas.durations import YEAR
@@ -27,6 +27,7 @@ class Investment(PlanningKind):
     rivals = (AdaBoostSvr,)
     lookback = 10 * YEAR
     memory = 30 * YEAR
+    few_periods = True
 
     def products(self, series: Series) -> tuple[Product, ...]:
         return (PeriodsAhead("year_ahead", 1),)

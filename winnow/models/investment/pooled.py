@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from winnow.models.periods import RatioModel, logs, robust_ridge
+from winnow.models.periods import logs, robust_ridge
+from winnow.models.ratio import RatioModel
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Arrays, Floats, mean_known
 

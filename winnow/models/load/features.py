@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from winnow.models.samples import Targets
+from winnow.models.samples import Samples, Targets
 from winnow.schemas.durations import DAY, HOUR
 from winnow.timeline.arrays import Floats, Ints, first_known, mean_known
 from winnow.timeline.calendars import is_day_off, is_holiday, is_make_up_workday, weekday
@@ -65,6 +65,11 @@ def features(history: History, targets: Targets) -> dict[str, Floats]:
     return (
         columns | _weather(history, targets, columns["temperature"]) | _calendar(history, targets)
     )
+
+
+def usual_load(samples: Samples) -> Floats:
+    """Last week's mean at each row's time of day. Models forecast the change from it."""
+    return np.nan_to_num(samples["load.usual"], nan=1)
 
 
 def _temperature(history: History) -> Track:

@@ -3,13 +3,14 @@
 import numpy as np
 
 from winnow.models.boosting import Boosting
-from winnow.models.kind import WITHIN_A_DAY, Input, PrunedKind
+from winnow.models.kind import WITHIN_A_DAY
 from winnow.models.load import stand_in
 from winnow.models.load.features import LOOKBACK, features, level
 from winnow.models.load.naive import SameTimeLastWeek
 from winnow.models.load.network import LoadNetwork
 from winnow.models.load.regression import SlotRegression
 from winnow.models.load.screened import BackpropNetwork, BayesianNetwork
+from winnow.models.pruned_kind import Input, PrunedKind
 from winnow.models.samples import Samples, Targets
 from winnow.schemas.durations import YEAR
 from winnow.timeline.arrays import Floats, Mask

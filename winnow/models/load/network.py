@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-import numpy as np
-
+from winnow.models.load.features import usual_load
 from winnow.models.network import QuantileNetwork
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Arrays, Floats
@@ -33,12 +32,8 @@ class LoadNetwork(QuantileNetwork):
 
     @classmethod
     def fit(cls, samples: Samples, seed: int) -> Arrays:
-        change = _MAGNIFIED * (samples.target - _usual(samples))
+        change = _MAGNIFIED * (samples.target - usual_load(samples))
         return super().fit(replace(samples, target=change), seed)
 
     def predict(self, samples: Samples) -> Floats:
-        return _usual(samples)[:, None] + super().predict(samples) / _MAGNIFIED
-
-
-def _usual(samples: Samples) -> Floats:
-    return np.nan_to_num(samples["load.usual"], nan=1)
+        return usual_load(samples)[:, None] + super().predict(samples) / _MAGNIFIED

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from winnow.models.load.features import usual_load
 from winnow.models.model import Model
 from winnow.models.residuals import error_bands, held_out, with_bands
 from winnow.models.samples import Samples
+from winnow.models.scaling import moments, standardised
 from winnow.timeline.arrays import Arrays, Floats, Mask
 
 _BENDS = (-0.6, 0.3, 1.3)
@@ -25,13 +27,10 @@ class SlotRegression(Model):
 
     @classmethod
     def fit(cls, samples: Samples, seed: int) -> Arrays:
-        arrays: Arrays = {
-            "mean": np.nanmean(samples.x, axis=0),
-            "deviation": np.nanstd(samples.x, axis=0) + 1e-6,
-        }
+        arrays = moments(samples.x)
         x, y, unseen = _design(samples, arrays), samples.target, held_out(samples.day)
         # Less last week's mean at that time, so that with few days it falls back on that.
-        y = y - np.nan_to_num(samples["load.usual"], nan=1)
+        y = y - usual_load(samples)
 
         def slopes(rows: Mask) -> Floats:
             found = []
@@ -52,10 +51,10 @@ class SlotRegression(Model):
     def predict(self, samples: Samples) -> Floats:
         slopes = self.arrays["slopes"].take(samples.slot, axis=0, mode="clip")
         change = (_design(samples, self.arrays) * slopes).sum(axis=1)
-        return with_bands(np.nan_to_num(samples["load.usual"], nan=1) + change, self.arrays)
+        return with_bands(usual_load(samples) + change, self.arrays)
 
 
 def _design(samples: Samples, arrays: Arrays) -> Floats:
-    x = np.nan_to_num((samples.x - arrays["mean"]) / arrays["deviation"]).clip(-8, 8)
+    x = standardised(samples.x, arrays, 8)
     heat = x[:, ["temperature" in name for name in samples.names]]
     return np.hstack([x, *(np.maximum(heat - bend, 0) for bend in _BENDS), np.ones((len(x), 1))])

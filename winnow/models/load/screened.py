@@ -8,6 +8,7 @@ import numpy as np
 from winnow.models.model import Model
 from winnow.models.residuals import error_bands, held_out, with_bands
 from winnow.models.samples import Samples
+from winnow.models.scaling import moments, standardised
 from winnow.timeline.arrays import Arrays, Floats
 
 _UNITS, _MOST_INPUTS, _MOST_ROWS = 10, 32, 6000
@@ -25,11 +26,8 @@ class BayesianNetwork(Model):
         random, unseen = np.random.default_rng(seed), held_out(samples.day)
         rows = random.permutation(np.flatnonzero(~unseen))[:_MOST_ROWS]
         table = np.c_[samples.x, samples.target]
-        arrays: Arrays = {
-            "mean": np.nanmean(table, axis=0),
-            "deviation": np.nanstd(table, 0) + 1e-6,
-        }
-        z = np.nan_to_num((table - arrays["mean"]) / arrays["deviation"]).clip(-8, 8)[rows]
+        arrays = moments(table)
+        z = standardised(table, arrays, 8)[rows]
         arrays["kept"] = screen(z[:, :-1], z[:, -1])
         x = _inputs(samples.take(rows), arrays)
         first = random.normal(0, 0.5 / np.sqrt(x.shape[1]), (x.shape[1] + 1) * _UNITS + 1)
@@ -78,7 +76,7 @@ def screen(x: Floats, y: Floats) -> np.ndarray:
 
 
 def _inputs(samples: Samples, arrays: Arrays) -> Floats:
-    x = np.nan_to_num((samples.x - arrays["mean"][:-1]) / arrays["deviation"][:-1]).clip(-8, 8)
+    x = standardised(np.c_[samples.x, np.zeros(len(samples))], arrays, 8)  # The last is the target.
     return np.c_[x[:, arrays["kept"]], np.ones(len(x))]
 
 

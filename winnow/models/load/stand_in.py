@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from winnow.models.kind import OWN_RECORDS, Input
+from winnow.models.pruned_kind import OWN_RECORDS, Input
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Mask, filled
 

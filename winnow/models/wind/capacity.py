@@ -1,13 +1,12 @@
 """A farm's capacity over time."""
 
-from datetime import date
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from winnow.schemas.series import Series
 from winnow.timeline.arrays import Floats, Ints
 from winnow.timeline.availability import limit_mw
+from winnow.timeline.calendars import day_number
 from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
 
@@ -16,7 +15,7 @@ def capacity_mw(series: Series, times: ArrayLike) -> Floats:
     """The installed capacity at each time. Before its first date, the first figure holds."""
     assert series.capacity_mw is not None
     dates = sorted(series.capacity_mw)
-    since = [(day - date(1970, 1, 1)).days for day in dates[1:]]
+    since = [day_number(day) for day in dates[1:]]
     sizes = np.array([series.capacity_mw[day] for day in dates])
     return sizes[np.searchsorted(since, Grid.of(series).day(times), side="right")]
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from winnow.models.kind import WITHIN_A_DAY, Input, PrunedKind
+from winnow.models.kind import WITHIN_A_DAY
+from winnow.models.pruned_kind import Input, PrunedKind
 from winnow.models.samples import Samples, Targets
 from winnow.models.wind.capacity import capacity_mw, curtailed_to_mw, running_mw
 from winnow.models.wind.features import features

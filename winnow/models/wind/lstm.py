@@ -10,6 +10,7 @@ from winnow.models.days import Days
 from winnow.models.model import Model
 from winnow.models.residuals import error_bands, held_out, with_bands
 from winnow.models.samples import Samples
+from winnow.models.scaling import moments
 from winnow.models.wind.features import LAG_DAYS
 from winnow.timeline.arrays import Arrays, Floats
 
@@ -37,11 +38,7 @@ class WeatherLstm(Model):
     def fit(cls, samples: Samples, seed: int) -> Arrays:
         from winnow.models.wind.lstm_network import train
 
-        arrays: Arrays = {
-            "mean": np.nanmean(samples.x, axis=0),
-            "spread": np.nanstd(samples.x, axis=0) + 1e-6,
-            "slots": np.array([samples.slot.max() + 1]),
-        }
+        arrays: Arrays = moments(samples.x) | {"slots": np.array([samples.slot.max() + 1])}
         days = Days(samples, int(arrays["slots"][0]))
         sequence, context = cls._inputs(days, arrays)
         arrays |= train(sequence, context, days.sparse(samples.target), held_out(days.day), seed)
@@ -57,9 +54,8 @@ class WeatherLstm(Model):
     def _inputs(cls, days: Days, arrays: Arrays) -> tuple[Floats, Floats]:
         """(days, 4, hours), and what joins it. The latest day's unseen hours are the mean."""
         samples = days.samples
-        scaled = dict(
-            zip(samples.names, ((samples.x - arrays["mean"]) / arrays["spread"]).T, strict=True)
-        )
+        columns = (samples.x - arrays["mean"]) / arrays["deviation"]  # Gaps are filled below.
+        scaled = dict(zip(samples.names, columns.T, strict=True))
         missing = np.full(len(samples), np.nan)
         lags = [days.sparse(scaled.get(f"lag.{back}d", missing)) for back in LAG_DAYS]
         sequence = np.stack([days.in_blocks(np.nan_to_num(lag)) for lag in lags], axis=1)

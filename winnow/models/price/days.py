@@ -3,8 +3,8 @@
 import numpy as np
 
 from winnow.models.days import Days
-from winnow.models.market.features import PRICE_LAGS
 from winnow.models.model import LEVELS, MEDIAN
+from winnow.models.price.features import PRICE_LAGS
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Arrays, Floats, mean_known
 

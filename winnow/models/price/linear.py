@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from winnow.models.market.days import PriceDays, bands
 from winnow.models.model import Model
+from winnow.models.price.days import PriceDays, bands
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Arrays, Floats
 

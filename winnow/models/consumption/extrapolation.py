@@ -1,4 +1,4 @@
-"""The time-series model and the grey model."""
+"""Models that read only a series' own past: Holt-Winters and the grey model."""
 
 from itertools import product
 
@@ -6,18 +6,11 @@ import numpy as np
 
 from winnow.models.consumption import classical
 from winnow.models.consumption.features import months_ahead, past_months
-from winnow.models.periods import RatioModel
+from winnow.models.ratio import Monthly
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Arrays, Floats
 
 _RATES = list(product((0.05, 0.15, 0.4), (0.002, 0.02), (0.15, 0.3)))
-
-
-class Monthly(RatioModel):
-    """A model's days are months here."""
-
-    min_days = 12
-    refit_days = 180
 
 
 class HoltWinters(Monthly):

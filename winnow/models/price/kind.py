@@ -1,24 +1,23 @@
 """The plug for day-ahead prices."""
 
-from winnow.models.kind import WITHIN_A_DAY, Kind
-from winnow.models.market.features import features
-from winnow.models.market.linear import ForgettingRidge, Lasso
-from winnow.models.market.naive import SimilarDay
-from winnow.models.market.network import PriceNetwork
+from winnow.models.kind import WITHIN_A_DAY
+from winnow.models.market_kind import MarketKind
+from winnow.models.price.features import features
+from winnow.models.price.linear import ForgettingRidge, Lasso
+from winnow.models.price.naive import SimilarDay
+from winnow.models.price.network import PriceNetwork
 from winnow.models.products import DayAhead, Product
 from winnow.models.samples import Samples, Targets
 from winnow.schemas.durations import DAY, HOUR, YEAR, OnDay, PublicationRule
-from winnow.schemas.series import Objective, Series
+from winnow.schemas.series import Series
 from winnow.timeline.arrays import Floats
 from winnow.timeline.history import History
 
 
-class Price(Kind):
+class Price(MarketKind):
     """A market that clears once a day, for each interval of the next."""
 
     name = "price"
-    topic = "market"
-    field = "price"
     resolutions = WITHIN_A_DAY
     optional = ("gate", "days_ahead", "unit", "bid")
 
@@ -26,16 +25,9 @@ class Price(Kind):
     models = (ForgettingRidge, Lasso, PriceNetwork)
     lookback = 120 * DAY
     memory = 4 * YEAR
-    feedback = True
 
     def products(self, series: Series) -> tuple[Product, ...]:
         return (DayAhead(),)
-
-    def unit(self, series: Series) -> str:
-        return series.unit or "price"
-
-    def objective(self, series: Series) -> Objective:
-        return series.objective or "mae"
 
     def publication(self, series: Series) -> PublicationRule:
         return series.published or OnDay(-1, series.gate + HOUR)

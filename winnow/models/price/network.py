@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from winnow.models.market.days import PriceDays
 from winnow.models.network import QuantileNetwork
+from winnow.models.price.days import PriceDays
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Arrays, Floats, mean_known
 

@@ -1,0 +1,75 @@
+"""Models of a monthly or yearly figure as a ratio to its scale, with their bands."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from winnow.models.model import LEVELS, MEDIAN, NORMAL_SCORES, Model
+from winnow.models.samples import Samples
+from winnow.timeline.arrays import Arrays, Floats, first_known
+
+_ENOUGH_ERRORS = 100
+
+
+class RatioModel(Model):
+    """Forecasts the logarithm of a figure over its scale, with bands for each lead.
+
+    A series' bands are as wide as its own `volatility` says, in the shape of the pool's errors.
+    """
+
+    @classmethod
+    def fit(cls, samples: Samples, seed: int) -> Arrays:
+        y = np.log(np.maximum(samples.target, 0.02))
+        arrays = cls._learn(samples, y, seed)
+        usual = np.nanmean(np.r_[samples["volatility"], abs(y).mean() + 1e-6])
+        arrays["usual"] = np.array([usual])
+        errors = cls._errors(samples, y, arrays, seed) / cls._size(samples, arrays)
+        shapes = []
+        for lead in range(samples.lead.max() + 1):
+            own = np.r_[errors[(samples.lead == lead) & np.isfinite(errors)], 0]
+            seen, trust = np.quantile(own, LEVELS), len(own) / (len(own) + _ENOUGH_ERRORS)
+            shapes.append(trust * (seen - seen[MEDIAN]) + (1 - trust) * 1.25 * NORMAL_SCORES)
+        return arrays | {"shapes": np.array(shapes)}
+
+    def predict(self, samples: Samples) -> Floats:
+        shapes = self.arrays["shapes"].take(samples.lead, axis=0, mode="clip")
+        spread = self._size(samples, self.arrays)[:, None] * shapes
+        return np.exp((self._point(samples, self.arrays)[:, None] + spread).clip(-10, 10))
+
+    @classmethod
+    def _learn(cls, samples: Samples, y: Floats, seed: int) -> Arrays:
+        return {}
+
+    @classmethod
+    @abstractmethod
+    def _point(cls, samples: Samples, arrays: Arrays) -> Floats:
+        """The logarithm of each row's forecast."""
+
+    @classmethod
+    def _errors(cls, samples: Samples, y: Floats, arrays: Arrays, seed: int) -> Floats:
+        """What the bands are made from. A model with few parameters may use its own rows."""
+        return y - cls._point(samples, arrays)
+
+    @staticmethod
+    def _size(samples: Samples, arrays: Arrays) -> Floats:
+        return 0.7 * first_known(samples["volatility"], arrays["usual"]) + 0.3 * arrays["usual"]
+
+
+class FlexibleRatioModel(RatioModel):
+    """One that fits its own rows too well to take bands from them."""
+
+    @classmethod
+    def _errors(cls, samples: Samples, y: Floats, arrays: Arrays, seed: int) -> Floats:
+        days, errors = np.unique(samples.day), np.full(len(y), np.nan)
+        if len(days) > 1:
+            late = samples.day >= days[len(days) * 2 // 3]
+            earlier = cls._learn(samples.take(~late), y[~late], seed)
+            errors[late] = y[late] - cls._point(samples.take(late), earlier)
+        return errors
+
+
+class Monthly(RatioModel):
+    """One whose days are months."""
+
+    min_days = 12
+    refit_days = 180

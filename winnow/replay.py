@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from winnow.feeds.files import read_files
 from winnow.schemas.durations import EVER
@@ -23,6 +24,13 @@ from winnow.timeline.facts import Fact
 _BATCH = 20_000
 _HISTORY_SHARE = 0.75
 """Without --from, this much of the readings' span is history."""
+
+
+class Stage(NamedTuple):
+    """Some of the series, and when their steps begin."""
+
+    settings: Settings
+    start: int
 
 
 @contextmanager

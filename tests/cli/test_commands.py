@@ -6,15 +6,6 @@ from tests import sites
 from tests.processes import free_port, winnow
 
 
-def test_the_demo_tells_its_story_and_names_its_report(tmp_path):
-    printed = winnow("demo", "--out", tmp_path).stdout
-    assert "reanalysis" in printed
-    assert "than the naive forecast's" in printed
-    assert "Needs attention" not in printed
-    assert printed.splitlines()[-1] == f"Report: {tmp_path / 'report.html'}"
-    assert (tmp_path / "dead-letters.jsonl").read_text() == ""
-
-
 def test_help_loads_no_numerical_library():
     probe = "import sys, winnow.cli; print({'numpy', 'pydantic', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "set()\n"

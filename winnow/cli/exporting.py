@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from winnow.cli.options import Config, settings_in, writing
+from winnow.cli.options import Config, series_named, settings_in, writing
 from winnow.schemas.errors import UserError
 
 commands = typer.Typer()
@@ -47,13 +47,13 @@ def export(
 ) -> None:
     """Write forecasts and bids in each series' local time."""
     from winnow.reports.export import write_export
-    from winnow.reports.selection import Selection, from_replay, from_store, named_series
+    from winnow.reports.selection import Selection, from_replay, from_store
     from winnow.store.store import Store
 
     if days and not day:
         raise UserError("--days counts from --day, so give that too.")
     settings = settings_in(config)
-    chosen = named_series(settings, series or [])
+    chosen = {name: series_named(settings, name) for name in series or settings.series}
     wanted = Selection(chosen, product, day.date() if day else None, days or 1, every_issue)
     if replay:
         entries = from_replay(replay, wanted)

@@ -15,12 +15,15 @@ Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where the resul
 def demo(out: Out = Path("winnow-demo")) -> None:
     """Replay the packaged sample and write the report."""
     from winnow.cli.replaying import replay_to
-    from winnow.demo.scenario import END, INTRODUCTION, START, write_demo
+    from winnow.demo.scenario import END, START, earlier_stages, write_demo
+    from winnow.demo.story import INTRODUCTION, story
 
-    print(INTRODUCTION)
+    print(INTRODUCTION, flush=True)
     with writing(out):
         config = write_demo(out)
-    replay_to(settings_in(config), out, START, END)
+    settings = settings_in(config)
+    replayed = replay_to(settings, out, START, END, earlier_stages(settings))
+    print(*story(replayed.summaries), f"Report: {replayed.report}", sep="\n")
 
 
 @commands.command()
@@ -54,10 +57,10 @@ def replay(config: Config, out: Out, start: From = None, end: To = None) -> None
 
     What was known before --from is history. By default the last quarter of the readings is run.
     """
-    from winnow.cli.replaying import replay_to
+    from winnow.cli.replaying import replay_to, tell
 
     settings = settings_in(config)
-    replay_to(settings, out, time_of(start, settings), time_of(end, settings))
+    tell(replay_to(settings, out, time_of(start, settings), time_of(end, settings)))
 
 
 @commands.command()

@@ -1,14 +1,16 @@
 """A replay as the terminal shows it."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from rich.console import Console
 from rich.progress import Progress
 
 from winnow.cli.options import writing
-from winnow.replay import replay_span, run_steps, store_of_files, write_topics
-from winnow.reports.page import write_report
-from winnow.reports.summary import summarise
+from winnow.replay import Stage, replay_span, run_steps, store_of_files, write_topics
+from winnow.reports.report import write_report
+from winnow.reports.summary import Summary, summarise
 from winnow.schemas.outputs import DeadLetter, stamp
 from winnow.schemas.settings import Settings
 from winnow.steps.processes import process_pool
@@ -16,8 +18,22 @@ from winnow.steps.processes import process_pool
 _SERIES_SHOWN = 12
 
 
-def replay_to(settings: Settings, out: Path, start: int | None, end: int | None) -> None:
-    """Replay with progress bars, write the topics and the report, and print a summary."""
+class Replayed(NamedTuple):
+    """What is left to tell, once the files are written."""
+
+    start: int
+    summaries: list[Summary]
+    refused: int
+    report: Path
+
+
+def replay_to(
+    settings: Settings, out: Path, start: int | None, end: int | None, earlier: Sequence[Stage] = ()
+) -> Replayed:
+    """Replay with progress bars, and write the topics and the report.
+
+    Some series may begin `earlier`, and are run up to the start on their own.
+    """
     with writing(out):
         out.mkdir(parents=True, exist_ok=True)
     console = Console(stderr=True)
@@ -29,22 +45,29 @@ def replay_to(settings: Settings, out: Path, start: int | None, end: int | None)
             bar = progress.add_task("Training", total=last - first)
 
             def show(due: int) -> None:
-                progress.update(bar, completed=due - first, description=stamp(due)[:10])
+                progress.update(bar, completed=max(0, due - first), description=stamp(due)[:10])
 
             with process_pool() as pool:
+                for stage in earlier:
+                    run_steps(store, stage.settings, stage.start, first, pool, show)
                 run_steps(store, settings, first, last, pool, show)
-            summaries = [summarise(store, series, last) for series in settings.series.values()]
+            summaries = summarise(store, settings, last)
             with writing(out):
                 write_topics(store, out)
-                write_report(store, summaries, out / "report.html", last)
-            refused = store.messages.count(DeadLetter)
+                write_report(store, summaries, report := out / "report.html")
+            return Replayed(first, summaries, store.messages.count(DeadLetter), report.resolve())
 
-    print(f"Replayed {stamp(first)} to {stamp(last)}.")
+
+def tell(replayed: Replayed) -> None:
+    """Print how each series did."""
+    summaries, report = replayed.summaries, replayed.report
+    print(f"Replayed {stamp(replayed.start)} to {stamp(summaries[0].now)}.")
     for summary in summaries[:_SERIES_SHOWN]:
         print(f"\n{summary.series.name} ({summary.series.kind})")
-        print(*(f"  {line}" for line in summary.story()), sep="\n")
+        print(*(f"  {line}" for line in summary.lines()), sep="\n")
     if len(summaries) > _SERIES_SHOWN:
         print(f"\nThe report has {len(summaries) - _SERIES_SHOWN} more series.")
-    if refused:
-        print(f"\n{refused} lines could not be taken: see {out / 'dead-letters.jsonl'}")
-    print(f"\nReport: {(out / 'report.html').resolve()}")
+    if replayed.refused:
+        letters = report.with_name("dead-letters.jsonl")
+        print(f"\n{replayed.refused} lines could not be taken: see {letters}")
+    print(f"\nReport: {report}")

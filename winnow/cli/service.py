@@ -101,14 +101,12 @@ def report(
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where it goes.")] = Path("report.html"),
 ) -> None:
     """Write the report from the live store."""
-    from winnow.reports.page import write_report
+    from winnow.reports.report import write_report
     from winnow.reports.summary import summarise
     from winnow.store.clock import current_time
     from winnow.store.store import Store
 
     settings = settings_in(config)
     with Store.existing(settings.store.url) as store, writing(out):
-        now = current_time(store.engine)
-        summaries = [summarise(store, series, now) for series in settings.series.values()]
-        write_report(store, summaries, out, now)
+        write_report(store, summarise(store, settings, current_time(store.engine)), out)
     print(f"Report: {out.resolve()}")

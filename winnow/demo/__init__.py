@@ -1,1 +1,1 @@
-"""The demo: a real wind farm, and a simulated market and region."""
+"""The demo: a real wind farm, and a simulated series of each other kind."""

@@ -1,41 +1,77 @@
-"""Write the demo's settings and feeds."""
+"""Write the demo's settings and feeds, and say when each series begins."""
 
+import json
 from pathlib import Path
 
 import pandas as pd
 
-from winnow.demo import simulated
+from winnow.demo import auction, simulated
+from winnow.replay import Stage
+from winnow.schemas.settings import Settings
 
-INTRODUCTION = (
-    "La Haute Borne is a real wind farm (ENGIE, Etalab Open Licence 2.0). Its weather is ERA5\n"
-    "reanalysis, not a forecast, so it scores better than a live farm. The rest is simulated."
-)
-START = int(pd.Timestamp("2015-11-01T08:00Z").timestamp())
-END = int(pd.Timestamp("2015-12-31T00:00Z").timestamp())
+START, END = (int(pd.Timestamp(t).timestamp()) for t in ("2015-11-25T08:00Z", "2015-12-31T00:00Z"))
 
 _HERE = Path(__file__).parent
+_ZONE = "Europe/Paris"
+_METER_OUT = (166, 167, 185, 201, 202, 203, 230, 251, 252, 270, 283, 284)
+"""Days of the year on which part of the town's load goes unmeasured."""
+_SLOW_KINDS = {"auction": "2013-07", "consumption": "2014-01", "investment": "2006-01"}
+"""These need years to have anything scored, and so begin earlier."""
+
+
+def earlier_stages(settings: Settings) -> list[Stage]:
+    """One for each kind that begins before START."""
+    return [
+        Stage(
+            settings.model_copy(
+                update={"series": {n: s for n, s in settings.series.items() if s.kind == kind}}
+            ),
+            int(pd.Timestamp(month, tz=_ZONE).timestamp()),
+        )
+        for kind, month in _SLOW_KINDS.items()
+    ]
 
 
 def write_demo(out: Path) -> Path:
     """Write them under `out`/inputs, and return the path of the settings."""
     folder = out / "inputs"
     folder.mkdir(parents=True, exist_ok=True)
-    farm = pd.read_csv(_HERE / "sample/la_haute_borne.csv", index_col="start", parse_dates=True)
-    power = farm.pop("power_mw")
-    market = simulated.market(farm.index, (power / 8.2).interpolate().rolling(6, 1).mean())
-    energy = simulated.consumption(pd.date_range("2009", "2015-12", freq="MS", tz="Europe/Paris"))
-    feeds = {
-        "generation": _readings("la_haute_borne", power.dropna()),
-        "weather": _drivers("la_haute_borne", farm),
-        "market": _readings("simulated_market", market.pop("price")),
-        "indicators": _drivers("simulated_market", market),
-        "consumption": _readings("simulated_region", energy.rename("energy_mwh")),
-    }
-    for topic, rows in feeds.items():
-        rows.to_json(folder / f"{topic}.jsonl", orient="records", lines=True, date_format="iso")
+    for name, rows in _feeds().items():
+        rows.to_json(folder / f"{name}.jsonl", orient="records", lines=True, date_format="iso")
+    rounds = auction.simulate(
+        pd.date_range("2010", "2015-12", freq="MS", tz=_ZONE) + pd.Timedelta(days=19)
+    )
+    lines = (
+        json.dumps(message) + "\n" for message in auction.messages("simulated_auction", rounds)
+    )
+    (folder / "auction.jsonl").write_text("".join(lines), encoding="utf-8")
     config = folder / "winnow.toml"
     config.write_bytes((_HERE / "winnow.toml").read_bytes())
     return config
+
+
+def _feeds() -> dict[str, pd.DataFrame]:
+    farm = pd.read_csv(_HERE / "sample/la_haute_borne.csv", index_col="start", parse_dates=True)
+    power, half_year = farm.pop("power_mw"), farm.loc["2015-06":]
+    wind_share = (power / 8.2).interpolate().rolling(6, 1).mean()[half_year.index]
+    market = simulated.market(half_year.index, wind_share)
+    load = simulated.load(half_year.temperature_2m.tz_convert(_ZONE))
+    load *= 1 - 0.3 * load.index.day_of_year.isin(_METER_OUT)
+    energy = simulated.consumption(pd.date_range("2007", "2015-12", freq="MS", tz=_ZONE))
+    spending = simulated.investment(pd.date_range("1985", "2014", freq="YS", tz=_ZONE))
+    weather = (
+        _drivers("la_haute_borne", farm),
+        _drivers("simulated_town", half_year[["temperature_2m"]]),
+    )
+    return {
+        "generation": _readings("la_haute_borne", power.dropna()),
+        "weather": pd.concat(weather),
+        "load": _readings("simulated_town", load.rename("power_mw")),
+        "market": _readings("simulated_market", market.pop("price")),
+        "indicators": _drivers("simulated_market", market),
+        "consumption": _readings("simulated_region", energy.rename("energy_mwh")),
+        "investment": _readings("simulated_grid", spending.rename("amount")),
+    }
 
 
 def _readings(series: str, values: pd.Series) -> pd.DataFrame:
@@ -43,6 +79,6 @@ def _readings(series: str, values: pd.Series) -> pd.DataFrame:
 
 
 def _drivers(source: str, table: pd.DataFrame) -> pd.DataFrame:
-    eve = table.index.tz_convert("Europe/Paris").normalize() - pd.Timedelta(hours=18)
+    eve = table.index.tz_convert(_ZONE).normalize() - pd.Timedelta(hours=18)
     values = table.to_dict("records")
     return pd.DataFrame({"source": source, "issued_at": eve, "time": table.index, "values": values})

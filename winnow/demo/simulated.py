@@ -25,3 +25,19 @@ def consumption(months: pd.DatetimeIndex, seed: int = 0) -> pd.Series:
     season = 1 + 0.18 * np.cos(2 * np.pi * (months.month.to_numpy() - 1) / 12)
     growth = 1.001 ** np.arange(len(months))
     return pd.Series(9e5 * season * growth * random.normal(1, 0.02, len(months)), months).round()
+
+
+def load(temperature: pd.Series, seed: int = 0) -> pd.Series:
+    """A town's hourly MW, with two daily peaks, quiet weekends and electric heating."""
+    random, hours = np.random.default_rng(seed), temperature.index
+    hour = hours.hour.to_numpy()
+    peaks = np.exp(-((hour - 10) ** 2) / 18) + np.exp(-((hour - 19) ** 2) / 8)
+    heating = (15 - temperature.interpolate().ewm(halflife=8).mean()).clip(lower=0)
+    drift = pd.Series(random.normal(0, 14, len(hours)), hours).ewm(halflife=10).mean()
+    return (90 + 35 * peaks * (1 - 0.4 * (hours.day_of_week >= 5)) + 3 * heating + drift).round(2)
+
+
+def investment(years: pd.DatetimeIndex, seed: int = 0) -> pd.Series:
+    """A grid's yearly spending, lumpy around a slow rise."""
+    lumps = np.random.default_rng(seed).lognormal(0, 0.15, len(years))
+    return pd.Series(40 * 1.02 ** np.arange(len(years)) * lumps, years).round(1)

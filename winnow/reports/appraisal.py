@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from winnow.models.kinds import KINDS
-from winnow.reports.charts import Chart, value_chart
+from winnow.reports.charts import PALETTE, Chart, Trace, short
+from winnow.reports.day_values import calendar
 from winnow.reports.page import render
-from winnow.reports.summary import figure
+from winnow.reports.wording import figure
 from winnow.steps.appraise import Appraisal
 from winnow.timeline.grid import Grid
 from winnow.valuation.entropy import z_scores
@@ -60,7 +61,7 @@ def write_appraisals(everyone: Sequence[Appraisal], folder: Path) -> None:
     (folder / "valuations.jsonl").write_text(lines, encoding="utf-8")
 
 
-def _charts(found: Appraisal) -> list[tuple[str, str, Chart]]:
+def _charts(found: Appraisal) -> list[Chart]:
     unit, (worst, best) = found.message.unit, _extremes(found)
     shown = f"{KINDS[found.series.kind].unit(found.series)} by local hour; dotted is expected"
     inputs = found.review.inputs
@@ -71,42 +72,33 @@ def _charts(found: Appraisal) -> list[tuple[str, str, Chart]]:
         "Entropy": found.input_entropies,
     }
     days = {
-        "x": z_scores(found.day_entropies).tolist(),
-        "y": z_scores(found.review.values).tolist(),
+        "x": short(z_scores(found.day_entropies)),
+        "y": short(z_scores(found.review.values)),
     }
-    return [
-        ("What each day is worth", unit, value_chart(found.message, Grid.of(found.series))),
-        ("The best days", shown, _days(found, best)),
-        ("The worst days", shown, _days(found, worst)),
-        (
-            "Removing days, lowest first",
-            f"{unit} lost in a year, by the per cent removed",
+    lost = f"{unit} lost in a year, by the"
+    by_measure = [
+        {"x": numbers, "y": short(z_scores(values)), "name": name, "mode": "lines+markers"}
+        for name, values in measures.items()
+    ]
+    halves = {
+        "The best days": (shown, _days(found, best)),
+        "The worst days": (shown, _days(found, worst)),
+        "Removing days, lowest first": (
+            f"{lost} per cent removed",
             _curves(found.removing_days, 100 * SHARES_REMOVED),
         ),
-        (
-            "Each day's value against its entropy",
+        "Each day's value against its entropy": (
             "z-scores",
             [days | {"mode": "markers", "name": "Day"}],
         ),
-        (
-            "Adding inputs, highest first",
-            f"{unit} lost in a year, by the number added",
+        "Adding inputs, highest first": (
+            f"{lost} number added",
             _curves(found.adding_inputs, np.arange(len(inputs) + 1)),
         ),
-        (
-            "Each input's value and entropy",
-            "z-scores",
-            [
-                {
-                    "x": numbers,
-                    "y": z_scores(values).tolist(),
-                    "name": name,
-                    "mode": "lines+markers",
-                }
-                for name, values in measures.items()
-            ],
-        ),
-    ]
+        "Each input's value and entropy": ("z-scores", by_measure),
+    }
+    charts = [Chart(title, note, traces, wide=False) for title, (note, traces) in halves.items()]
+    return [calendar(found.message, Grid.of(found.series)), *charts]
 
 
 def _extremes(found: Appraisal) -> tuple[list[int], list[int]]:
@@ -118,20 +110,20 @@ def _date(found: Appraisal, day: int) -> str:
     return str(found.review.days[day].astype("datetime64[D]"))
 
 
-def _curves(curves: Curves, x: Any) -> Chart:
-    return [{"x": x.tolist(), "y": y.tolist(), "name": name} for name, y in asdict(curves).items()]
+def _curves(curves: Curves, x: Any) -> list[Trace]:
+    return [{"x": x.tolist(), "y": short(y), "name": name} for name, y in asdict(curves).items()]
 
 
-def _days(found: Appraisal, days: list[int]) -> Chart:
-    samples, expected, chart = found.samples, found.expected(), Chart()
-    for day, colour in zip(days, ("#1f6fb2", "#c2452d", "#3a8a4d"), strict=True):
+def _days(found: Appraisal, days: list[int]) -> list[Trace]:
+    samples, expected, chart = found.samples, found.expected(), list[Trace]()
+    for day, colour in zip(days, PALETTE, strict=False):
         rows = found.study.rows[day]
         hours = samples.slot[rows] * Grid.of(found.series).step / 3600
         line = {"x": hours.tolist(), "mode": "lines", "name": _date(found, day)}
-        actual = (samples.target * samples.scale)[rows].tolist()
+        actual = short((samples.target * samples.scale)[rows])
         dotted = {"line": {"color": colour, "dash": "dot"}, "showlegend": False}
         chart += [
             line | {"y": actual, "line": {"color": colour}},
-            line | dotted | {"y": expected[rows].tolist()},
+            line | dotted | {"y": short(expected[rows])},
         ]
     return chart

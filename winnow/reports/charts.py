@@ -1,62 +1,52 @@
-"""The report's charts, as Plotly's JSON. Nothing that a user wrote goes into one."""
+"""A chart, as Plotly's JSON. Nothing that a user wrote goes into one: Plotly reads markup."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from winnow.models.kinds import KINDS
-from winnow.reports.summary import Summary
-from winnow.schemas.outputs import Forecast, Point, Valuation
-from winnow.steps.history import read_readings
-from winnow.store.store import Store
-from winnow.timeline.grid import Grid
+from winnow.timeline.arrays import Ints
 
-Chart = list[dict[str, Any]]
+Trace = dict[str, Any]
 
-_INK, _BLUE, _BAND, _RED = "#1c2430", "#1f6fb2", "rgba(31,111,178,0.18)", "#c2452d"
-_POINTS_DRAWN = 1500
-_FORECASTS_READ = 3000
+INK, BLUE, RED, GREY = "#1c2430", "#1f6fb2", "#c2452d", "#b9c2cd"
+BAND = "rgba(31,111,178,0.18)"
+PALETTE = (BLUE, "#e0912f", "#3a8a4d", "#8a5fb0", "#2aa3a3", RED)
 
 
-def forecast_chart(store: Store, summary: Summary, now: int) -> Chart:
-    """The last forecast of each recent interval, its band, and the readings."""
-    series, grid = summary.series, Grid.of(summary.series)
-    product = KINDS[series.kind].main_product(series).name
-    points: dict[int, Point] = {}
-    for forecast in store.messages.newest(Forecast, series.name, product, _FORECASTS_READ, now):
-        points = {int(point.start.timestamp()): point for point in forecast.points} | points
-        if len(points) >= _POINTS_DRAWN:
-            break
-    if not points:
-        return []
-    starts = sorted(points)
-    end = int(grid.shift(starts[-1], 1))
-    actual = read_readings(store, series, starts[0], end, now).at(starts, now)
-    bands = [list(points[start].quantiles.values()) for start in starts]
-    x = _local(grid, starts)
-    edge = {"x": x, "mode": "lines", "line": {"width": 0}, "hoverinfo": "skip"}
-    return [
-        edge | {"y": [band[0] for band in bands], "showlegend": False},
-        edge | {"y": [b[-1] for b in bands], "name": "Band", "fill": "tonexty", "fillcolor": _BAND},
-        _line("Forecast", x, [points[start].value for start in starts], _BLUE),
-        _line("Actual", x, [None if np.isnan(y) else y for y in actual.tolist()], _INK),
-    ]
+@dataclass(frozen=True)
+class Chart:
+    """The title and note are shown as text, above it."""
+
+    title: str
+    note: str
+    traces: list[Trace]
+    layout: dict[str, Any] = field(default_factory=dict)
+    times: Ints | None = None
+    """Local times in seconds, which every trace without an `x` shares."""
+    wide: bool = True
+
+    def data(self) -> dict[str, Any]:
+        """What page.js draws. Times go as steps in minutes, which take a fifth of the room."""
+        steps = [] if self.times is None else np.diff(self.times // 60, prepend=0).tolist()
+        return {"traces": self.traces, "layout": self.layout, "steps": steps}
 
 
-def value_chart(valuation: Valuation, grid: Grid) -> Chart:
-    """A bar for each training day."""
-    chart = []
-    for name, kept, colour in (("Kept", True, _BLUE), ("Pruned", False, _RED)):
-        days = [day for day in valuation.samples if day.kept == kept]
-        x = _local(grid, [int(day.start.timestamp()) for day in days])
-        y = [day.value for day in days]
-        chart.append({"type": "bar", "name": name, "x": x, "y": y, "marker": {"color": colour}})
-    return chart
+def short(values: ArrayLike) -> list[Any]:
+    """To five digits of the largest, with null for what is missing."""
+    values = np.asarray(values, float)
+    known = np.isfinite(values)
+    digits = 4 - int(np.log10(abs(values[known]).max(initial=0) or 1) // 1)
+    return np.where(known, values.round(digits), None).tolist()  # type: ignore[call-overload]
 
 
-def _line(name: str, x: list[str], y: list[Any], colour: str) -> dict[str, Any]:
-    return {"name": name, "x": x, "y": y, "mode": "lines", "line": {"color": colour, "width": 1.3}}
+def line(name: str, y: ArrayLike, colour: str) -> Trace:
+    """With markers where the points are few, or one on its own would not show."""
+    mode = "lines+markers" if np.size(y) <= 60 else "lines"
+    return {"name": name, "y": short(y), "mode": mode, "line": {"color": colour, "width": 1.4}}
 
 
-def _local(grid: Grid, times: list[int]) -> list[str]:
-    return np.datetime_as_string(grid.wall(times).astype("datetime64[s]"), unit="m").tolist()
+def bars(name: str, y: ArrayLike, colour: str) -> Trace:
+    """One bar for each value."""
+    return {"type": "bar", "name": name, "y": short(y), "marker": {"color": colour}}

@@ -7,8 +7,8 @@ import numpy as np
 
 from winnow.models.kinds import KINDS
 from winnow.reports import suspicions
-from winnow.reports.summary import figure
 from winnow.reports.tally import Arrivals, Tally
+from winnow.reports.wording import figure
 from winnow.schemas.durations import DAY, EVER, HOUR, MINUTE, YEAR
 from winnow.schemas.outputs import moment
 from winnow.schemas.series import Series

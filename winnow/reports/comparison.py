@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import friedmanchisquare
 
+from winnow.reports.charts import Chart, short
 from winnow.reports.page import render
 from winnow.reports.spreadsheets import write_csv
 
@@ -46,10 +47,14 @@ def write_comparison(trials: pd.DataFrame, folder: Path) -> None:
         {
             "kind": kind,
             "table": table_of(rows),
-            "chart": [
-                {"type": "box", "boxpoints": "all", "name": model, "y": errors.tolist()}
-                for model, errors in whole[whole.kind == kind].groupby("model").mae
-            ],
+            "chart": Chart(
+                "MAE",
+                "one point for each series and seed",
+                [
+                    {"type": "box", "boxpoints": "all", "name": model, "y": short(errors)}
+                    for model, errors in whole[whole.kind == kind].groupby("model").mae
+                ],
+            ),
         }
         for kind, rows in trials.groupby("kind")
     ]

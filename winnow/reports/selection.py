@@ -12,9 +12,9 @@ from winnow.models.kinds import KINDS
 from winnow.schemas.durations import EVER
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import BidPoint, Bids, Forecast, Point
-from winnow.schemas.series import Series, did_you_mean
-from winnow.schemas.settings import Settings
+from winnow.schemas.series import Series
 from winnow.store.store import Store
+from winnow.timeline.calendars import day_number
 from winnow.timeline.grid import Grid
 
 M = TypeVar("M", Forecast, Bids)
@@ -50,18 +50,9 @@ class Selection:
         """When the chosen days begin and end in a series' time zone."""
         if self.day is None:
             return -EVER, EVER
-        first = (self.day - date(1970, 1, 1)).days
+        first = day_number(self.day)
         start, end = Grid.of(series).at([first, first + self.days])
         return int(start), int(end)
-
-
-def named_series(settings: Settings, names: Iterable[str]) -> dict[str, Series]:
-    """The series of these names or, given none, all."""
-    for name in names:
-        if name not in settings.series:
-            hint = did_you_mean(name, settings.series)
-            raise UserError(f"The settings have no series {name!r}.{hint}")
-    return {name: settings.series[name] for name in names or settings.series}
 
 
 def from_store(store: Store, wanted: Selection) -> list[Entry]:

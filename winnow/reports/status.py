@@ -17,9 +17,9 @@ def status_lines(store: Store, settings: Settings, now: int) -> Iterator[str]:
     def when(time: int | None) -> str:
         return "none" if time is None else f"{stamp(time)} ({(now - time) / 3600:,.1f} h ago)"
 
-    for series in settings.series.values():
-        summary = summarise(store, series, now, _RECENT_SCORES)
-        yield f"{series.name} ({series.kind}): {'needs attention' if summary.firing else 'ok'}"
+    for summary in summarise(store, settings, now, _RECENT_SCORES):
+        series = summary.series
+        yield f"{series.name} ({series.kind}): {'needs attention' if summary.concerns else 'ok'}"
         yield f"  Last reading:  {when(store.facts.last_arrival([own_stream(series)], now))}"
         yield f"  Last driver:   {when(store.facts.last_arrival(driver_streams(series), now))}"
         if forecast := summary.forecast:
@@ -27,6 +27,6 @@ def status_lines(store: Store, settings: Settings, now: int) -> Iterator[str]:
             yield f"  Last forecast: {issued} by {forecast.model}"
         else:
             yield "  Last forecast: none"
-        yield from (f"  {line}" for line in summary.story())
+        yield from (f"  {line}" for line in summary.lines())
     waiting, refused = store.messages.outbox_depth(), store.messages.count(DeadLetter)
     yield f"{waiting} messages wait to be sent. {refused} dead letters."

@@ -1,89 +1,192 @@
 """How one series has done, in a few figures and sentences."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from winnow.models.kinds import KINDS
-from winnow.schemas.outputs import Alert, Forecast, Score, Valuation
+from winnow.reports.day_values import pruning
+from winnow.reports.wording import counted, figure, less_or_more
+from winnow.schemas.durations import MINUTE
+from winnow.schemas.outputs import Forecast, Score, Valuation, stamp
 from winnow.schemas.series import Series
+from winnow.schemas.settings import Settings
+from winnow.steps.alerts import CRITICAL, firing_alerts
+from winnow.steps.tasks import tasks_of
 from winnow.store.store import Store
 
-_SCORES_READ = 20_000
+_RECENT, _ENOUGH = 30, 20
+_OVERDUE = 10 * MINUTE
 
 
-def figure(value: float) -> str:
-    """A number as a person would quote it."""
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+class Concern(NamedTuple):
+    """Something that needs attention. It is critical where forecasts are at stake."""
+
+    critical: bool
+    text: str
+
+
+class Totals(NamedTuple):
+    """What some scores add up to."""
+
+    mae: float
+    coverage: float
+    filled: float | None
+    cost: float
+    naive_cost: float
+
+    @classmethod
+    def of(cls, scores: list[Score]) -> "Totals":
+        """From at least one."""
+
+        def mean(pairs: Iterable[tuple[float | None, int]]) -> float:
+            values, points = np.array([pair for pair in pairs if pair[0] is not None]).T
+            return float(np.average(values, weights=points))
+
+        has_bids = any(score.filled is not None for score in scores)
+        return cls(
+            mean((score.mae, score.points) for score in scores),
+            mean((score.coverage, score.points) for score in scores),
+            mean((score.filled, score.points) for score in scores) if has_bids else None,
+            sum(score.cost for score in scores),
+            sum(score.naive_cost for score in scores),
+        )
 
 
 @dataclass(frozen=True)
 class Summary:
-    """A series' newest messages. The scores are those of its main product, oldest first."""
+    """A series' newest messages. The scores are of its main product at the gate, oldest first."""
 
     series: Series
+    now: int
     forecast: Forecast | None
     scores: list[Score]
     valuation: Valuation | None
-    firing: list[Alert]
+    firing: dict[str, str]
+    """The message of each alert, by its code."""
 
-    def mean(self, name: str) -> float | None:
-        """One figure of the scores, over all their points."""
-        scores = [score for score in self.scores if getattr(score, name) is not None]
-        values, points = [getattr(s, name) for s in scores], [s.points for s in scores]
-        return float(np.average(values, weights=points)) if scores else None
+    @property
+    def unit(self) -> str:
+        """That of its forecasts."""
+        return KINDS[self.series.kind].unit(self.series)
+
+    @property
+    def promised(self) -> float:
+        """How often its outer band should hold."""
+        return self.series.quantiles[-1] - self.series.quantiles[0]
+
+    @cached_property
+    def totals(self) -> Totals | None:
+        """Of all its scores."""
+        return Totals.of(self.scores) if self.scores else None
+
+    @property
+    def share_saved(self) -> float | None:
+        """Of the naive forecast's loss."""
+        totals = self.totals
+        return 1 - totals.cost / totals.naive_cost if totals and totals.naive_cost else None
+
+    @property
+    def money_saved(self) -> float | None:
+        """The same in its currency, if it has one."""
+        totals = self.totals
+        return totals.naive_cost - totals.cost if totals and self.series.money else None
+
+    @cached_property
+    def concerns(self) -> list[Concern]:
+        """The most urgent first."""
+        alerts = [Concern(code in CRITICAL, text) for code, text in self.firing.items()]
+        return sorted(
+            [*self._timing(), *alerts, *self._recent_scores()], key=lambda c: not c.critical
+        )
 
     def story(self) -> list[str]:
         """What a user wants to know first."""
-        lines = self._accuracy() if self.scores else ["No forecast has been scored yet."]
-        if (filled := self.mean("filled")) is not None and self.series.bid:
-            asked = self.series.bid.fill_probability
-            lines.append(f"Bids filled {filled:.0%} of the time; {asked:.0%} was asked for.")
+        lines = (
+            list(self._accuracy(self.totals))
+            if self.totals
+            else ["No forecast has been scored yet."]
+        )
         if self.forecast and self.forecast.peaks:
             peak = self.forecast.peaks[0]
             when = peak.start.astimezone(ZoneInfo(self.series.timezone))
             lines.append(f"Next peak: {figure(peak.value)} MW at {when:%H:%M on %Y-%m-%d}.")
-        if self.forecast and self.forecast.screened_inputs:
-            lines.append(f"Screening kept {', '.join(self.forecast.screened_inputs)}.")
         if self.forecast and (months := self.forecast.explanation.get("outlier_months")):
             lines.append(f"Months treated as outliers: {', '.join(months)}.")
-        if self.valuation:
-            days, pruned = self.valuation.samples, sum(not d.kept for d in self.valuation.samples)
-            saving = self.valuation.saving
-            proof = f", which cut the loss on held-out days by {saving:.1%}" if saving else ""
-            lines.append(f"Valued {len(days)} training days and pruned {pruned}{proof}.")
-        return lines + [f"Needs attention: {alert.message}" for alert in self.firing]
+        return lines + ([pruning(self.valuation)] if self.valuation else [])
 
-    def _accuracy(self) -> list[str]:
-        unit, levels = KINDS[self.series.kind].unit(self.series), self.series.quantiles
-        cost, naive = (sum(getattr(s, n) for s in self.scores) for n in ("cost", "naive_cost"))
-        mae = figure(self.mean("mae") or 0)
-        error = f"{len(self.scores)} forecasts scored: mean error {mae} {unit}"
-        if len(levels) > 1:
-            error += f"; the {levels[-1] - levels[0]:.0%} band held {self.mean('coverage'):.0%}"
-        lines = [f"{error}."]
-        if naive and abs(1 - cost / naive) >= 0.005:
-            against = f"{abs(1 - cost / naive):.0%} {'less' if cost < naive else 'more'}"
-            if self.series.money:
-                amount = f"{figure(cost)} {self.series.money.currency}"
-                lines.append(f"Errors cost {amount}, {against} than the naive forecast's.")
+    def lines(self) -> list[str]:
+        """The story, the screened inputs and the concerns, for a terminal."""
+        lines = self.story()
+        if self.forecast and self.forecast.screened_inputs:
+            lines.append(f"Screening kept {', '.join(self.forecast.screened_inputs)}.")
+        return lines + [f"Needs attention: {concern.text}" for concern in self.concerns]
+
+    def _accuracy(self, totals: Totals) -> Iterator[str]:
+        error = f"{counted(len(self.scores), 'forecast')} scored: mean error {figure(totals.mae)}"
+        band = f"; the {self.promised:.0%} band held {totals.coverage:.0%}" * bool(self.promised)
+        yield f"{error} {self.unit}{band}."
+        if (saved := self.share_saved) is not None and abs(saved) >= 0.005:
+            if money := self.series.money:
+                cost = f"{figure(totals.cost)} {money.currency}"
+                yield f"Errors cost {cost}, {less_or_more(saved)} than the naive forecast's."
             else:
-                lines.append(f"That is {against} error than the naive forecast's.")
-        return lines
+                yield f"That is {less_or_more(saved)} error than the naive forecast's."
+        if totals.filled is not None and (bid := self.series.bid):
+            asked = bid.fill_probability
+            yield f"Bids filled {totals.filled:.0%} of the time; {asked:.0%} was asked for."
+
+    def _timing(self) -> Iterator[Concern]:
+        if self.forecast is None:
+            yield Concern(False, "No forecast has been sent yet.")
+            return
+        issued, product = (
+            int(self.forecast.issued_at.timestamp()),
+            KINDS[self.series.kind].main_product(self.series),
+        )
+        if (
+            gate := product.next_gate(self.series, issued)
+        ) is not None and gate + _OVERDUE < self.now:
+            yield Concern(True, f"The forecast that was due at {stamp(gate)} has not been made.")
+        elif self.forecast.late:
+            yield Concern(False, f"The forecast that was due at {stamp(issued)} was late.")
+
+    def _recent_scores(self) -> Iterator[Concern]:
+        """By the same limits as the rules for Prometheus."""
+        if len(scores := self.scores[-_RECENT:]) < _ENOUGH:
+            return
+        totals, last = Totals.of(scores), f"In the last {len(scores)} forecasts"
+        if totals.cost > 1.1 * totals.naive_cost:
+            yield Concern(False, f"{last}, the naive forecast would have cost less.")
+        if totals.coverage < self.promised - 0.15:
+            yield Concern(
+                False, f"{last}, the {self.promised:.0%} band held only {totals.coverage:.0%}."
+            )
 
 
-def summarise(store: Store, series: Series, now: int, scores: int = _SCORES_READ) -> Summary:
-    """From a series' messages up to `now`, with at most so many of the newest scores."""
-    product = KINDS[series.kind].main_product(series).name
-    newest = store.messages.newest
-    latest: dict[str, Alert] = {}
-    for alert in newest(Alert, series.name, "", 200, now):
-        latest.setdefault(alert.code, alert)
-    return Summary(
-        series,
-        next(newest(Forecast, series.name, product, 1, now), None),
-        [s for s in newest(Score, series.name, product, scores, now) if not s.revision][::-1],
-        next(newest(Valuation, series.name, "", 1, now), None),
-        [alert for alert in latest.values() if alert.state == "firing"],
-    )
+def summarise(store: Store, settings: Settings, now: int, scores: int = 20_000) -> list[Summary]:
+    """Each series, from its messages up to `now`, with at most so many of the newest scores."""
+    firing, newest = firing_alerts(store, tasks_of(settings)), store.messages.newest
+    summaries = []
+    for name, series in settings.series.items():
+        kind = KINDS[series.kind]
+        product, unit = kind.main_product(series).name, kind.cost_unit(series)
+        # Costs from before `money` was set or changed are in another unit, and cannot be added.
+        scored = [s for s in newest(Score, name, product, scores, now) if s.cost_unit == unit]
+        summaries.append(
+            Summary(
+                series,
+                now,
+                next(newest(Forecast, name, product, 1, now), None),
+                [score for score in reversed(scored) if not score.revision],
+                next(newest(Valuation, name, "", 1, now), None)
+                if series.retention.enabled
+                else None,
+                firing.get(name, {}),
+            )
+        )
+    return summaries

@@ -70,7 +70,8 @@ def forecast_of(
         screened, explanation = trained.account(samples)
         message.screened_inputs += screened
         message.explanation |= explanation
-    outcome = Outcome([message], conditions={(series.name, "fallback"): message.fallback})
+    trouble = message.fallback and f"The {message.product} forecast fell back: {message.fallback}."
+    outcome = Outcome([message], conditions={(series.name, "fallback"): trouble})
     if not message.points:
         return outcome
     basis = _basis(task, outlook, message)

@@ -11,7 +11,7 @@ from winnow.store.database import upsert
 from winnow.store.tables import messages
 
 M = TypeVar("M", bound=Output)
-_PAGE = 2000
+_FIRST_PAGE, _PAGE = 8, 2000
 
 
 class Outgoing(NamedTuple):
@@ -96,9 +96,15 @@ class Messages:
         query = query.filter_by(topic=kind.topic_name, series=series, product=product)
         if until is not None:
             query = query.where(messages.c.issued_at <= until)
-        query = query.order_by(messages.c.issued_at.desc(), messages.c.sequence.desc()).limit(most)
-        with self._engine.connect() as connection:
-            return map(kind.model_validate_json, connection.scalars(query).all())
+        query = query.order_by(messages.c.issued_at.desc(), messages.c.sequence.desc())
+        read, page = 0, most or _FIRST_PAGE
+        while True:  # Without `most`, in growing pages, since the caller may soon have enough.
+            with self._engine.connect() as connection:
+                bodies = connection.scalars(query.offset(read).limit(page)).all()
+            yield from map(kind.model_validate_json, bodies)
+            if most or len(bodies) < page:
+                return
+            read, page = read + page, min(4 * page, _PAGE)
 
     def last_issued(self, wanted: Iterable[tuple[str, str]]) -> dict[tuple[str, str], int]:
         """When the newest forecast of each series and product was issued, where there is one."""

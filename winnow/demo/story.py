@@ -1,0 +1,33 @@
+"""The demo's results, in a line for each series."""
+
+from collections.abc import Iterator, Sequence
+
+from winnow.reports.summary import Summary
+from winnow.reports.wording import figure, less_or_more
+
+INTRODUCTION = (
+    "La Haute Borne is a real wind farm (ENGIE, Etalab Open Licence 2.0). Its weather is ERA5\n"
+    "reanalysis, not a forecast, so it scores better than a live farm. The rest is simulated."
+)
+
+
+def story(summaries: Sequence[Summary]) -> Iterator[str]:
+    """Each kind's error against the naive forecast's, and then what that was worth."""
+    for summary in summaries:
+        totals, series = summary.totals, summary.series
+        assert totals is not None and summary.share_saved is not None
+        error = f"off by {figure(totals.mae)} {summary.unit}"
+        line = f"  {series.kind:12}{error:26}{less_or_more(summary.share_saved):>8} than naive"
+        if totals.filled is not None and series.bid:
+            line += f"; {totals.filled:.0%} of bids filled, {series.bid.fill_probability:.0%} asked"
+        elif summary.valuation:
+            days = summary.valuation.samples
+            pruned = sum(day.reason == "low_value" for day in days)
+            line += f"; {len(days)} days valued, {pruned} pruned"
+        else:
+            line += f"; the {summary.promised:.0%} band held {totals.coverage:.0%}"
+        yield line
+    farm = summaries[0]
+    assert farm.money_saved is not None and farm.series.money
+    saved = f"{figure(farm.money_saved)} {farm.series.money.currency}"
+    yield f"In {len(farm.scores)} days the farm's errors cost {saved} less than the naive ones."

@@ -1,0 +1,60 @@
+"""The recent forecasts of one product, as arrays."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from winnow.schemas.outputs import Bids, Forecast
+from winnow.timeline.arrays import Floats, Ints
+
+M = TypeVar("M", Forecast, Bids)
+
+
+def recent(newest_first: Iterable[M], points: int) -> list[M]:
+    """The newest messages that hold about so many points together, oldest first."""
+    taken: list[M] = []
+    for message in newest_first:
+        points -= len(message.points) or 1
+        taken += [message] if message.points else []
+        if points <= 0:
+            break
+    return taken[::-1]
+
+
+def last_of_each(starts: Ints) -> Ints:
+    """The row of each interval's newest figure, in order of time."""
+    return len(starts) - 1 - np.unique(starts[::-1], return_index=True)[1]
+
+
+@dataclass(frozen=True)
+class Issued:
+    """One row for each point of each forecast, oldest forecast first."""
+
+    product: str
+    forecasts: list[Forecast]
+    issued: Ints
+    start: Ints
+    revision: Ints
+    value: Floats
+    quantiles: dict[float, Floats]
+    """The levels of the newest forecast. They are missing in one that had others."""
+
+    @classmethod
+    def of(cls, forecasts: list[Forecast]) -> "Issued":
+        """From at least one forecast."""
+        points = [point for forecast in forecasts for point in forecast.points]
+        each = [len(forecast.points) for forecast in forecasts]
+        return cls(
+            forecasts[0].product,
+            forecasts,
+            np.repeat([int(forecast.issued_at.timestamp()) for forecast in forecasts], each),
+            np.array([int(point.start.timestamp()) for point in points]),
+            np.repeat([forecast.revision for forecast in forecasts], each),
+            np.array([point.value for point in points]),
+            {
+                float(level): np.array([point.quantiles.get(level, np.nan) for point in points])
+                for level in points[-1].quantiles
+            },
+        )

@@ -92,10 +92,10 @@ class Scheduler:
 
 
 def _urgency(step: Step) -> tuple[int, int, int]:
-    """Gates first, then what news brought. The rest waits, unless a forecast needs it."""
+    """Gates first, then what news brought, then whatever a forecast needs, and then the rest."""
     phase, product = step.task.phase, step.task.product
     if phase is Phase.CORRECT or (phase is Phase.FORECAST and not product.on_drivers):
         return 0, step.due, phase
     if phase is Phase.FORECAST or (phase is Phase.SETTLE and product.on_readings):
         return 1, phase, step.due
-    return 2, phase, step.due
+    return 2 if phase is Phase.TRAIN else 3, phase, step.due

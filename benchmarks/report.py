@@ -1,0 +1,62 @@
+"""The report on 1,000 copies of one simulated farm, with 90 days of history and 30 of forecasts.
+
+python benchmarks/report.py
+"""
+
+import shutil
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from playwright.sync_api import sync_playwright
+from service import fleet
+from sqlalchemy import text
+
+from winnow.replay import run_steps
+from winnow.reports.report import write_report
+from winnow.reports.summary import summarise
+from winnow.schemas.durations import DAY
+from winnow.schemas.settings import Settings
+from winnow.steps.processes import process_pool
+from winnow.store.store import Store
+
+FARM = {"kind": "wind", "timezone": "UTC", "resolution": "15min", "capacity_mw": 100}
+FARM |= {"intraday_hours": 0, "models": ["forest"]}
+COPY = (
+    "INSERT INTO messages (id, topic, series, product, issued_at, sent, body) "
+    "SELECT id || :name, topic, :name, product, issued_at, sent, body FROM messages "
+    "WHERE topic IN ('forecasts', 'scores', 'valuations') AND series = 'farm0'"
+)
+
+
+def write(folder: Path) -> Path:
+    now, names, path = int(time.time()), fleet.farm_names(1000), folder / "report.html"
+    with Store(f"sqlite:///{folder}/a.db", durable=False) as store, process_pool() as pool:
+        store.ingest(facts := fleet.history("farm0", 90))
+        run_steps(store, Settings(series={"farm0": FARM}), now - 30 * DAY, now, pool)
+        recent = [fact for fact in facts if fact.time > now - fleet.RECENT_DAYS * DAY]
+        for name in names[1:]:
+            store.ingest([f._replace(stream=f.stream._replace(name=name)) for f in recent])
+            with store.engine.begin() as connection:
+                connection.execute(text(COPY), {"name": name})
+        began, settings = time.monotonic(), Settings(series=dict.fromkeys(names, FARM))
+        write_report(store, summarise(store, settings, now), path)
+    print(f"Written in {time.monotonic() - began:.0f} s: {path.stat().st_size / 1e6:.0f} MB")
+    return path
+
+
+def read(path: Path) -> None:
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        began = time.monotonic()
+        page.goto(path.as_uri())
+        print(f"Opened in {time.monotonic() - began:.1f} s")
+        began = time.monotonic()
+        page.locator("#fleet a[href='#s900']").click()
+        page.locator("#s900 .rangeslider-container").wait_for()
+        print(f"A series drawn in {time.monotonic() - began:.1f} s")
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as name:
+        read(write(Path(name)))

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from public import singapore
 
 from winnow.demo.auction import messages, simulate
 from winnow.models.auction.adaptive import AdaptiveLearner
@@ -36,16 +37,6 @@ VARIANTS = {
         f"no {name}": {name: False} for name in ("inertia", "scaling", "regularisation", "feedback")
     },
 }
-
-
-def singapore(data: Path) -> dict[str, pd.DataFrame]:
-    """The days within a month are assumed."""
-    raw = pd.read_csv(data / "singapore-auctions/COEBiddingResultsPrices.csv", thousands=",")
-    raw.index = pd.to_datetime(raw.month, utc=True) + pd.to_timedelta(14 * raw.bidding_no - 9, "D")
-    names = {"premium": "price", "quota": "offered", "bids_received": "demanded"}
-    return {
-        name: rows[list(names)].rename(columns=names) for name, rows in raw.groupby("vehicle_class")
-    }
 
 
 def samples_of(markets: dict[str, pd.DataFrame], related: bool) -> Iterator[Samples]:
@@ -81,7 +72,7 @@ if __name__ == "__main__":
     simulated = list(
         samples_of({f"seed{seed}": simulate(closes, seed) for seed in range(8)}, False)
     )
-    real = list(samples_of(singapore(Path(sys.argv[1])), True))
+    real = list(samples_of(singapore.rounds(Path(sys.argv[1])), True))
     since = pd.Timestamp("2018-01-01").timestamp()
     columns = {
         "Singapore from 2018": [(one, int((one.start < since).sum())) for one in real],

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import xgboost
-from gefcom2014 import gefcom2014
+from public import gefcom2014
 from scipy.stats import spearmanr
 
 from winnow.replay import store_of_files
@@ -45,7 +45,7 @@ def agreement(found: Appraisal) -> None:
 
 if __name__ == "__main__":
     use_one_thread()
-    settings = gefcom2014(Path(sys.argv[1]), (1, 4, 7))
+    settings = gefcom2014.training_files(Path(sys.argv[1]), (1, 4, 7))
     with store_of_files(settings) as store:
         farms = [appraise(store, series, BUDGET, 0) for series in settings.series.values()]
     for farm, other in zip(farms, [*farms[1:], farms[0]], strict=True):

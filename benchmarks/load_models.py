@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from public import settings_of
 
 from winnow.models import backtest
 from winnow.models.ensemble import Ensemble
@@ -20,49 +21,12 @@ from winnow.models.model import MEDIAN
 from winnow.models.samples import Samples
 from winnow.models.trained import fit_and_predict
 from winnow.replay import store_of_files
-from winnow.schemas.settings import Settings
+from winnow.schemas.durations import EVER
 from winnow.steps.history import series_samples
 from winnow.steps.processes import use_one_thread
 from winnow.steps.tasks import own_stream
 
 LOAD = Load()
-
-
-def settings_for(data: Path) -> Settings:
-    victoria = {"path": data / "victoria-load/vic_electricity.csv"}
-    china = {"path": data / "china-load-96/Load_ALL.xlsx"}
-    load, eve = {"kind": "load", "gate": "12:00"}, {"issued": "D-1 06:00"}
-    daily = {
-        "temperature_high": 2,
-        "temperature_low": 3,
-        "temperature_mean": 4,
-        "humidity": 5,
-        "rain": 6,
-    }
-    series = {
-        "victoria": load
-        | {"timezone": "Australia/Melbourne", "resolution": "30min", "calendar": "AU-VIC"},
-        "area1": load | {"timezone": "Asia/Shanghai", "resolution": "15min", "calendar": "CN"},
-    }
-    files = [
-        victoria
-        | {
-            "topic": "load",
-            "series": "victoria",
-            "columns": {"start": "Time", "power_mw": "Demand"},
-        },
-        victoria
-        | eve
-        | {"topic": "weather", "source": "victoria", "timezone": "Australia/Melbourne"}
-        | {"columns": {"time": "Time"}, "values": {"temperature_2m": "Temperature"}},
-        china
-        | {"topic": "load", "series": "area1", "sheet": "Area1_Load", "columns": {"start": "YMD"}},
-        china
-        | eve
-        | {"topic": "indicators", "source": "area1", "timezone": "Asia/Shanghai"}
-        | {"sheet": "Area1_Weather", "columns": {"time": 1}, "values": daily},
-    ]
-    return Settings(series=series, files=files)
 
 
 def report(samples: Samples) -> None:
@@ -90,9 +54,10 @@ def report(samples: Samples) -> None:
 
 if __name__ == "__main__":
     use_one_thread()
-    settings = settings_for(Path(sys.argv[1]))
-    with store_of_files(settings) as store:
-        for name, series in settings.series.items():
-            print(name)
-            last = store.facts.last_arrival([own_stream(series)], 1 << 40)
+    for template in ("victoria", "china-load"):
+        settings = settings_of(template, Path(sys.argv[1]))
+        ((name, series),) = settings.series.items()
+        print(name)
+        with store_of_files(settings) as store:
+            last = store.facts.last_arrival([own_stream(series)], EVER)
             report(series_samples(store, series, LOAD.main_product(series), last)[0])

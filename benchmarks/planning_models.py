@@ -8,13 +8,12 @@ to the December before it, and scored by MAPE.
 
 import json
 import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from public import settings_of
 
-from winnow.config import load_settings
 from winnow.models.kinds import KINDS
 from winnow.replay import run_steps, store_of_files
 from winnow.reports.comparison import table_of
@@ -24,87 +23,6 @@ from winnow.steps.history import read_readings
 from winnow.steps.processes import process_pool
 
 MONTHLY = ["naive", "holt_winters", "grey", "smoothing_forests", "pooled"]
-US = """
-[series."*"]
-kind = "consumption"
-timezone = "UTC"
-resolution = "1mo"
-drivers = ["economy"]
-{models}
-[[files]]
-path = "{data}/us-monthly/sales_revenue.xlsx"
-topic = "consumption"
-sheet = "Monthly-States"
-columns = {{ series = "State", start = ["Year", "Month"], energy_mwh = "TOTAL / Sales" }}
-[[files]]
-path = "{data}/us-monthly/2026-02-MD.csv"
-topic = "indicators"
-source = "economy"
-timezone = "UTC"
-issued = "+0d"
-columns = {{ time = "sasdate" }}
-date_order = "mdy"
-values = {{ industry = "INDPRO", retail = "RETAILx", housing = "HOUST", jobs = "PAYEMS" }}
-"""
-CHINA = """
-[series.china]
-kind = "consumption"
-timezone = "UTC"
-resolution = "1mo"
-calendar = "CN"
-{models}
-[[files]]
-path = "{data}/china-monthly/macro_china_society_electricity_df.csv"
-topic = "consumption"
-series = "china"
-columns = {{ start = "统计时间", energy_mwh = "全社会用电量" }}
-units = {{ energy_mwh = "10 MWh" }}
-year_to_date = true
-[[files]]
-path = "{data}/china-monthly/macro_china_pmi_df.csv"
-topic = "indicators"
-source = "china"
-timezone = "UTC"
-issued = "+0d"
-columns = {{ time = "月份" }}
-values = {{ manufacturing_pmi = "制造业-指数" }}
-"""
-NZ = """
-[series."*"]
-kind = "investment"
-timezone = "UTC"
-resolution = "1y"
-{models}
-[[files]]
-path = "{data}/nz-networks/extracted_data.csv"
-topic = "investment"
-columns = {{ series = "edb", start = "disc_yr", amount = "capex" }}
-[[files]]
-path = "{data}/nz-networks/extracted_data.csv"
-topic = "indicators"
-timezone = "UTC"
-issued = "+0d"
-columns = {{ source = "edb", time = "disc_yr" }}
-[files.values]
-depreciation = "depreciation"
-energy_delivered = "energy_delivered"
-length_circuit = "length_circuit"
-length_underground = "length_underground"
-max_demand = "max_demand"
-nb_connections = "nb_connections"
-opex = "opex"
-rab_close = "rab_close"
-revenue = "revenue"
-saidi_total_norm = "saidi_total_norm"
-transformers = "transformers"
-"""
-
-
-def settings_of(template: str, data: Path, line: str):
-    with tempfile.NamedTemporaryFile("w", suffix=".toml", encoding="utf-8") as file:
-        file.write(template.format(data=data.resolve(), models=line))
-        file.flush()
-        return load_settings(Path(file.name))
 
 
 def errors_of(settings, years: list[int], pool) -> np.ndarray:
@@ -128,7 +46,7 @@ def errors_of(settings, years: list[int], pool) -> np.ndarray:
 def show(title: str, template: str, years: list[int], lines: dict[str, str], pool) -> None:
     print(title)
     for name, line in lines.items():
-        errors = errors_of(settings_of(template, Path(sys.argv[1]), line), years, pool)
+        errors = errors_of(settings_of(template, Path(sys.argv[1]), more=line), years, pool)
         within = f"{(errors <= 0.2).sum()} of {len(errors)} within 20%"
         print(f"  {name:44} MAPE {100 * errors.mean():.2f}, {within}", flush=True)
 
@@ -141,7 +59,7 @@ if __name__ == "__main__":
     wanted, monthly = sys.argv[2:] or ["china", "nz", "us"], pinned(*MONTHLY) | {"blend": ""}
     with process_pool() as processes:
         if "china" in wanted:
-            show("China, 2019 to 2024", CHINA, list(range(2019, 2025)), monthly, processes)
+            show("China, 2019 to 2024", "china", list(range(2019, 2025)), monthly, processes)
         if "nz" in wanted:
             yearly = pinned("naive", "adaboost_trees", "adaboost_svr", "pooled") | {"blend": ""}
             for option in (
@@ -152,10 +70,10 @@ if __name__ == "__main__":
                 yearly[f"adaboost_trees, {option}"] = (
                     f"{yearly['adaboost_trees']}\nboosting = {{ {option} }}"
                 )
-            show("New Zealand, 2020 to 2023", NZ, list(range(2020, 2024)), yearly, processes)
-            networks = settings_of(NZ, Path(sys.argv[1]), "")
+            show("New Zealand, 2020 to 2023", "nz", list(range(2020, 2024)), yearly, processes)
+            networks = settings_of("nz", Path(sys.argv[1]))
             with store_of_files(networks) as files:
                 for test, rows in compare(files, networks, [], 1, processes).groupby("kind"):
                     print(test, table_of(rows).to_string(), sep="\n")
         if "us" in wanted:
-            show("US states, 2019, 2023 and 2024", US, [2019, 2023, 2024], monthly, processes)
+            show("US states, 2019, 2023 and 2024", "us", [2019, 2023, 2024], monthly, processes)

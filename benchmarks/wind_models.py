@@ -6,7 +6,7 @@ python benchmarks/wind_models.py DATA [MODEL...]    # DATA holds gefcom2014-wind
 import sys
 from pathlib import Path
 
-from gefcom2014 import gefcom2014
+from public import gefcom2014
 
 from winnow.replay import store_of_files
 from winnow.reports.comparison import table_of
@@ -16,6 +16,6 @@ from winnow.steps.processes import process_pool
 FOUR = ["lstm_weather", "lstm", "random_forest", "xgboost"]
 
 if __name__ == "__main__":
-    settings = gefcom2014(Path(sys.argv[1]), range(1, 11))
+    settings = gefcom2014.training_files(Path(sys.argv[1]), range(1, 11))
     with store_of_files(settings) as store, process_pool() as processes:
         print(table_of(compare(store, settings, sys.argv[2:] or FOUR, 3, processes)).to_string())

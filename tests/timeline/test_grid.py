@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.sites import at
-from winnow.feeds.timing import published_at
+from winnow.feeds.publication import published_at
 from winnow.schemas.durations import AfterPeriod
 from winnow.timeline.grid import Grid
 

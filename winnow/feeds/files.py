@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from winnow.feeds.arrays import ITEMS_BITS, items_of
-from winnow.feeds.clock import LocalClock
+from winnow.feeds.formats.tables import Table, check_size, read_table
+from winnow.feeds.formats.text import lines_of
 from winnow.feeds.intake import NOT_AN_OBJECT, Intake
-from winnow.feeds.layouts import ObjectLayout, TableLayout
 from winnow.feeds.letters import Origin, as_raw, dead_letter
 from winnow.feeds.limits import LINE_CHARACTERS, MESSAGE_BYTES
+from winnow.feeds.local_clock import LocalClock
+from winnow.feeds.mapping.layouts import ObjectLayout, TableLayout
+from winnow.feeds.mapping.totals import by_month
 from winnow.feeds.records import mapper_for
-from winnow.feeds.tables import Table, check_size, read_table
-from winnow.feeds.text import lines_of
-from winnow.feeds.totals import by_month
 from winnow.schemas.errors import UserError
 from winnow.schemas.mapping import FileFeed
 from winnow.schemas.outputs import DeadLetter

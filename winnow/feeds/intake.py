@@ -8,19 +8,19 @@ from typing import Any
 from pydantic import ValidationError
 
 from winnow.feeds.arrays import items_of
-from winnow.feeds.clock import LocalClock, read_record, wall_seconds
 from winnow.feeds.known_times import (
     YEAR_1971,
     YEAR_2070,
     check_time,
     edge_of_notice,
     known_at,
+    seconds,
     stated_time,
 )
 from winnow.feeds.letters import Origin, as_raw, dead_letter
+from winnow.feeds.local_clock import LocalClock, read_record, wall_seconds
 from winnow.feeds.messages import as_message
 from winnow.feeds.roster import Roster
-from winnow.feeds.timing import seconds
 from winnow.schemas.durations import DAY, HOUR
 from winnow.schemas.errors import complaint
 from winnow.schemas.inputs import LONGEST_RESTRICTION, MESSAGES, Availability, Driver, Reading

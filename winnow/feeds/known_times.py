@@ -3,13 +3,21 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from winnow.feeds.clock import LocalClock, wall_seconds
 from winnow.feeds.letters import Origin
-from winnow.feeds.timing import seconds
+from winnow.feeds.local_clock import LocalClock, wall_seconds
 from winnow.schemas.durations import DAY, HOUR
 from winnow.schemas.outputs import moment
 
 YEAR_1900, YEAR_1971, YEAR_2070 = -2_208_988_800, 31_536_000, 3_155_760_000
+
+
+def seconds(moment: datetime, zone: ZoneInfo | None) -> int:
+    """The time since 1970. A moment without an offset is in `zone`."""
+    if moment.tzinfo is None:
+        if zone is None:
+            raise ValueError(f"{moment.isoformat()} needs an offset, such as Z or +08:00")
+        moment = moment.replace(tzinfo=zone)
+    return int(moment.timestamp() // 1)
 
 
 def check_time(name: str, time: int, by_the_month: bool = False) -> None:

@@ -1,9 +1,9 @@
 """The names of the series that files hold."""
 
 from winnow.feeds.files import paths_of
-from winnow.feeds.headers import folded
-from winnow.feeds.layouts import TableLayout, among, label
-from winnow.feeds.tables import read_table
+from winnow.feeds.formats.headers import folded
+from winnow.feeds.formats.tables import read_table
+from winnow.feeds.mapping.layouts import TableLayout, among, label
 from winnow.schemas.errors import UserError
 from winnow.schemas.mapping import FileFeed
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from winnow.feeds.arrays import items_of
-from winnow.feeds.availability import AvailabilityMapper
-from winnow.feeds.clock import LocalClock, read_record
-from winnow.feeds.drivers import DriverMapper
 from winnow.feeds.intake import NOT_AN_OBJECT, Intake
-from winnow.feeds.layouts import Layout, ObjectLayout
 from winnow.feeds.letters import Origin, as_raw, dead_letter
-from winnow.feeds.mapper import Mapper
-from winnow.feeds.readings import ReadingMapper
+from winnow.feeds.local_clock import LocalClock, read_record
+from winnow.feeds.mapping.availability import AvailabilityMapper
+from winnow.feeds.mapping.drivers import DriverMapper
+from winnow.feeds.mapping.layouts import Layout, ObjectLayout
+from winnow.feeds.mapping.mapper import Mapper
+from winnow.feeds.mapping.readings import ReadingMapper
 from winnow.schemas.errors import UserError
 from winnow.schemas.inputs import DRIVER_TOPICS, INPUT_TOPICS
 from winnow.schemas.mapping import Mapping

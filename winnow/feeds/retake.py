@@ -6,9 +6,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from winnow.feeds.formats.text import lines_of
 from winnow.feeds.letters import Origin, as_raw
 from winnow.feeds.records import Records
-from winnow.feeds.text import lines_of
 from winnow.schemas.errors import UserError, complaint
 from winnow.schemas.inputs import INPUT_TOPICS
 from winnow.schemas.outputs import DeadLetter

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
-from winnow.feeds.headers import folded
-from winnow.feeds.timing import publication
+from winnow.feeds.formats.headers import folded
+from winnow.feeds.publication import publication
 from winnow.models.kind import Kind
 from winnow.models.kinds import KINDS
 from winnow.schemas.series import Series, did_you_mean

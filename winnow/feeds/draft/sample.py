@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from winnow.feeds.draft.words import meaning
-from winnow.feeds.headers import Header, is_figure
-from winnow.feeds.layouts import TableLayout, label
-from winnow.feeds.numbers import Numbers
-from winnow.feeds.tables import Table, read_table
-from winnow.feeds.text import lines_of
+from winnow.feeds.formats.headers import Header, is_figure
+from winnow.feeds.formats.tables import Table, read_table
+from winnow.feeds.formats.text import lines_of
+from winnow.feeds.mapping.layouts import TableLayout, label
+from winnow.feeds.mapping.numbers import Numbers
 from winnow.schemas.errors import UserError
 from winnow.timeline.arrays import Floats
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from winnow.feeds.dates import Dates, time_of_day
 from winnow.feeds.draft.sample import Sample
 from winnow.feeds.draft.toml import Section
-from winnow.feeds.times import Times
+from winnow.feeds.mapping.dates import Dates, time_of_day
+from winnow.feeds.mapping.times import Times
 from winnow.schemas.durations import DAY, HOUR
 from winnow.schemas.errors import UserError
 from winnow.schemas.mapping import Mapping

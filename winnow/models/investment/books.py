@@ -1,7 +1,6 @@
 """Make a pool's books fit to learn from: fill their gaps, choose among them, and even them out."""
 
 import numpy as np
-from scipy.stats import spearmanr
 
 from winnow.models.periods import LABEL
 from winnow.models.samples import Samples
@@ -29,6 +28,7 @@ def by_clusters(table: Floats, centres: Floats) -> Floats:
 
 def learn(samples: Samples, seed: int) -> Arrays:
     """What `prepared` and `totals` need. The last column of its tables is the amount itself."""
+    from scipy.stats import spearmanr
     from sklearn.cluster import KMeans
 
     table = np.arcsinh(_table(samples, training=True))

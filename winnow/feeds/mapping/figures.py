@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from math import isfinite
 from typing import Any
 
-from winnow.feeds.layouts import Getter, Layout
-from winnow.feeds.numbers import Numbers
+from winnow.feeds.mapping.layouts import Getter, Layout
+from winnow.feeds.mapping.numbers import Numbers
 from winnow.schemas.durations import HOUR
 from winnow.schemas.mapping import MAIN_FIELDS, Mapping
 from winnow.schemas.units import unit_of

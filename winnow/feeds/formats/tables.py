@@ -8,10 +8,10 @@ from functools import partial
 from itertools import dropwhile, islice
 from pathlib import Path
 
-from winnow.feeds.headers import Header, find_header, is_figure
+from winnow.feeds.formats.headers import Header, find_header, is_figure
+from winnow.feeds.formats.sheets import WORKBOOKS, parquet_rows, workbook_sheets
+from winnow.feeds.formats.text import Row, delimited_rows, delimiter_of, encoding_of
 from winnow.feeds.limits import FILE_BYTES, WORKBOOK_BYTES
-from winnow.feeds.sheets import WORKBOOKS, parquet_rows, workbook_sheets
-from winnow.feeds.text import Row, delimited_rows, delimiter_of, encoding_of
 from winnow.schemas.errors import UserError
 
 _HEAD_ROWS = 200

@@ -3,12 +3,12 @@
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from winnow.feeds.clock import LocalClock
-from winnow.feeds.figures import Figures
 from winnow.feeds.intake import Intake
-from winnow.feeds.layouts import Layout
 from winnow.feeds.letters import Origin
-from winnow.feeds.mapper import Mapper
+from winnow.feeds.local_clock import LocalClock
+from winnow.feeds.mapping.figures import Figures
+from winnow.feeds.mapping.layouts import Layout
+from winnow.feeds.mapping.mapper import Mapper
 from winnow.schemas.durations import HOUR
 from winnow.schemas.mapping import Mapping
 from winnow.schemas.outputs import DeadLetter, stamp

@@ -1,22 +1,12 @@
-"""A series' times for one message at a time, where arrays would cost more than they save."""
+"""When a figure comes out, for one message at a time. Arrays would cost more than they save."""
 
 from collections.abc import Callable
-from datetime import datetime
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
-from winnow.feeds.clock import steady_offset
+from winnow.feeds.local_clock import steady_offset
 from winnow.schemas.durations import DAY, AtStart, OnDay, PublicationRule
 from winnow.timeline.grid import Grid
-
-
-def seconds(moment: datetime, zone: ZoneInfo | None) -> int:
-    """The time since 1970. A moment without an offset is in `zone`."""
-    if moment.tzinfo is None:
-        if zone is None:
-            raise ValueError(f"{moment.isoformat()} needs an offset, such as Z or +08:00")
-        moment = moment.replace(tzinfo=zone)
-    return int(moment.timestamp() // 1)
 
 
 @lru_cache(maxsize=1 << 10)

@@ -8,7 +8,7 @@ from datetime import date, datetime
 from functools import cached_property, lru_cache
 from typing import Any
 
-from winnow.feeds.clock import EPOCH, wall_seconds
+from winnow.feeds.local_clock import EPOCH, wall_seconds
 from winnow.schemas.durations import DAY, HOUR, MINUTE
 from winnow.schemas.mapping import EPOCHS
 

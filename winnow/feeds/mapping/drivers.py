@@ -7,13 +7,13 @@ from operator import itemgetter
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from winnow.feeds.clock import LocalClock, passes, steady_offset, wall_seconds
-from winnow.feeds.figures import Figures
-from winnow.feeds.headers import folded
+from winnow.feeds.formats.headers import folded
 from winnow.feeds.intake import Intake
-from winnow.feeds.layouts import Getter, Layout, label
 from winnow.feeds.letters import Origin
-from winnow.feeds.mapper import Mapper, in_range
+from winnow.feeds.local_clock import LocalClock, passes, steady_offset, wall_seconds
+from winnow.feeds.mapping.figures import Figures
+from winnow.feeds.mapping.layouts import Getter, Layout, label
+from winnow.feeds.mapping.mapper import Mapper, in_range
 from winnow.schemas.durations import DAY, HOUR, OnDay, parse_duration
 from winnow.schemas.mapping import Mapping
 from winnow.schemas.outputs import DeadLetter, moment

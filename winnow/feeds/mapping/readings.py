@@ -4,14 +4,14 @@ from contextlib import suppress
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from winnow.feeds.clock import LocalClock, passes
-from winnow.feeds.figures import Figures
 from winnow.feeds.intake import Intake
-from winnow.feeds.layouts import Getter, Layout
 from winnow.feeds.letters import Origin, as_raw, dead_letter
-from winnow.feeds.mapper import Mapper, in_range
-from winnow.feeds.numbers import flag
-from winnow.feeds.spreads import spread
+from winnow.feeds.local_clock import LocalClock, passes
+from winnow.feeds.mapping.figures import Figures
+from winnow.feeds.mapping.layouts import Getter, Layout
+from winnow.feeds.mapping.mapper import Mapper, in_range
+from winnow.feeds.mapping.numbers import flag
+from winnow.feeds.mapping.spreads import spread
 from winnow.schemas.durations import DAY
 from winnow.schemas.mapping import MAIN_FIELDS, NAME_FIELDS, TIME_FIELDS, Mapping
 from winnow.schemas.outputs import DeadLetter, stamp

@@ -5,8 +5,8 @@ from functools import lru_cache, partial
 from operator import itemgetter
 from typing import Any, Protocol
 
-from winnow.feeds.headers import folded
-from winnow.feeds.tables import Table
+from winnow.feeds.formats.headers import folded
+from winnow.feeds.formats.tables import Table
 from winnow.schemas.series import did_you_mean
 
 Getter = Callable[[Any], Any]

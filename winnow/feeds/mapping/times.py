@@ -9,9 +9,9 @@ from itertools import islice, pairwise
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from winnow.feeds.clock import LocalClock, passes, steady_offset
-from winnow.feeds.dates import Dates, Stamp, time_of_day
-from winnow.feeds.layouts import Getter, Layout, label
+from winnow.feeds.local_clock import LocalClock, passes, steady_offset
+from winnow.feeds.mapping.dates import Dates, Stamp, time_of_day
+from winnow.feeds.mapping.layouts import Getter, Layout, label
 from winnow.schemas.durations import DAY, HOUR, MINUTE
 from winnow.schemas.mapping import Mapping
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from winnow.feeds.text import Row
+from winnow.feeds.formats.text import Row
 from winnow.schemas.errors import UserError
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")

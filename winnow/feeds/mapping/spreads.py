@@ -3,7 +3,7 @@
 from operator import itemgetter
 from typing import NamedTuple
 
-from winnow.feeds.layouts import Getter, Layout, TableLayout
+from winnow.feeds.mapping.layouts import Getter, Layout, TableLayout
 from winnow.schemas.durations import DAY
 from winnow.schemas.mapping import MAIN_FIELDS, FileFeed, Mapping
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from winnow.feeds.text import Row
+from winnow.feeds.formats.text import Row
 
 _FIGURE = re.compile(
     r"""\s*['"(]?[-+−]?[.,]?\d(?:[-+\d\s.,:/'’()~%年月份日时分秒TZeE]|[AP]M|UTC|GMT)*$"""

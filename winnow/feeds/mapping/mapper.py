@@ -6,11 +6,11 @@ from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from winnow.feeds.clock import LocalClock
 from winnow.feeds.intake import Intake
-from winnow.feeds.layouts import Getter, Layout, among, label
 from winnow.feeds.letters import Origin
-from winnow.feeds.times import Times
+from winnow.feeds.local_clock import LocalClock
+from winnow.feeds.mapping.layouts import Getter, Layout, among, label
+from winnow.feeds.mapping.times import Times
 from winnow.schemas.mapping import Mapping
 from winnow.schemas.outputs import DeadLetter, stamp
 from winnow.timeline.facts import Fact

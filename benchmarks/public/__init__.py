@@ -1,0 +1,16 @@
+"""Settings for public data. A template has `$data` for its folder, and `$more` for more lines."""
+
+from pathlib import Path
+from string import Template
+from tempfile import TemporaryDirectory
+
+from winnow.config import load_settings
+from winnow.schemas.settings import Settings
+
+
+def settings_of(template: str, data: Path, more: str = "", **others: object) -> Settings:
+    text = Template((Path(__file__).parent / f"{template}.toml").read_text(encoding="utf-8"))
+    with TemporaryDirectory() as folder:
+        config = Path(folder) / "winnow.toml"
+        config.write_text(text.substitute(others, data=data.resolve(), more=more), encoding="utf-8")
+        return load_settings(config)

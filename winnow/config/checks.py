@@ -1,0 +1,80 @@
+"""What the schema alone cannot check. Each raises ValueError, naming the setting."""
+
+from winnow.models.kinds import KINDS
+from winnow.schemas.inputs import INPUT_TOPICS
+from winnow.schemas.outputs import OUTPUTS
+from winnow.schemas.series import Series, did_you_mean
+from winnow.schemas.settings import Settings
+from winnow.timeline.calendars import holiday_calendar
+
+_SHARED_BY_A_POOL = (
+    "kind",
+    "resolution",
+    "models",
+    "days_ahead",
+    "intraday_hours",
+    "learner",
+    "boosting",
+)
+
+
+def check_series(series: Series) -> None:
+    """That it has what its kind needs, and nothing that its kind ignores."""
+    where = f"series.{series.name}"
+    kind = KINDS.get(series.kind)
+    if kind is None:
+        raise ValueError(f"{where}.kind should be one of {', '.join(KINDS)}, not {series.kind!r}.")
+    for name in kind.required:
+        if getattr(series, name) is None:
+            raise ValueError(f"{where}.{name} is required for a {kind.name} series.")
+    for name in sorted(series.model_fields_set):
+        if not kind.takes(name):
+            raise ValueError(f"{where}.{name} does not apply to a {kind.name} series. Remove it.")
+    if series.resolution not in kind.resolutions:
+        choices = ", ".join(choice or "none at all" for choice in kind.resolutions)
+        raise ValueError(f"{where}.resolution should be one of {choices} for a {kind.name} series.")
+    if series.objective == "money" and series.money is None:
+        raise ValueError(f'{where}.objective is "money", so `money` must be set too.')
+    known = [model.name for model in kind.every_model]
+    for name in series.models or ():
+        if name not in known:
+            hint = did_you_mean(name, known) or f" The models are {', '.join(known)}."
+            raise ValueError(f"{where}.models has no model {name!r}.{hint}")
+    try:
+        if series.calendar is not None:
+            holiday_calendar(series.calendar)
+    except ValueError as error:
+        raise ValueError(f"{where}.calendar: {error}.") from None
+
+
+def check_pools(settings: Settings) -> None:
+    """That the series of a pool can share their models."""
+    firsts: dict[str, Series] = {}
+    for series in settings.series.values():
+        if series.pool is None:
+            continue
+        first = firsts.setdefault(series.pool, series)
+        for name in _SHARED_BY_A_POOL:
+            if getattr(series, name) != getattr(first, name):
+                raise ValueError(
+                    f"series.{series.name}.{name} differs from {first.name}'s, but both are in "
+                    f"the pool {series.pool!r}. Make them the same, or use two pools."
+                )
+
+
+def check_feeds(settings: Settings) -> None:
+    """That each file and stream names what exists."""
+    own = {settings.kafka.topic(name) for name in (*INPUT_TOPICS, *OUTPUTS, "steps")}
+    for number, stream in enumerate(settings.streams):
+        if stream.origin in own:
+            raise ValueError(f"streams.{number}.from is one of winnow's own topics. Name yours.")
+    sources = {source for series in settings.series.values() for source in series.sources}
+    for table, feeds in (("files", settings.files), ("streams", settings.streams)):
+        for number, feed in enumerate(feeds):
+            for name in filter(None, (feed.series, *feed.series_columns)):
+                if name not in settings.series:
+                    hint = did_you_mean(name, settings.series) or f" Add [series.{name}]."
+                    raise ValueError(f"{table}.{number} names an unknown series {name!r}.{hint}")
+            if feed.source is not None and feed.source not in sources:
+                hint = did_you_mean(feed.source, sources) or " Add it to a series' `drivers`."
+                raise ValueError(f"{table}.{number}.source {feed.source!r} drives no series.{hint}")

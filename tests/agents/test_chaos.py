@@ -130,7 +130,8 @@ def test_through_every_fault_two_workers_send_what_replay_does(tmp_path, servers
         assert sent == replayed
 
 
-def test_a_worker_waits_for_servers_that_are_away_when_it_starts(tmp_path, servers):
+# Last in its file, since it leaves the servers down.
+def test_a_worker_waits_for_servers_at_its_start_and_stops_cleanly_without_them(tmp_path, servers):
     (broker, postgres), port = servers, free_port()
     kafka, listen = broker.topics(), {"listen": f"127.0.0.1:{port}"}
     tables = {"kafka": kafka, "store": {"url": postgres.database()}, "metrics": listen}
@@ -145,5 +146,8 @@ def test_a_worker_waits_for_servers_that_are_away_when_it_starts(tmp_path, serve
         wait_for(lambda: get(port, "/readyz")[0] == 200)
         send(kafka, "generation", b"{")
         wait_for(lambda: received(kafka, "dead-letters"))
+        broker.stop(signal.SIGKILL)
+        postgres.stop(signal.SIGINT)
         worker.terminate()
         assert worker.wait(30) == 0
+    assert all(json.loads(line)["message"] for line in log.read_text().splitlines())

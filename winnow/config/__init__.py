@@ -7,13 +7,8 @@ from pydantic import ValidationError
 
 from winnow.config.checks import check_feeds, check_pools, check_series
 from winnow.config.implied import for_each_name, with_sisters
-from winnow.models.kinds import KINDS
 from winnow.schemas.errors import UserError, complaint
-from winnow.schemas.inputs import INPUT_TOPICS
-from winnow.schemas.outputs import OUTPUTS
-from winnow.schemas.series import Series, did_you_mean
 from winnow.schemas.settings import Settings, sqlite_path, sqlite_url
-from winnow.timeline.calendars import holiday_calendar
 
 
 def load_settings(path: Path) -> Settings:

@@ -110,8 +110,9 @@ def calibration_chart(issued: Issued, history: History) -> Chart | None:
 
 
 def weights_chart(issued: Issued, history: History) -> Chart:
-    """Each model's share of the blend, forecast by forecast."""
-    forecasts = issued.forecasts[:: -max(1, len(issued.forecasts) // _MOST_WEIGHTS)][::-1]
+    """Each model's share of the blend, forecast by forecast. A fallback is no contest."""
+    forecasts = [one for one in issued.forecasts if not one.fallback] or issued.forecasts
+    forecasts = forecasts[:: -max(1, len(forecasts) // _MOST_WEIGHTS)][::-1]
     newest = forecasts[-1].weights
     names = sorted(
         {name for f in forecasts for name in f.weights}, key=lambda n: (-newest.get(n, 0), n)

@@ -42,9 +42,16 @@ def short(values: ArrayLike) -> list[Any]:
 
 
 def line(name: str, y: ArrayLike, colour: str) -> Trace:
-    """With markers where the points are few, or one on its own would not show."""
-    mode = "lines+markers" if np.size(y) <= 60 else "lines"
-    return {"name": name, "y": short(y), "mode": mode, "line": {"color": colour, "width": 1.4}}
+    """With markers where the points are few or scattered, since one on its own would not show."""
+    known = np.r_[False, np.isfinite(np.asarray(y, float)), False]
+    few, alone = np.size(y) <= 60, known[1:-1] & ~known[:-2] & ~known[2:]
+    return {
+        "name": name,
+        "y": short(y),
+        "mode": "lines+markers" if few or alone.sum() > 0.02 * known.sum() else "lines",
+        "line": {"color": colour, "width": 1.4},
+        "marker": {"size": 6 if few else 3},
+    }
 
 
 def bars(name: str, y: ArrayLike, colour: str) -> Trace:

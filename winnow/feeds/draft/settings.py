@@ -142,6 +142,10 @@ class _Draft:
         table.set("resolution", readings.resolution)
         if readings.kind != "consumption":
             table.offer("gate", "09:00", "local time at which the next day is forecast")
+        if KINDS[readings.kind].takes("intraday_hours"):
+            table.set("intraday_hours", 0, "4 forecasts the next hours too, in a slower replay")
+            tariff = {"currency": "EUR", "over": 20, "under": 20}
+            table.offer("money", tariff, "what a MWh of error costs")
         if readings.kind == "price":
             if unit := price_unit(sample.header[readings.places[0]]):
                 table.set("unit", unit)

@@ -99,7 +99,7 @@ TRIALS = {
         ("2018-12-31 23:30", "2024-01-01 01:30"),
         "mape",
         YEAR,
-        "issued.dt.dayofyear == 1 and issued.dt.year in (2019, 2023, 2024)",
+        "issued.dt.day_of_year == 1 and issued.dt.year in (2019, 2023, 2024)",
     ),
     "nz": Trial(template("nz", POOLED), ("2019-12-31 23:30", "2023-01-01 01:30"), "mape", YEAR),
 }

@@ -51,7 +51,7 @@ def test_a_chinese_scada_export_gives_output_and_only_forecast_weather(folder):
     rows = [f"{t},{n * 250},9,7.5,8,283.15,101300" for n, t in enumerate(QUARTERS)]
     series, messages = drafted(folder, {"北山.csv": [header, *rows]}, encoding="gbk")
     expected = {"kind": "wind", "timezone": "Asia/Shanghai", "resolution": "15min"}
-    assert series == {"北山": expected | {"capacity_mw": 48}}
+    assert series == {"北山": expected | {"capacity_mw": 48, "intraday_hours": 0}}
     assert (messages[1]["start"], messages[1]["power_mw"]) == ("2024-02-29T16:15:00Z", 0.25)
     assert messages[-1]["values"] == pytest.approx(
         {"预测功率": 9, "wind_speed_70m": 7.5, "temperature_2m": 10, "surface_pressure": 1013}

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.sites import at
-from winnow.feeds.publication import published_at
+from winnow.feeds.publication import publication
 from winnow.schemas.durations import AfterPeriod
 from winnow.timeline.grid import Grid
 
@@ -26,7 +26,7 @@ def test_the_local_clock_agrees_with_zoneinfo(zone, time):
 @given(ZONES, st.sampled_from(["15min", "1h", "1mo", "1y"]), TIMES)
 def test_one_message_and_an_array_find_the_same_interval_end(zone, resolution, time):
     grid = Grid(zone, resolution)
-    assert published_at(grid, AfterPeriod(0), time) == grid.shift(grid.floor(time), 1) > time
+    assert publication(grid, AfterPeriod(0))(time) == grid.shift(grid.floor(time), 1) > time
 
 
 @pytest.mark.parametrize(("day", "quarters"), [("2021-03-28", 92), ("2021-10-31", 100)])

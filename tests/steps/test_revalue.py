@@ -166,4 +166,4 @@ def test_winnow_value_draws_the_days_and_carries_its_model_to_the_next_farm(tmp_
     worst = printed.split("Worst days: ")[1][:10]
     assert (at(worst) - at("2021-01-01")) // 86400 in SPOILED
     assert "Carried to other" in printed
-    assert f'"name": "{worst}"' in (tmp_path / "value.html").read_text()
+    assert f'"name":"{worst}"' in (tmp_path / "value.html").read_text()

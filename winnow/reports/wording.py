@@ -3,7 +3,7 @@
 
 def figure(value: float) -> str:
     """A number, without digits that nobody quotes."""
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 9) + 0.0:.3g}"
 
 
 def counted(count: int, noun: str) -> str:

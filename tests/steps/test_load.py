@@ -4,7 +4,7 @@ import pytest
 
 from tests import sites
 from tests.sites import replayed, values
-from winnow.timeline.calendars import is_holiday, is_make_up_workday
+from winnow.timeline.calendars import Calendar
 
 TIMES = pd.date_range("2023-01-01", "2024-05-20", freq="h", tz="Asia/Shanghai")
 CITY = sites.TOWN | {"timezone": "Asia/Shanghai", "calendar": "CN", "models": ["regression"]}
@@ -21,7 +21,7 @@ def city():
     spells = pd.Series(random.normal(0, 40, len(TIMES))).ewm(span=100).mean().to_numpy()
     heat = 20 - 4 * np.cos(TIMES.hour.to_numpy() * np.pi / 12) + spells
     felt = pd.Series(heat).ewm(span=12).mean().to_numpy()
-    off = is_holiday(days, "CN") | ((TIMES.day_of_week >= 5) & ~is_make_up_workday(days, "CN"))
+    off = Calendar("CN").is_day_off(days)
     shape = 500 - 80 * np.cos((TIMES.hour.to_numpy() - 2) * np.pi / 12) - 90 * off
     load = (shape + 9 * (felt - 21).clip(0)) * 1.33 ** (np.arange(len(TIMES)) / 8760)
     load = pd.Series(load + random.normal(0, 3, len(TIMES)), TIMES)

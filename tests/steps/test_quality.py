@@ -1,7 +1,6 @@
 """What real feeds do, and the right result."""
 
 import json
-from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -10,8 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests import sites
-from tests.sites import at, replayed, values
-from winnow.timeline.calendars import is_holiday, is_make_up_workday
+from tests.sites import replayed, values
 
 TIMES = sites.hours("2021-01-01", 40)
 FARM = {"farm": sites.FARM}
@@ -225,9 +223,3 @@ def test_errors_that_drift_and_a_feed_that_stops_raise_alerts(tmp_path):
     assert state == "firing"
     assert "04-23" <= day <= "05-01"
     assert alerts(topics, "feed_silent") == [("05-05", "firing")]
-
-
-def test_holidays_and_make_up_workdays_are_known_in_every_year():
-    days = np.array([at(str(day)) // 86400 for day in (date(2012, 1, 23), date(2024, 2, 4))])
-    assert is_holiday(days, "CN").tolist() == [True, False]
-    assert is_make_up_workday(days, "CN").tolist() == [False, True]

@@ -18,7 +18,7 @@ from winnow.timeline.quality import is_sentinel
 WITHIN_A_DAY = ("5min", "10min", "15min", "20min", "30min", "1h")
 _FOR_EVERY_KIND = (
     "name", "kind", "timezone", "resolution", "drivers", "quantiles", "objective", "models",
-    "calendar", "pool", "published", "description",
+    "calendar", "holidays", "workdays", "pool", "published", "description",
 )  # fmt: skip
 
 

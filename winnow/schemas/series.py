@@ -216,7 +216,11 @@ class Series(Table):
     models: tuple[str, ...] | None = Field(None, min_length=1)
     """Pins the [models](methods.md#models) that compete."""
     calendar: str | None = None
-    """Holidays, such as `CN` or `AU-VIC`."""
+    """The country's weekends and holidays, such as `CN` or `AU-VIC`."""
+    holidays: tuple[date, ...] = ()
+    """Further days off."""
+    workdays: tuple[date, ...] = ()
+    """Days that are worked although `calendar` has them off, such as make-up workdays."""
     pool: str | None = None
     """Series of one pool share their models."""
     money: Money | None = None
@@ -240,6 +244,12 @@ class Series(Table):
     @classmethod
     def _in_order(cls, levels: tuple[float, ...]) -> tuple[float, ...]:
         return tuple(sorted(set(levels)))
+
+    @model_validator(mode="after")
+    def _off_or_worked(self) -> "Series":
+        if both := set(self.holidays) & set(self.workdays):
+            raise ValueError(f"has {min(both)} in both holidays and workdays. Take it out of one")
+        return self
 
     @property
     def sources(self) -> tuple[str, ...]:

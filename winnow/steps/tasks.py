@@ -24,7 +24,8 @@ from winnow.timeline.facts import Stream
 
 _SHAPES_A_MODEL = {"name", "kind", "learner", "boosting", "resolution", "timezone"}
 _SHAPES_A_HISTORY = {"kind", "resolution", "timezone", "capacity_mw", "drivers", "parts"}
-_FEEDS_A_MODEL = _SHAPES_A_MODEL | _SHAPES_A_HISTORY | {"calendar", "sisters", "retention"}
+_CALENDAR = {"calendar", "holidays", "workdays"}
+_FEEDS_A_MODEL = _SHAPES_A_MODEL | _SHAPES_A_HISTORY | _CALENDAR | {"sisters", "retention"}
 _VALUES_A_DAY = _FEEDS_A_MODEL | {"money", "objective"}
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from winnow.schemas.series import Series
+from winnow.timeline.calendars import Calendar
 from winnow.timeline.facts import Facts
 from winnow.timeline.grid import Grid
 from winnow.timeline.resample import on_grid
@@ -35,6 +36,11 @@ class History:
     def grid(self) -> Grid:
         """The series' intervals."""
         return Grid.of(self.series)
+
+    @cached_property
+    def calendar(self) -> Calendar:
+        """The series' days off."""
+        return Calendar.of(self.series)
 
     def field(self, name: str) -> Track:
         """Another field of the series' own messages: its mean over each interval and the parts."""

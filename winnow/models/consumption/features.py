@@ -8,7 +8,7 @@ from winnow.models.periods import LABEL, figures_back, logs
 from winnow.models.samples import Samples, Targets
 from winnow.schemas.durations import DAY, YEAR
 from winnow.timeline.arrays import Floats, Ints, first_known, mean_known
-from winnow.timeline.calendars import day_number, holiday_calendar, is_day_off
+from winnow.timeline.calendars import Calendar, day_number, holiday_calendar
 from winnow.timeline.history import History
 
 YEARS = 6
@@ -25,7 +25,7 @@ def scale(history: History, targets: Targets) -> Floats:
 
 def features(history: History, targets: Targets) -> dict[str, Floats]:
     """Six years of figures, how the month's calendar differs from theirs, and the indicators."""
-    grid, code = history.grid, history.series.calendar
+    grid, calendar = history.grid, history.calendar
     starts, past, row = figures_back(history, targets, MONTHS)
     past = past / np.maximum(mean_known(past[:, :12]), 1e-9)[:, None]
     ahead = grid.month(targets.start) - grid.month(starts[row, 0])
@@ -37,7 +37,7 @@ def features(history: History, targets: Targets) -> dict[str, Floats]:
     months, same = np.unique(
         grid.month(targets.start)[:, None] - 12 * np.arange(YEARS + 1), return_inverse=True
     )
-    table = np.array([_calendar_of(int(month), code) for month in months]).reshape(-1, 3)[same]
+    table = np.array([_calendar_of(int(month), calendar) for month in months]).reshape(-1, 3)[same]
     known = np.isfinite(past[row[:, None], (12 - ahead[:, None] + 12 * np.arange(YEARS)) % MONTHS])
     for number, name in enumerate(("days", "working_days", "spring_festival")):
         now, before = table[:, 0, number], np.where(known, table[:, 1:, number], np.nan)
@@ -81,14 +81,12 @@ def _growth(now: Floats, before: Floats) -> Floats:
 
 
 @cache
-def _calendar_of(month: int, code: str | None) -> tuple[float, float, float]:
+def _calendar_of(month: int, calendar: Calendar) -> tuple[float, float, float]:
     """The logarithm of its days, and the shares of them that are worked and near the festival."""
     first, end = np.array([month, month + 1], "datetime64[M]").astype("datetime64[D]").astype(int)
     days, year, festival = np.arange(first, end), 1970 + month // 12, 0.0
-    if code and code.startswith(("CN", "TW", "HK", "MO")):
-        named = holiday_calendar("CN", year).get_named("春节") or holiday_calendar(
-            "CN", year
-        ).get_named("Spring Festival")
+    if calendar.code and calendar.code.startswith(("CN", "TW", "HK", "MO")):
+        named = holiday_calendar("CN", year).get_named("Spring Festival")
         if dates := [day_number(day) for day in named if day.year == year]:
             festival = float(np.isin(days, min(dates) + _FESTIVAL).mean())
-    return float(np.log(len(days))), 1 - float(is_day_off(days, code).mean()), festival
+    return float(np.log(len(days))), 1 - float(calendar.is_day_off(days).mean()), festival

@@ -7,7 +7,7 @@ import numpy as np
 from winnow.models.samples import Samples, Targets
 from winnow.schemas.durations import DAY, HOUR
 from winnow.timeline.arrays import Floats, Ints, first_known, mean_known
-from winnow.timeline.calendars import is_day_off, is_holiday, is_make_up_workday, weekday
+from winnow.timeline.calendars import weekday
 from winnow.timeline.history import History
 from winnow.timeline.track import Track
 
@@ -46,7 +46,7 @@ def features(history: History, targets: Targets) -> dict[str, Floats]:
         then = grid.days_earlier(start, days)
         columns[f"load.{name}"] = load(then)
         columns[f"temperature.{name}"] = first_known(warmth(then), columns["temperature"])
-        columns[f"off.{name}"] = _day_off(grid.day(then), history.series.calendar)
+        columns[f"off.{name}"] = history.calendar.is_day_off(grid.day(then)).astype(float)
     loads = [name for name in columns if name.startswith("load.")]
     usual = mean_known(np.array([load(grid.days_earlier(start, back + n)) for n in range(7)]), 0)
     columns["load.usual"] = first_known(usual, *(columns[name] for name in loads), last / scale)
@@ -60,7 +60,7 @@ def features(history: History, targets: Targets) -> dict[str, Floats]:
         columns |= {f"latest.{name}": change, f"fresh.{name}": change * fade}
         columns[f"latest.warmer_than_{name}"] = np.nan_to_num(warmth(newest) - warmth(then))
     columns["fresh.load"] = np.nan_to_num(last / scale - 1) * fade
-    columns["latest.off"] = _day_off(grid.day(newest), history.series.calendar)
+    columns["latest.off"] = history.calendar.is_day_off(grid.day(newest)).astype(float)
     columns["latest.temperature"] = first_known(warmth(newest), columns["temperature"])
     return (
         columns | _weather(history, targets, columns["temperature"]) | _calendar(history, targets)
@@ -99,16 +99,12 @@ def _weather(history: History, targets: Targets, now: Floats) -> dict[str, Float
     return columns
 
 
-def _day_off(days: Ints, code: str | None) -> Floats:
-    return is_day_off(days, code).astype(float)
-
-
 def _calendar(history: History, targets: Targets) -> dict[str, Floats]:
-    code, wall = history.series.calendar, history.grid.wall(targets.start)
+    calendar, wall = history.calendar, history.grid.wall(targets.start)
     day = wall // DAY
-    before, off, after = (_day_off(day + n, code) for n in (-1, 0, 1))
-    holidays = np.array([is_holiday(day + n, code) for n in range(-5, 6)])
-    make_up, year = is_make_up_workday(day, code), 2 * np.pi * day / 365.2425
+    before, off, after = calendar.is_day_off(day + np.arange(-1, 2)[:, None]).astype(float)
+    holidays = calendar.is_holiday(day + np.arange(-5, 6)[:, None])
+    make_up, year = calendar.is_make_up_workday(day), 2 * np.pi * day / 365.2425
     columns = {
         "off": off,
         "off.before": before,

@@ -5,7 +5,7 @@ import numpy as np
 from winnow.models.samples import Targets
 from winnow.schemas.durations import DAY, HOUR
 from winnow.timeline.arrays import Floats, first_known, mean_known, median_known
-from winnow.timeline.calendars import is_holiday, is_make_up_workday, weekday
+from winnow.timeline.calendars import weekday
 from winnow.timeline.history import History
 
 PRICE_LAGS = ("price-1d", "price-2d", "price-3d", "price-week")
@@ -40,17 +40,18 @@ def features(history: History, targets: Targets) -> dict[str, Floats]:
         for name, track in history.weather.items():
             columns[f"driver{suffix}.{name}"] = track.around(times + grid.step // 2, issued)
 
-    calendar = history.series.calendar
+    calendar = history.calendar
+    worked = calendar.is_make_up_workday(day)
+    in_or_after_weekend = calendar.is_weekend(np.array([day, day - 1])).any(axis=0) & ~worked
     return (
         columns
         | _levels(history, targets, newest)
         | {
             "change": mean_known(changes, axis=0),
-            "weekday": np.where(is_make_up_workday(day, calendar), _WEDNESDAY, weekday(day)).astype(
-                float
-            ),
-            "holiday": is_holiday(day, calendar).astype(float),
-            "holiday-1d": is_holiday(day - back[0], calendar).astype(float),
+            "weekday": np.where(worked, _WEDNESDAY, weekday(day)).astype(float),
+            "in_or_after_weekend": in_or_after_weekend.astype(float),
+            "holiday": calendar.is_holiday(day).astype(float),
+            "holiday-1d": calendar.is_holiday(day - back[0]).astype(float),
         }
     )
 

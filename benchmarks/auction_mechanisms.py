@@ -25,8 +25,8 @@ from winnow.models.trained import fit_and_predict
 from winnow.replay import store_of_files
 from winnow.schemas.series import Learner
 from winnow.schemas.settings import Settings
-from winnow.steps.history import series_samples
 from winnow.steps.processes import process_pool
+from winnow.steps.samples import series_samples
 
 VARIANTS = {
     "everything": {},

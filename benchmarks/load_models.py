@@ -22,8 +22,8 @@ from winnow.models.samples import Samples
 from winnow.models.trained import fit_and_predict
 from winnow.replay import store_of_files
 from winnow.schemas.durations import EVER
-from winnow.steps.history import series_samples
 from winnow.steps.processes import use_one_thread
+from winnow.steps.samples import series_samples
 from winnow.steps.tasks import own_stream
 
 LOAD = Load()

@@ -15,7 +15,7 @@ from winnow.models.losses import pinball
 from winnow.models.model import LEVELS
 from winnow.models.trained import Trained, fit
 from winnow.replay import store_of_files
-from winnow.steps.history import pool_samples
+from winnow.steps.samples import pool_samples
 from winnow.steps.tasks import pools_of
 from winnow.store.documents import Document
 

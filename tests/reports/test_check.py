@@ -3,6 +3,7 @@ import pytest
 from typer.testing import CliRunner
 
 from tests import sites
+from tests.guard import places
 from winnow.cli import app
 
 TIMES = sites.hours("2021-01-01", 20)
@@ -20,6 +21,10 @@ def shifted(messages, field, hours):
 
 def test_a_clean_site_raises_no_doubt(tmp_path):
     feeds = sites.wind_farm(TIMES) | sites.town(TIMES)
+    speeds = pd.Series([row["values"]["wind_speed_100m"] for row in feeds["weather"]])
+    # A real forecast has the wind's course, but not each hour's gusts.
+    for row, speed in zip(feeds["weather"], speeds.rolling(9, 1, center=True).mean(), strict=True):
+        row["values"]["wind_speed_100m"] = speed
     said = check(tmp_path, feeds, {"farm": sites.FARM, "town": sites.TOWN})
     assert "480 readings, 2021-01-01 00:00 to 2021-01-20 23:00, every 1 h" in said
     assert "Values: wind_direction_100m, wind_speed_100m" in said
@@ -84,3 +89,31 @@ def test_series_without_readings_and_monthly_ones_are_described(tmp_path):
     assert "No file has readings of it" in farm
     assert "Gaps: none" in region
     assert "Usable: 24 intervals" in region
+
+
+def test_measured_wind_is_said_to_flatter_by_check_replay_and_the_report(tmp_path):
+    said = check(tmp_path, sites.wind_farm(TIMES))
+    span = ["--from", "2021-01-19", "--out", str(tmp_path / "out")]
+    replayed = CliRunner().invoke(app, ["replay", str(tmp_path / "winnow.toml"), *span]).stdout
+    for text in (said, replayed, (tmp_path / "out/report.html").read_text()):
+        assert "Output follows wind_speed_100m from hour to hour more closely" in text
+
+
+def test_an_implausible_input_and_a_change_of_level_are_dated(tmp_path):
+    feeds = places.spoil(places.town(), 20, 22, "temperature_2m", lambda x: 0 * x)
+    for reading in feeds["load"][places.hours_of(50, 75)]:
+        reading["power_mw"] *= 2
+    said = check(tmp_path, feeds, {"town": sites.TOWN})
+    assert (
+        "temperature_2m has stopped changing. Set aside: 48 values, the first at 2021-01-21" in said
+    )
+    assert "Check: 1 change of level, the last at 2021-02-20 00:00, to 199% of" in said
+
+
+def test_placeholder_zeros_and_unknown_make_up_days_are_doubted(tmp_path):
+    feeds = sites.spot_market(sites.hours("2060-06-28", 3))
+    for result in feeds["market"][48:]:
+        result["price"] = 0
+    said = check(tmp_path, feeds, {"spot": sites.MARKET | {"calendar": "CN"}})
+    assert "Check: All prices of 2060-06-30 are 0" in said
+    assert "Check: The calendar has no make-up workdays for 2060" in said

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from tests import sites
 from winnow.cli import app
 from winnow.schemas.errors import UserError
-from winnow.schemas.outputs import Bids, Forecast
+from winnow.schemas.outputs import Bids, CurvePoint, Forecast, ForecastWarning
 from winnow.store.messages import add_messages
 from winnow.store.store import Store
 
@@ -102,6 +102,25 @@ def test_a_capped_forecast_has_both_figures(tmp_path):
     assert export(tmp_path, messages)[0]["capped"] == "20.0"
     sheet = export(tmp_path, messages, "--table", "96-point")
     assert {row["figure"]: row["00:15"] for row in sheet} == {"value": "50.0", "capped": "20.0"}
+
+
+def test_every_table_carries_a_forecasts_warning(tmp_path):
+    doubted, sound = forecast("2024-01-02", [1]), forecast("2024-01-03", [1])
+    doubted.warnings = [ForecastWarning(code="missing_input", message="No wind.")]
+    messages = [doubted, bids(doubted), sound, bids(sound)]
+    for table in ("forecasts", "bids", "96-point"):
+        rows = export(tmp_path, messages, "--table", table)
+        assert [row["warnings"] for row in rows[:2]] == ["No wind.", ""]
+
+
+def test_the_best_bid_is_exported_where_there_is_one(tmp_path):
+    basis = forecast("2024-01-02", [50])
+    advice = bids(basis)
+    assert "best" not in export(tmp_path, [basis, advice], "--table", "bids")[0]
+    advice.points[0].best = CurvePoint(price=52, fill_probability=0.6, expected_profit=3)
+    (row,) = export(tmp_path, [basis, advice], "--table", "bids")
+    assert [row[name] for name in row if "best" in name] == ["52.0", "0.6", "3.0"]
+    assert export(tmp_path, [basis, advice], "--table", "96-point")[-1]["00:15"] == "52.0"
 
 
 @pytest.mark.parametrize(("name", "in_csv"), [("=1+1", "'=1+1"), ("<script>", "<script>")])

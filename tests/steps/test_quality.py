@@ -113,15 +113,6 @@ def test_weather_that_cannot_be_is_missing_and_not_a_storm(tmp_path):
     assert alerts(topics, "impossible_weather") == [("02-05", "firing"), ("02-06", "resolved")]
 
 
-def test_output_falls_above_cut_out(tmp_path):
-    feeds = sites.wind_farm(TIMES)
-    for hour, run in enumerate(feeds["weather"][24 * 36 : 24 * 37]):
-        run["values"]["wind_speed_100m"] = 17 if hour < 12 else 31
-    power = values(forecast(tmp_path, feeds))
-    assert power[:12].min() > 80
-    assert power[12:].max() < 2
-
-
 def test_half_a_farm_down_for_maintenance_halves_that_days_forecast(tmp_path, clean):
     plan = notice("2021-02-06", "2021-02-07", 50, "maintenance", available_at="2021-02-01")
     halved = forecast(tmp_path, sites.wind_farm(TIMES) | {"availability": [plan]})

@@ -8,8 +8,8 @@ from winnow.demo import auction
 from winnow.schemas.errors import UserError
 from winnow.steps import learnt
 from winnow.steps.reissue import reissue
-from winnow.steps.standing import standings
 from winnow.steps.tasks import Phase, tasks_of
+from winnow.steps.totals import recent_totals
 
 TIMES = sites.hours("2021-01-15", 46)
 ROUNDS = auction.simulate(pd.date_range("2020-01-05", periods=14, freq="30D", tz="UTC"))
@@ -65,5 +65,5 @@ def test_a_revision_is_scored_but_neither_learnt_from_nor_counted_twice(tmp_path
         reissue(service.store, task, at("2021-03-02 00:00"))
     scores = service.run("2021-03-02 00:00", topic="scores")
     assert [(score["revision"], score["points"]) for score in scores] == [(0, 24), (1, 18)]
-    assert standings(service.store)["farm"].points == [24]
+    assert recent_totals(service.store)["farm"].points == [24]
     assert learnt.read_record(service.store, "settled", task.series, "day_ahead").count.sum() == 24

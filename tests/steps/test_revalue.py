@@ -13,7 +13,7 @@ from winnow.feeds.files import read_files
 from winnow.models.wind.kind import Wind
 from winnow.replay import run_steps
 from winnow.schemas.outputs import Valuation
-from winnow.steps.history import pool_samples
+from winnow.steps.samples import pool_samples
 from winnow.steps.tasks import pools_of
 from winnow.store.store import Store
 
@@ -129,7 +129,7 @@ def live(tmp_path):
         def days_trained_on(until):
             run_steps(store, settings, at("2021-05-01"), at(until), pool)
             product = Wind().products(settings.series["farm"])[0]
-            samples, _ = pool_samples(store, pools_of(settings)[0], product, at(until))
+            samples = pool_samples(store, pools_of(settings)[0], product, at(until)).samples
             return set(samples.day - at("2021-01-01") // 86400)
 
         yield config, store, days_trained_on

@@ -16,16 +16,17 @@ def story(summaries: Sequence[Summary]) -> Iterator[str]:
     for summary in summaries:
         totals, series = summary.totals, summary.series
         assert totals is not None and summary.share_saved is not None
-        error = f"off by {figure(totals.mae)} {summary.unit}"
+        error = f"off by {figure(totals.mean('mae'))} {summary.unit}"
         line = f"  {series.kind:12}{error:26}{less_or_more(summary.share_saved):>8} than naive"
-        if totals.filled is not None and series.bid:
-            line += f"; {totals.filled:.0%} of bids filled, {series.bid.fill_probability:.0%} asked"
+        if totals.has_bids and series.bid:
+            filled, asked = totals.mean("filled"), series.bid.fill_probability
+            line += f"; {filled:.0%} of bids filled, {asked:.0%} asked"
         elif summary.valuation:
             days = summary.valuation.samples
             pruned = sum(day.reason == "low_value" for day in days)
             line += f"; {len(days)} days valued, {pruned} pruned"
         else:
-            line += f"; the {summary.promised:.0%} band held {totals.coverage:.0%}"
+            line += f"; the {series.promised:.0%} band held {totals.mean('coverage'):.0%}"
         yield line
     farm = summaries[0]
     assert farm.money_saved is not None and farm.series.money

@@ -16,23 +16,28 @@ class Bidder:
     """One side of a market. Arrays of bids and clearing prices broadcast against each other."""
 
     rules: Bid
+    limits: tuple[float, float] = (-np.inf, np.inf)
+    """The market's, beyond which it takes no bid."""
 
     @property
     def sign(self) -> int:
         """1 for a buyer, whose higher bid fills more often, and -1 for a seller."""
         return 1 if self.rules.side == "buy" else -1
 
-    def within_limits(self, prices: Floats) -> Floats:
-        """No market clears beyond its floor or cap."""
-        floor, cap = self.rules.floor, self.rules.cap
-        return prices.clip(-np.inf if floor is None else floor, np.inf if cap is None else cap)
-
     def submittable(self, prices: Floats, to_fill: bool = True) -> Floats:
         """On the tick, rounded towards filling or away from it, and within the limits."""
         if tick := self.rules.tick:
             way = self.sign if to_fill else -self.sign
             prices = way * np.ceil(way * prices / tick - 1e-6) * tick
-        return self.within_limits(prices).round(6)
+        return np.clip(prices.clip(*self.limits), self.rules.floor, self.rules.cap).round(6)
+
+    def advisable(self, prices: Floats) -> Floats:
+        """Submittable, and never past `worth`, where a bid that filled could trade at a loss."""
+        prices = self.submittable(prices)
+        if self.rules.worth is None:
+            return prices
+        worth = self.submittable(np.array(self.rules.worth), to_fill=False)
+        return self.sign * np.minimum(self.sign * prices, self.sign * worth)
 
     def fills(self, bids: Floats, clearing: Floats) -> Mask:
         """Whether each bid is taken."""

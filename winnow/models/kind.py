@@ -57,6 +57,11 @@ class Kind(ABC):
     feedback: ClassVar[bool] = False
     """Whether each result sends a correction for the next forecast."""
 
+    level_lasts: ClassVar[float] = 0.5
+    """How many days, or for slower kinds figures, a new level must last before it is followed."""
+    repeats_itself: ClassVar[bool] = False
+    """Whether a value that has never varied at some time of the day or year is taken as certain."""
+
     @abstractmethod
     def products(self, series: Series) -> tuple[Product, ...]:
         """Its schedules, the main one first."""
@@ -109,9 +114,37 @@ class Kind(ABC):
         """Further fields of each point, given its value. NaN leaves a field out."""
         return {}
 
-    def shutdown_chance(self, samples: Samples) -> Floats:
-        """The chance that each row is 0 for a reason that the models cannot have learnt."""
+    def capacity(self, history: History, starts: Ints) -> tuple[Floats, Floats] | None:
+        """What is installed at each start, and what notices leave of it; None without a ceiling."""
+        return None
+
+    def limits(self, history: History) -> tuple[float, float]:
+        """What no figure can pass, in the series' unit."""
+        return -np.inf, np.inf
+
+    def cannot_do_without(self, driver: str) -> bool:
+        """Whether, with no driver like this one, the models are no better than the naive one."""
+        return False
+
+    def looks_measured(self, history: History) -> list[str]:
+        """The drivers that know too much of the readings to be forecasts."""
+        return []
+
+    def may_shut_down(self, history: History, starts: Ints) -> Mask:
+        """The intervals in which the weather itself may stop all output."""
+        return np.zeros(len(starts), bool)
+
+    def learn_shutdowns(self, history: History) -> list[float]:
+        """What `shutdown_chance` needs to know of the series' history."""
+        return []
+
+    def shutdown_chance(self, samples: Samples, learnt: list[float]) -> Floats:
+        """The chance that each row is 0. The models forecast only what happens otherwise."""
         return np.zeros(len(samples))
+
+    def shut_down(self, samples: Samples) -> Mask:
+        """The labelled rows in which that happened."""
+        return np.zeros(len(samples), bool)
 
     def loss_unit(self, series: Series) -> tuple[str, float]:
         """The unit of a loss, and how many of it one unit of error over one interval makes."""

@@ -1,7 +1,9 @@
 """What day-ahead prices and auctions share."""
 
 from winnow.models.kind import Kind
+from winnow.models.limits import price_limits
 from winnow.schemas.series import Objective, Series
+from winnow.timeline.history import History
 
 
 class MarketKind(Kind):
@@ -10,9 +12,13 @@ class MarketKind(Kind):
     topic = "market"
     field = "price"
     feedback = True
+    level_lasts = 7  # Most spikes are over sooner, and the models follow those by themselves.
 
     def unit(self, series: Series) -> str:
         return series.unit or "price"
 
     def objective(self, series: Series) -> Objective:
         return series.objective or "mae"
+
+    def limits(self, history: History) -> tuple[float, float]:
+        return price_limits(history)

@@ -14,9 +14,10 @@ class PlanningKind(Kind):
 
     bounds = (0.0, np.inf)
     shares_record = True
+    level_lasts = 2
 
     def impossible(self, series: Series, values: Floats) -> Mask:
         return values < 0
 
     def faults(self, history: History) -> dict[str, Mask]:
-        return {"wrong_unit": in_another_unit(history.readings.final().value)}
+        return {"wrong_unit": in_another_unit(history.readings.final(), history.grid)}

@@ -19,6 +19,10 @@ class Targets:
     lead: Ints
     """Which band of horizons it is in, from 0. Each band is weighted and calibrated apart."""
 
+    def take(self, rows: Ints | Mask) -> "Targets":
+        """Only these rows."""
+        return Targets(self.issued[rows], self.start[rows], self.end[rows], self.lead[rows])
+
 
 @dataclass(frozen=True)
 class Samples(Targets):

@@ -35,7 +35,7 @@ _FEWEST_TO_CALIBRATE = 10
 def forecast_chart(issued: Issued, history: History) -> Chart:
     """The last forecast of each interval, its band, and the readings from a little earlier."""
     series, rows = history.series, last_of_each(issued.start)
-    starts, readings = issued.start[rows], history.readings.final().time
+    starts, readings = issued.start[rows], history.delivered.final().time
     times = np.union1d(
         starts, readings[max(0, readings.searchsorted(starts[0]) - _EARLIER_FIGURES) :]
     )
@@ -57,8 +57,12 @@ def forecast_chart(issued: Issued, history: History) -> Chart:
     traces = [
         *(band if len(levels) > 1 else []),
         line("Forecast", spread(issued.value), BLUE),
-        line("Actual", history.readings.at(times, history.as_of), INK),
+        line("Actual", history.delivered.at(times, history.as_of), INK),
     ]
+    if issued.warned[rows].any():
+        traces.append(
+            _marks("With a warning", spread(np.where(issued.warned, issued.value, np.nan)))
+        )
     note = f"{KINDS[series.kind].unit(series)}, in {series.timezone} time"
     local = history.grid.wall(times)
     return Chart("Forecast and actual", note, traces, _zoomable(local), local)
@@ -141,23 +145,31 @@ def bids_chart(advice: Sequence[Bids], rules: Bid, history: History) -> Chart:
     rows = last_of_each(starts)
     bid, price = (
         np.array([p.price for p in points])[rows],
-        history.readings.at(starts[rows], history.as_of),
+        history.delivered.at(starts[rows], history.as_of),
     )
     missed = np.isfinite(price) & ~Bidder(rules).fills(bid, price).astype(bool)
-    marks = {"name": "Not filled", "mode": "markers", "marker": {"color": RED, "size": 5}}
     traces = [
         line("Bid", bid, BLUE),
         line("Cleared at", price, INK),
-        marks | {"y": short(np.where(missed, price, np.nan))},
+        _marks("Not filled", np.where(missed, price, np.nan)),
     ]
     series, local = history.series, history.grid.wall(starts[rows])
     note = f"to {rules.side}, in {KINDS[series.kind].unit(series)}"
     return Chart("Bids and clearing prices", note, traces, _zoomable(local), local)
 
 
+def _marks(name: str, values: Floats) -> Trace:
+    return {
+        "name": name,
+        "y": short(values),
+        "mode": "markers",
+        "marker": {"color": RED, "size": 5},
+    }
+
+
 def _actual(issued: Issued, history: History) -> tuple[Floats, Mask]:
     """Each point's reading, and the points that count: those of the gate that have one."""
-    actual = history.readings.at(issued.start, history.as_of)
+    actual = history.delivered.at(issued.start, history.as_of)
     return actual, np.isfinite(actual) & (issued.revision == 0)
 
 

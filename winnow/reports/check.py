@@ -1,16 +1,15 @@
 """What the files held for each series and source, for the terminal."""
 
 from collections.abc import Iterator
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from winnow.models.kinds import KINDS
 from winnow.reports import suspicions
+from winnow.reports.doubts import doubts
 from winnow.reports.tally import Arrivals, Tally
-from winnow.reports.wording import figure
+from winnow.reports.wording import figure, local_time
 from winnow.schemas.durations import DAY, EVER, HOUR, MINUTE, YEAR
-from winnow.schemas.outputs import moment
 from winnow.schemas.series import Series
 from winnow.schemas.settings import Settings
 from winnow.steps.history import read_history
@@ -27,6 +26,7 @@ _SUSPICIONS = (
     suspicions.wind_shift,
     suspicions.load_shift,
     suspicions.unseen_weather,
+    doubts,
 )
 
 
@@ -75,7 +75,7 @@ def _source(store: Store, series: Series, stream: Stream, tally: Tally) -> Itera
 
 def _extent(series: Series, arrivals: Arrivals, noun: str) -> Iterator[str]:
     times = arrivals.times()
-    span = f"{_local(series, times[0])} to {_local(series, times[-1])}"
+    span = f"{local_time(series, times[0])} to {local_time(series, times[-1])}"
     if len(times) == 1:
         yield f"Read: {len(arrivals):,} {noun}, {span}"
     else:
@@ -87,7 +87,7 @@ def _extent(series: Series, arrivals: Arrivals, noun: str) -> Iterator[str]:
             missing, longest = int((np.rint(steps[gaps] / cadence) - 1).sum()), steps.argmax()
             yield (
                 f"Gaps: {len(gaps):,}, with {missing:,} missing; the longest is "
-                f"{_length(steps[longest] - cadence)} after {_local(series, times[longest])}"
+                f"{_length(steps[longest] - cadence)} after {local_time(series, times[longest])}"
             )
         else:
             yield "Gaps: none"
@@ -109,7 +109,7 @@ def _flagged(history: History) -> Iterator[str]:
         if len(times := np.unique(flagged.time)):
             runs = _runs(times, max(history.grid.step, history.readings.spacing))
             longest = max(runs, key=len)
-            first, last = (_local(history.series, time) for time in longest[[0, -1]])
+            first, last = (local_time(history.series, time) for time in longest[[0, -1]])
             yield (
                 f"Flagged: {len(times):,} {FAULTS[code]}. "
                 f"Runs: {len(runs):,}, the longest from {first} to {last}"
@@ -127,10 +127,6 @@ def _usable(history: History) -> str:
 
 def _runs(times: Ints, step: int) -> list[Ints]:
     return np.split(times, np.flatnonzero(np.diff(times) > step) + 1)
-
-
-def _local(series: Series, time: int) -> str:
-    return f"{moment(time).astimezone(ZoneInfo(series.timezone)):%Y-%m-%d %H:%M}"
 
 
 def _length(seconds: int) -> str:

@@ -11,7 +11,8 @@ from winnow.reports.spreadsheets import Cell, Rows, write_csv, write_workbook
 from winnow.schemas.errors import UserError
 
 _LABELS = ("series", "product", "start", "end")
-_ORIGIN = ("unit", "issued_at", "revision", "model", "fallback")
+_ORIGIN = ("unit", "issued_at", "revision", "model", "fallback", "warnings")
+_WITH_WORTH = ("expected_profit", "best", "best_fill_probability", "best_expected_profit")
 
 
 def forecast_table(entries: Sequence[Entry]) -> Rows:
@@ -27,12 +28,22 @@ def forecast_table(entries: Sequence[Entry]) -> Rows:
 
 
 def bid_table(entries: Sequence[Entry]) -> Rows:
-    """One row for each interval that has advice."""
-    rows: list[list[Cell]] = [[*_LABELS, "side", "price", "fill_probability", *_ORIGIN]]
+    """One row for each interval that has advice. The last columns are for series with `worth`."""
+    any_best = any(entry.bid and entry.bid.best for entry in entries)
+    extras = _WITH_WORTH if any_best else ()
+    rows: list[list[Cell]] = [[*_LABELS, "side", "price", "fill_probability", *_ORIGIN, *extras]]
     for entry in entries:
-        if entry.bid:
-            advice: list[Cell] = [entry.side, entry.bid.price, entry.bid.fill_probability]
-            rows.append([*_labels(entry), *advice, *_origin(entry)])
+        if bid := entry.bid:
+            advice: list[Cell] = [entry.side, bid.price, bid.fill_probability]
+            figures: list[Cell] = [None] * len(extras)
+            if best := bid.best:
+                figures = [
+                    bid.expected_profit,
+                    best.price,
+                    best.fill_probability,
+                    best.expected_profit,
+                ]
+            rows.append([*_labels(entry), *advice, *_origin(entry), *figures])
     return rows
 
 
@@ -69,7 +80,8 @@ def _labels(entry: Entry) -> list[Cell]:
 def _origin(entry: Entry) -> list[Cell]:
     forecast = entry.forecast
     issued = _local(entry, forecast.issued_at)
-    return [forecast.unit, issued, forecast.revision, forecast.model, forecast.fallback]
+    warnings = " ".join(warning.message for warning in forecast.warnings) or None
+    return [forecast.unit, issued, forecast.revision, forecast.model, forecast.fallback, warnings]
 
 
 def _local(entry: Entry, moment: datetime) -> str:

@@ -1,15 +1,17 @@
 """What a series' feed has been like, as a chart and in words."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from winnow.models.kinds import KINDS
 from winnow.reports.charts import GREY, PALETTE, RED, Chart, bars
+from winnow.reports.issued import Issued
 from winnow.reports.tally import Tally
 from winnow.reports.wording import counted
 from winnow.schemas.durations import DAY
-from winnow.schemas.outputs import DeadLetter
+from winnow.schemas.outputs import DeadLetter, WarningCode
 from winnow.timeline.arrays import Ints
 from winnow.timeline.history import History
 from winnow.timeline.quality import FAULTS
@@ -79,3 +81,16 @@ def quality_lines(
     tally.add(letters)
     for count, letter in tally.refusals(history.series.name)[:_REASONS_SHOWN]:
         yield f"Refused {counted(count, 'message')} like {letter.where}: {letter.reason}"
+
+
+def warning_lines(products: Sequence[Issued]) -> Iterator[str]:
+    """For each product and code, how many forecasts had that warning, and the last one's words."""
+    for issued in products:
+        counts, last = Counter[WarningCode](), {}
+        for forecast in issued.forecasts:
+            for warning in forecast.warnings:
+                counts[warning.code] += 1
+                last[warning.code] = f"on {forecast.issued_at:%Y-%m-%d}: {warning.message}"
+        every = counted(len(issued.forecasts), f"{issued.product} forecast")
+        for code, count in counts.most_common():
+            yield f"{count:,} of {every} warned of {code}. The last, {last[code]}"

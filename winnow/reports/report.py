@@ -11,7 +11,7 @@ from winnow.reports.day_values import calendar
 from winnow.reports.issued import Issued, recent
 from winnow.reports.overview import Overview
 from winnow.reports.page import render
-from winnow.reports.quality import quality_chart, quality_lines, unusable
+from winnow.reports.quality import quality_chart, quality_lines, unusable, warning_lines
 from winnow.reports.summary import Summary
 from winnow.schemas.outputs import Bids, DeadLetter, Forecast, moment
 from winnow.steps.history import read_truth
@@ -73,7 +73,7 @@ def _section(store: Store, summary: Summary, points: int) -> Section:
     return Section(
         summary,
         [chart for chart in _charts(store, summary, products, history, points) if chart],
-        list(quality_lines(history, faults, letters[::-1])),
+        [*quality_lines(history, faults, letters[::-1]), *warning_lines(products)],
         quality_chart(history, faults),
     )
 

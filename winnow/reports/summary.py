@@ -1,25 +1,25 @@
 """How one series has done, in a few figures and sentences."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-import numpy as np
-
 from winnow.models.kinds import KINDS
 from winnow.reports.day_values import pruning
-from winnow.reports.wording import counted, figure, less_or_more
+from winnow.reports.wording import backtest_flatters, counted, figure, less_or_more
 from winnow.schemas.durations import MINUTE
 from winnow.schemas.outputs import Forecast, Score, Valuation, stamp
 from winnow.schemas.series import Series
 from winnow.schemas.settings import Settings
 from winnow.steps.alerts import CRITICAL, firing_alerts
+from winnow.steps.learnt import read_profile
 from winnow.steps.tasks import tasks_of
+from winnow.steps.totals import RECENT, Totals, counted_scores
 from winnow.store.store import Store
 
-_RECENT, _ENOUGH = 30, 20
+_ENOUGH = 20
 _OVERDUE = 10 * MINUTE
 
 
@@ -28,33 +28,6 @@ class Concern(NamedTuple):
 
     critical: bool
     text: str
-
-
-class Totals(NamedTuple):
-    """What some scores add up to."""
-
-    mae: float
-    coverage: float
-    filled: float | None
-    cost: float
-    naive_cost: float
-
-    @classmethod
-    def of(cls, scores: list[Score]) -> "Totals":
-        """From at least one."""
-
-        def mean(pairs: Iterable[tuple[float | None, int]]) -> float:
-            values, points = np.array([pair for pair in pairs if pair[0] is not None]).T
-            return float(np.average(values, weights=points))
-
-        has_bids = any(score.filled is not None for score in scores)
-        return cls(
-            mean((score.mae, score.points) for score in scores),
-            mean((score.coverage, score.points) for score in scores),
-            mean((score.filled, score.points) for score in scores) if has_bids else None,
-            sum(score.cost for score in scores),
-            sum(score.naive_cost for score in scores),
-        )
 
 
 @dataclass(frozen=True)
@@ -68,16 +41,13 @@ class Summary:
     valuation: Valuation | None
     firing: dict[str, str]
     """The message of each alert, by its code."""
+    measured: list[str]
+    """The inputs that looked measured in the last training."""
 
     @property
     def unit(self) -> str:
         """That of its forecasts."""
         return KINDS[self.series.kind].unit(self.series)
-
-    @property
-    def promised(self) -> float:
-        """How often its outer band should hold."""
-        return self.series.quantiles[-1] - self.series.quantiles[0]
 
     @cached_property
     def totals(self) -> Totals | None:
@@ -87,14 +57,16 @@ class Summary:
     @property
     def share_saved(self) -> float | None:
         """Of the naive forecast's loss."""
-        totals = self.totals
-        return 1 - totals.cost / totals.naive_cost if totals and totals.naive_cost else None
+        totals, naive = self.totals, self.totals and self.totals.sum("naive_cost")
+        return 1 - totals.sum("cost") / naive if totals and naive else None
 
     @property
     def money_saved(self) -> float | None:
         """The same in its currency, if it has one."""
         totals = self.totals
-        return totals.naive_cost - totals.cost if totals and self.series.money else None
+        if not (totals and self.series.money):
+            return None
+        return totals.sum("naive_cost") - totals.sum("cost")
 
     @cached_property
     def concerns(self) -> list[Concern]:
@@ -111,6 +83,8 @@ class Summary:
             if self.totals
             else ["No forecast has been scored yet."]
         )
+        if self.measured:
+            lines.append(backtest_flatters(self.measured))
         if self.forecast and self.forecast.peaks:
             peak = self.forecast.peaks[0]
             when = peak.start.astimezone(ZoneInfo(self.series.timezone))
@@ -127,18 +101,19 @@ class Summary:
         return lines + [f"Needs attention: {concern.text}" for concern in self.concerns]
 
     def _accuracy(self, totals: Totals) -> Iterator[str]:
-        error = f"{counted(len(self.scores), 'forecast')} scored: mean error {figure(totals.mae)}"
-        band = f"; the {self.promised:.0%} band held {totals.coverage:.0%}" * bool(self.promised)
+        promised, mae, held = self.series.promised, totals.mean("mae"), totals.mean("coverage")
+        error = f"{counted(len(self.scores), 'forecast')} scored: mean error {figure(mae)}"
+        band = f"; the {promised:.0%} band held {held:.0%}" * bool(promised)
         yield f"{error} {self.unit}{band}."
         if (saved := self.share_saved) is not None and abs(saved) >= 0.005:
             if money := self.series.money:
-                cost = f"{figure(totals.cost)} {money.currency}"
+                cost = f"{figure(totals.sum('cost'))} {money.currency}"
                 yield f"Errors cost {cost}, {less_or_more(saved)} than the naive forecast's."
             else:
                 yield f"That is {less_or_more(saved)} error than the naive forecast's."
-        if totals.filled is not None and (bid := self.series.bid):
-            asked = bid.fill_probability
-            yield f"Bids filled {totals.filled:.0%} of the time; {asked:.0%} was asked for."
+        if totals.has_bids and (bid := self.series.bid):
+            filled, asked = totals.mean("filled"), bid.fill_probability
+            yield f"Bids filled {filled:.0%} of the time; {asked:.0%} was asked for."
 
     def _timing(self) -> Iterator[Concern]:
         if self.forecast is None:
@@ -157,15 +132,13 @@ class Summary:
 
     def _recent_scores(self) -> Iterator[Concern]:
         """By the same limits as the rules for Prometheus."""
-        if len(scores := self.scores[-_RECENT:]) < _ENOUGH:
+        if len(scores := self.scores[-RECENT:]) < _ENOUGH:
             return
         totals, last = Totals.of(scores), f"In the last {len(scores)} forecasts"
-        if totals.cost > 1.1 * totals.naive_cost:
+        if totals.sum("cost") > 1.1 * totals.sum("naive_cost"):
             yield Concern(False, f"{last}, the naive forecast would have cost less.")
-        if totals.coverage < self.promised - 0.15:
-            yield Concern(
-                False, f"{last}, the {self.promised:.0%} band held only {totals.coverage:.0%}."
-            )
+        if (held := totals.mean("coverage")) < (promised := self.series.promised) - 0.15:
+            yield Concern(False, f"{last}, the {promised:.0%} band held only {held:.0%}.")
 
 
 def summarise(store: Store, settings: Settings, now: int, scores: int = 20_000) -> list[Summary]:
@@ -173,20 +146,19 @@ def summarise(store: Store, settings: Settings, now: int, scores: int = 20_000) 
     firing, newest = firing_alerts(store, tasks_of(settings)), store.messages.newest
     summaries = []
     for name, series in settings.series.items():
-        kind = KINDS[series.kind]
-        product, unit = kind.main_product(series).name, kind.cost_unit(series)
-        # Costs from before `money` was set or changed are in another unit, and cannot be added.
-        scored = [s for s in newest(Score, name, product, scores, now) if s.cost_unit == unit]
+        product = KINDS[series.kind].main_product(series).name
+        profile = read_profile(store, series, product)
         summaries.append(
             Summary(
                 series,
                 now,
                 next(newest(Forecast, name, product, 1, now), None),
-                [score for score in reversed(scored) if not score.revision],
+                counted_scores(series, newest(Score, name, product, scores, now), scores),
                 next(newest(Valuation, name, "", 1, now), None)
                 if series.retention.enabled
                 else None,
                 firing.get(name, {}),
+                profile.measured if profile else [],
             )
         )
     return summaries

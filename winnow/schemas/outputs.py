@@ -96,6 +96,20 @@ class Peak(Part):
     """That interval's forecast."""
 
 
+WarningCode = Literal[
+    "implausible_input", "missing_input", "level_change", "suspect_readings", "calendar_incomplete"
+]
+
+
+class ForecastWarning(Part):
+    """Why a forecast deserves less trust than usual."""
+
+    code: WarningCode
+    """One of the [warnings](guard.md#warnings)."""
+    message: str
+    """For a person."""
+
+
 class Forecast(SeriesOutput):
     """One product of one series."""
 
@@ -119,6 +133,8 @@ class Forecast(SeriesOutput):
     """What the last clearing result added to each point."""
     fallback: str | None
     """Null, or why the naive forecast stood in."""
+    warnings: list[ForecastWarning] = Field([], exclude_if=lambda warnings: not warnings)
+    """Why it deserves less trust than usual."""
     points: list[Point]
     """Empty for a market with no price in the last 30 days."""
     peaks: list[Peak] = Field([], exclude_if=lambda peaks: not peaks)
@@ -166,6 +182,8 @@ class Bids(SeriesOutput):
     """From the settings."""
     fallback: str | None
     """As in that forecast."""
+    warnings: list[ForecastWarning] = Field([], exclude_if=lambda warnings: not warnings)
+    """The same."""
     points: list[BidPoint]
     """One for each of its points."""
 
@@ -189,7 +207,7 @@ class Errors(Part):
     """Over some points."""
 
     points: int
-    """How many had a sound reading."""
+    """How many had a reading that [counts](methods.md#scores)."""
     mae: float
     """Mean absolute error."""
     mse: float
@@ -231,7 +249,7 @@ class GridScore(Part):
 
 
 class Score(Errors, SeriesOutput):
-    """How a forecast did, over those of its points that have a sound reading."""
+    """How a forecast did, over those of its points whose outcome is known."""
 
     topic_name = "scores"
 
@@ -246,7 +264,7 @@ class Score(Errors, SeriesOutput):
     coverage: float
     """The share of readings between its outermost quantiles."""
     naive_cost: float
-    """What the naive forecast's errors would have cost."""
+    """What the naive forecast's errors would have cost, aimed by the same `objective`."""
     cost_unit: str
     """The currency, or else the unit of a loss."""
     filled: float | None = None

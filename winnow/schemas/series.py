@@ -133,13 +133,13 @@ class Bid(Table):
     tick: float | None = Field(None, ge=1e-6)
     """Prices are rounded to it, towards filling."""
     floor: float | None = None
-    """The lowest price that may be bid."""
+    """The lowest price that you will bid. The market's own is in `limits`."""
     cap: float | None = None
     """The highest."""
     pricing: Literal["uniform", "pay_as_bid"] = "uniform"
     """Whether a filled bid trades at the clearing price or its own."""
     worth: float | None = None
-    """What the power is worth to a buyer, or costs a seller."""
+    """What the power is worth to a buyer, or costs a seller. No `price` passes it."""
 
     @field_validator("pricing", mode="before")
     @classmethod
@@ -150,6 +150,10 @@ class Bid(Table):
     def _limits_fit(self) -> "Bid":
         if self.floor is not None and self.cap is not None and self.floor >= self.cap:
             raise ValueError("has a floor that is not below its cap")
+        name, limit = ("floor", self.floor) if self.side == "buy" else ("cap", self.cap)
+        margin = 0 if self.worth is None or limit is None else self.worth - limit
+        if margin < 0 if self.side == "buy" else margin > 0:
+            raise ValueError(f"has a worth beyond its {name}, so every bid would trade at a loss")
         for limit in filter(None, (self.floor, self.cap)):
             if self.tick and abs(limit / self.tick - round(limit / self.tick)) > 1e-6:
                 raise ValueError(f"has a limit of {limit:g}, which is not a multiple of its tick")
@@ -197,6 +201,8 @@ class Series(Table):
     """Required. A number, or dated: `{ 2021-01-01 = 150, 2022-03-01 = 200 }`."""
     parts: int | None = Field(None, ge=1)
     """How many turbines send readings, each with its `part`."""
+    cut_out_ms: float | None = Field(None, ge=10, le=60)
+    """The wind at which the turbines stop, by default 25 m/s. The farm's own storms outrank it."""
     gate: Clock = Field("09:00", validate_default=True)
     """The local time at which the next days are forecast."""
     days_ahead: int = Field(1, ge=1, le=10)
@@ -231,6 +237,8 @@ class Series(Table):
     """A label, such as `EUR/MWh`."""
     published: Publication | None = None
     """When a figure comes out: `D-1 10:30`, or `+20d` after its period."""
+    limits: tuple[float, float] | None = None
+    """The market's lowest and highest price, such as `[-500, 4000]`."""
     bid: Bid | None = None
     """Asks for [bid advice](markets.md#bid-advice)."""
     sisters: tuple[str, ...] | None = None
@@ -245,11 +253,23 @@ class Series(Table):
     def _in_order(cls, levels: tuple[float, ...]) -> tuple[float, ...]:
         return tuple(sorted(set(levels)))
 
+    @field_validator("limits")
+    @classmethod
+    def _lowest_first(cls, limits: tuple[float, float] | None) -> tuple[float, float] | None:
+        if limits is not None and limits[0] >= limits[1]:
+            raise ValueError("should be the lowest price and then the highest, as [-500, 4000]")
+        return limits
+
     @model_validator(mode="after")
     def _off_or_worked(self) -> "Series":
         if both := set(self.holidays) & set(self.workdays):
             raise ValueError(f"has {min(both)} in both holidays and workdays. Take it out of one")
         return self
+
+    @property
+    def promised(self) -> float:
+        """How often its outer band should hold."""
+        return self.quantiles[-1] - self.quantiles[0]
 
     @property
     def sources(self) -> tuple[str, ...]:

@@ -12,14 +12,18 @@ _CURVE = (0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 
 def advise(rules: Bid, outlook: Outlook, forecast: Forecast) -> Bids:
     """The price that fills as often as asked, the whole curve and, given `worth`, the best bid."""
-    bidder, asked = Bidder(rules), np.array([rules.fill_probability, *_CURVE])
-    outcomes = bidder.within_limits(outlook.at(OUTCOME_LEVELS))
-    prices = bidder.submittable(outlook.at(asked if bidder.sign > 0 else 1 - asked))
+    bidder, asked = Bidder(rules, outlook.limits), np.array([rules.fill_probability, *_CURVE])
+    outcomes, wanted = (
+        outlook.at(OUTCOME_LEVELS),
+        outlook.at(asked if bidder.sign > 0 else 1 - asked),
+    )
+    prices = np.c_[bidder.advisable(wanted[:, 0]), bidder.submittable(wanted[:, 1:])]
     if rules.worth is not None:
         prices = np.c_[prices, bidder.best(outcomes)]
-    # A tick or a limit can make a bid fill more often than was asked.
     chances = bidder.fills(prices[:, :, None], outcomes[:, None]).mean(axis=2)
-    chances[:, : len(asked)] = np.maximum(chances[:, : len(asked)], asked)
+    # The outcomes are only 200, so a bid that nothing has held back is given its exact chance.
+    exact = asked * bidder.fills(prices[:, : len(asked)], wanted)
+    chances[:, : len(asked)] = np.maximum(chances[:, : len(asked)], exact)
     profits = np.full(prices.shape, None).tolist()
     if rules.worth is not None:
         profits = rounded(bidder.profit(prices[:, :, None], outcomes[:, None]).mean(axis=2))
@@ -44,5 +48,6 @@ def advise(rules: Bid, outlook: Outlook, forecast: Forecast) -> Bids:
         forecast_id=forecast.id,
         side=rules.side,
         fallback=forecast.fallback,
+        warnings=forecast.warnings,
         points=points,
     )

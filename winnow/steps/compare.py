@@ -19,7 +19,7 @@ from winnow.schemas.durations import EVER
 from winnow.schemas.errors import UserError
 from winnow.schemas.series import Series, did_you_mean
 from winnow.schemas.settings import Settings
-from winnow.steps.history import pool_samples
+from winnow.steps.samples import pool_samples
 from winnow.steps.tasks import Pool, own_stream, pools_of
 from winnow.store.store import Store
 from winnow.timeline.arrays import Floats
@@ -66,7 +66,7 @@ def _trials(
     last = store.facts.last_arrival([own_stream(series) for series in pool.members], EVER)
     if last is None or not models:
         return
-    samples, _ = pool_samples(store, pool, kind.main_product(pool.members[0]), last)
+    samples = pool_samples(store, pool, kind.main_product(pool.members[0]), last).samples
     if not len(samples):
         return
     for test, splits in _tests(kind, samples).items():

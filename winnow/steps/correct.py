@@ -36,8 +36,9 @@ def _correction(store: Store, step: Step, forecast: Forecast, error: float) -> O
     if (last.get("forecast_id"), last.get("residual")) == (forecast.id, residual):
         return Outcome()
     record = learnt.record_in_use(store, series, forecast.product)
-    # A fallback's error is the naive forecast's, and says nothing of the models' next one.
-    carried = residual if series.learner.feedback and not forecast.fallback else 0.0
+    # The error of a fallback, or of a forecast that lacked an input, says nothing of the next one.
+    lacked = forecast.fallback or any(w.code.endswith("_input") for w in forecast.warnings)
+    carried = residual if series.learner.feedback and not lacked else 0.0
     message = Correction(
         id=message_id("correction", series.name, step.due),
         series=series.name,

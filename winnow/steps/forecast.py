@@ -1,19 +1,22 @@
 """The forecast step."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import get_args
 
 import numpy as np
 
+from winnow.guard.forecasting import guard
+from winnow.guard.profile import study
 from winnow.models.ensemble import Ensemble
 from winnow.models.losses import EVEN_LEVELS, Tariff, cheapest_point
-from winnow.models.model import LEVELS, MEDIAN
 from winnow.models.samples import Samples, Targets
 from winnow.models.trained import Trained
-from winnow.schemas.outputs import Forecast, Peak, Point, message_id, moment
+from winnow.schemas.outputs import Forecast, Peak, Point, WarningCode, message_id, moment
 from winnow.steps import learnt
 from winnow.steps.bids import advise
-from winnow.steps.history import read_history
-from winnow.steps.outlook import Outlook, rounded
+from winnow.steps.history import read_history, read_span
+from winnow.steps.outlook import Outlook, outlook_of, rounded
 from winnow.steps.tasks import Step, Task
 from winnow.store.documents import Document
 from winnow.store.store import OpenForecast, Outcome, Store
@@ -44,20 +47,25 @@ def forecast_of(
 ) -> Outcome:
     """The forecast of these intervals, with its bids, and what settling it will need."""
     task, series, kind = step.task, step.task.series, step.task.kind
-    samples = kind.samples(history, targets, task.pool.members.index(series))
+    profile = learnt.read_profile(store, series, task.product.name)
+    read_since = partial(
+        read_span, store, series, end=step.due + task.product.horizon(series), as_of=step.due
+    )
+    guarded = guard(history, targets, profile or study(history, task.product)[1], read_since)
     models = [
         learnt.read_model(store, task.pool, task.product.name, model) for model in task.candidates
     ]
-    absent = np.full((len(samples), len(LEVELS)), np.nan)
-    quantiles = np.array([model.predict(samples) if model else absent for model in models])
-    possible = np.isfinite(quantiles[0]).all(axis=1)
-    samples, quantiles = samples.take(possible), quantiles[:, possible]
-    record = learnt.record_in_use(store, series, task.product.name)
-    ensemble = Ensemble.of(quantiles, samples.lead, record, kind.naive_competes(series))
-    correction = store.documents.header(learnt.feedback_name(series)).get("correction", 0.0)
-    outlook = Outlook(samples, ensemble, kind.bounds, correction, kind.shutdown_chance(samples))
+    outlook = outlook_of(
+        guarded,
+        models,
+        task.pool.members.index(series),
+        learnt.record_in_use(store, series, task.product.name),
+        store.documents.header(learnt.feedback_name(series)).get("correction", 0.0),
+    )
+    samples, history = outlook.samples, guarded.history
 
-    message = _message(step, outlook, _fallback(task, samples, ensemble, models))
+    message = _message(step, outlook, _fallback(task, samples, outlook.ensemble, models))
+    message.warnings = guarded.warnings
     if revises is not None:
         message.id, message.revision = message_id("revision", revises.id), revises.revision + 1
     values = np.array([point.value for point in message.points])
@@ -72,6 +80,8 @@ def forecast_of(
         message.explanation |= explanation
     trouble = message.fallback and f"The {message.product} forecast fell back: {message.fallback}."
     outcome = Outcome([message], conditions={(series.name, "fallback"): trouble})
+    said = {warning.code: warning.message for warning in message.warnings}
+    outcome.conditions |= {(series.name, code): said.get(code) for code in get_args(WarningCode)}
     if not message.points:
         return outcome
     basis = _basis(task, outlook, message)
@@ -102,8 +112,7 @@ def _fallback(
 
 def _message(step: Step, outlook: Outlook, fallback: str | None) -> Forecast:
     series, kind, samples = step.task.series, step.task.kind, outlook.samples
-    objective, tariff = kind.objective(series), Tariff.of(series.money, 1.0)
-    values = rounded(cheapest_point(outlook.at(EVEN_LEVELS), objective, tariff))
+    values = rounded(_value(step.task, outlook))
     levels = [str(level) for level in series.quantiles]
     rows = zip(
         samples.start, samples.end, values, rounded(outlook.at(series.quantiles)), strict=True
@@ -140,6 +149,11 @@ def _message(step: Step, outlook: Outlook, fallback: str | None) -> Forecast:
     )
 
 
+def _value(task: Task, outlook: Outlook) -> Floats:
+    objective, tariff = task.kind.objective(task.series), Tariff.of(task.series.money, 1.0)
+    return cheapest_point(outlook.at(EVEN_LEVELS), objective, tariff)
+
+
 def _peaks(grid: Grid, samples: Samples, values: Floats) -> list[Peak]:
     peaks = []
     for day in np.unique(samples.day):
@@ -162,15 +176,19 @@ def _basis(task: Task, outlook: Outlook, message: Forecast) -> Document:
     arrays = {
         name: getattr(samples, name) for name in ("issued", "start", "end", "day", "lead", "scale")
     }
+    value = np.array([point.value for point in message.points])
+    # Where the forecast is the naive one, it has saved nothing against it.
+    naive = np.where(ensemble.weights[:, 0] == 1, value, _value(task, outlook.naive()))
     return Document(
         header,
         arrays
         | {
-            "value": np.array([point.value for point in message.points]),
+            "value": value,
             "sent": np.array([list(point.quantiles.values()) for point in message.points]),
-            "naive": ensemble.quantiles[0, :, MEDIAN] * samples.scale,
+            "naive": naive,
             "quantiles": ensemble.quantiles.astype(np.float32),
             "blend": ensemble.blend,
-            "fallback": ensemble.fallback,
+            # Rows that say nothing of how the models usually do.
+            "fallback": ensemble.fallback | outlook.unusual,
         },
     )

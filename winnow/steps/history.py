@@ -5,24 +5,24 @@ from dataclasses import replace
 import numpy as np
 
 from winnow.models.kinds import KINDS
-from winnow.models.products import Product
-from winnow.models.samples import Samples
-from winnow.schemas.durations import DAY
+from winnow.schemas.durations import DAY, HOUR
 from winnow.schemas.inputs import LONGEST_RESTRICTION
 from winnow.schemas.series import Series
-from winnow.steps.retained import policy_of, read_retained, untrained_days
-from winnow.steps.tasks import Pool, driver_streams, own_stream
+from winnow.steps.tasks import driver_streams, own_stream
 from winnow.store.store import Store
 from winnow.timeline import quality
+from winnow.timeline.arrays import Ints
 from winnow.timeline.facts import Facts, Stream
 from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
-from winnow.timeline.resample import on_grid
+from winnow.timeline.resample import with_share_reporting
 from winnow.timeline.track import Track
 from winnow.timeline.weather import with_wind_vectors
 
-_CONTEXT = 3 * DAY
+_CONTEXT = 15 * DAY
 """A reading is judged with this much of what came before it."""
+_ENOUGH_PARTS = 0.75
+"""With fewer of the turbines than this, a sum is scored but not learnt from."""
 
 
 def read_history(store: Store, series: Series, as_of: int, back: int, ahead: int) -> History:
@@ -32,8 +32,13 @@ def read_history(store: Store, series: Series, as_of: int, back: int, ahead: int
 
 def read_truth(store: Store, series: Series, first: int, end: int, as_of: int) -> History:
     """Enough of a history to tell which readings from `first` up to `end` are sound."""
-    context = max(_CONTEXT, 12 * Grid.of(series).step)
+    context = max(_CONTEXT, 36 * Grid.of(series).step)
     return _read(store, series, first - context, end, as_of, series.sources[:1])
+
+
+def read_span(store: Store, series: Series, first: int, end: int, as_of: int) -> History:
+    """Readings and drivers about the times from `first` up to `end`."""
+    return _read(store, series, first, end, as_of, series.sources)
 
 
 def read_readings(store: Store, series: Series, first: int, end: int, as_of: int) -> Track:
@@ -42,65 +47,21 @@ def read_readings(store: Store, series: Series, first: int, end: int, as_of: int
     return readings.where(readings.time >= first)
 
 
-def training_history(store: Store, series: Series, product: Product, as_of: int) -> History:
-    """As much of the past as a training reads."""
-    back, ahead = KINDS[series.kind].memory, product.horizon(series) + DAY
-    return read_history(store, series, as_of, back, ahead)
-
-
-def labelled_samples(history: History, product: Product, member: int = 0) -> Samples:
-    """The rows that a product's models can learn from."""
-    samples = KINDS[history.series.kind].samples(history, product.past_targets(history), member)
-    return samples.take(np.isfinite(samples.target) & (samples.issued <= history.as_of))
-
-
-def series_samples(
-    store: Store, series: Series, product: Product, as_of: int, member: int = 0
-) -> tuple[Samples, History]:
-    """The labelled rows of a training's history, and of the rare days from before it."""
-    history, kind = training_history(store, series, product, as_of), KINDS[series.kind]
-    pieces = [labelled_samples(history, product, member)]
-    for day in sorted({*read_retained(store, series).rare, *policy_of(store, series).pinned}):
-        first, end = history.grid.at([day, day + 1]).tolist()
-        if end <= as_of - kind.memory:
-            then = _read(store, series, first - kind.lookback, end + DAY, as_of, series.sources)
-            samples = labelled_samples(then, product, member)
-            pieces.append(samples.take(samples.day == day))
-    return Samples.pooled(pieces), history
-
-
-def pool_samples(
-    store: Store, pool: Pool, product: Product, as_of: int
-) -> tuple[Samples, tuple[str, ...]]:
-    """A pool's retained rows that have what the models need, and the names of those needs."""
-    members = []
-    for number, series in enumerate(pool.members):
-        samples, _ = series_samples(store, series, product, as_of, number)
-        members.append(samples.take(~np.isin(samples.day, untrained_days(store, series))))
-    samples = Samples.pooled(members)
-    unused = set.intersection(*(read_retained(store, one).dropped_features for one in pool.members))
-    samples = samples.with_features([name for name in samples.names if name not in unused])
-    needs = KINDS[pool.members[0].kind].needs(samples)[1] if len(samples) else ()
-    return samples.take(~samples.lacking(needs)), needs
-
-
 def _read(
     store: Store, series: Series, first: int, end: int, as_of: int, sources: tuple[str, ...]
 ) -> History:
     drivers: dict[str, dict[str, Track]] = {"weather": {}, "indicators": {}}
-    impossible = [Track.empty()]
+    impossible: dict[str, Track] = {}
     for stream in driver_streams(series):
         if stream.name in sources and len(facts := store.facts.read(stream, first, end)):
             facts = facts.known_at(as_of)
             facts, bad = quality.without(facts, quality.impossible_drivers(facts))
-            facts, prefix = (
-                with_wind_vectors(facts),
-                "" if stream.name == sources[0] else f"{stream.name}:",
-            )
+            facts = with_wind_vectors(facts)
+            prefix = "" if stream.name == sources[0] else f"{stream.name}:"
             drivers[stream.topic] |= {
                 prefix + name: facts.track(name) for name in sorted(facts.values)
             }
-            impossible.append(bad)
+            impossible |= {prefix + name: track for name, track in bad.items()}
     notices = Facts.empty()
     if series.capacity_mw is not None:
         stream = Stream("availability", series.name)
@@ -114,9 +75,12 @@ def _read(
             store.facts.read(Stream(kind.topic, name), first, end).known_at(as_of).track(kind.field)
         )
         sisters.append(track.where(~kind.impossible(series, track.value)))
-    faults = {"impossible_weather": Track.joined(impossible)}
+    faults = {"impossible_weather": Track.joined([Track.empty(), *impossible.values()])}
+    unread, weather, indicators = (Track.empty(),) * 3, drivers["weather"], drivers["indicators"]
     return _screened(
-        History(series, as_of, Track.empty(), own, notices, faults, sisters, **drivers)
+        History(
+            series, as_of, *unread, own, notices, faults, sisters, weather, indicators, impossible
+        )
     )
 
 
@@ -127,7 +91,8 @@ def _screened(history: History) -> History:
     facts, impossible = quality.without(
         history.facts, {kind.field: kind.impossible(series, values)}
     )
-    readings = on_grid(facts, kind.field, grid, series.parts)
+    every, reporting = with_share_reporting(facts, kind.field, grid, series.parts)
+    readings = _without(every, reporting.time[reporting.value < _ENOUGH_PARTS])
     history, last = replace(history, facts=facts, readings=readings), readings.final()
 
     flags = kind.faults(history)
@@ -137,13 +102,24 @@ def _screened(history: History) -> History:
     flags["wrong_unit"] = flags.get("wrong_unit", False) | doubtful
     faults = {code: last.where(rows) for code, rows in flags.items()}
     faults["wrong_unit"] = Track.joined([faults["wrong_unit"], marks])
-    faults["impossible_reading"] = impossible
+    faults["impossible_reading"] = impossible.get(kind.field, Track.empty())
+    # The newest readings of the other turbines may still be on their way.
+    faults["silent_turbine"] = reporting.where(reporting.time + HOUR <= every.time.max(initial=0))
 
-    left_out = np.any([*flags.values(), kind.held_back(history, last.time)], axis=0)
+    held_back = every.time[kind.held_back(history, every.time)]
+    # An outage teaches the models nothing, but it happened, and cost what it cost.
+    outage = last.time[flags.pop("no_output_in_wind", slice(0))]
+    unknown = np.r_[held_back, last.time[np.any([*flags.values()], axis=0)]]
     return replace(
         history,
-        readings=readings.where(~np.isin(readings.time, last.time[left_out])),
+        readings=_without(readings, np.r_[unknown, outage]),
+        delivered=_without(every, unknown),
+        reporting=reporting,
         faults={
             code: found for code, found in (history.faults | faults).items() if len(found.time)
         },
     )
+
+
+def _without(track: Track, times: Ints) -> Track:
+    return track.where(~np.isin(track.time, times)) if len(times) else track

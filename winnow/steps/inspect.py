@@ -33,7 +33,8 @@ def inspect(store: Store, step: Step) -> Outcome:
         arrival = driver if code == "impossible_weather" else reading
         if len(times):
             span = f"from {stamp(times[0])} to {stamp(times[-1])}"
-            conditions[code] = f"{len(times)} {what}, {span}, are left out."
+            fate = "are scored on the others" if code == "silent_turbine" else "are left out"
+            conditions[code] = f"{len(times)} {what}, {span}, {fate}."
         elif arrival is not None and arrival > since:  # Silence is no recovery.
             conditions[code] = None
     if reading is not None:

@@ -4,13 +4,14 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
+from winnow.guard.profile import Profile
 from winnow.models.kinds import KINDS
 from winnow.models.model import Model
 from winnow.models.record import Record
 from winnow.models.trained import Trained
 from winnow.schemas.series import Series
 from winnow.steps.retained import pruned_days
-from winnow.steps.tasks import Pool
+from winnow.steps.tasks import Pool, history_shape
 from winnow.store.documents import Document
 from winnow.store.store import Store
 
@@ -74,6 +75,26 @@ def record_in_use(store: Store, series: Series, product: str) -> Record:
         # year's bias. So such a record sets only how wide the bands are.
         record = replace(record, shares=(record.shares + 1 - record.shares[:, ::-1]) / 2)
     return record.take(~np.isin(record.day, pruned_days(store, series)))
+
+
+def profile_name(series: Series, product: str) -> str:
+    """Where the guard's profile of a series is kept."""
+    return f"profile/{product}/{series.name}"
+
+
+def profile_document(series: Series, profile: Profile) -> Document:
+    """A profile as it is stored."""
+    return Document({"shape": history_shape(series), "profile": profile.model_dump()}, {})
+
+
+def read_profile(store: Store, series: Series, product: str) -> Profile | None:
+    """What the last training saw of a series, unless the settings have since changed that."""
+
+    def build(document: Document) -> tuple[int, Profile]:
+        return document.header["shape"], Profile.model_validate(document.header["profile"])
+
+    shape, profile = store.documents.get(profile_name(series, product), build) or (None, None)
+    return profile if shape == history_shape(series) else None
 
 
 def feedback_name(series: Series) -> str:

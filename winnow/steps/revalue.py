@@ -11,8 +11,8 @@ from winnow.models.pruned_kind import PrunedKind
 from winnow.models.samples import Samples
 from winnow.schemas.outputs import DayValue, FeatureValue, InputValue, Valuation, message_id, moment
 from winnow.schemas.series import Series
-from winnow.steps.history import series_samples
 from winnow.steps.retained import Retained, policy_of, read_retained, retained_name
+from winnow.steps.samples import series_samples
 from winnow.steps.tasks import Job, Step, own_stream
 from winnow.store.documents import Document
 from winnow.store.store import Outcome, Store
@@ -53,7 +53,7 @@ def samples_to_value(
     store: Store, series: Series, kind: PrunedKind, as_of: int
 ) -> tuple[Samples, History]:
     """Each reading once, as its main product's nearest gate saw it."""
-    samples, history = series_samples(store, series, kind.main_product(series), as_of)
+    samples, history, _ = series_samples(store, series, kind.main_product(series), as_of)
     samples = samples.take(samples.lead == 0)
     return samples.take(~samples.lacking(kind.needs(samples)[1])), history
 

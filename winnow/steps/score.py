@@ -12,17 +12,22 @@ from winnow.schemas.outputs import GridScore, HorizonScore, Score, message_id, m
 from winnow.schemas.series import Series
 from winnow.store.documents import Document
 from winnow.store.store import OpenForecast
-from winnow.timeline.arrays import Arrays, Floats
+from winnow.timeline.arrays import Arrays, Floats, first_known
 from winnow.timeline.grid import Grid
+from winnow.timeline.history import History
 
 
-def score(
-    series: Series, forecast: OpenForecast, basis: Document, actual: Floats, due: int
-) -> Score:
-    """Over the points that have a sound reading, and for each band of horizons."""
-    known = np.isfinite(actual)
+def score(truth: History, forecast: OpenForecast, basis: Document) -> Score | None:
+    """Over the points whose outcome is known, if any, and for each band of horizons."""
+    series, due = truth.series, truth.as_of
+    actual = truth.delivered.at(basis.arrays["start"], due)
+    if not (known := np.isfinite(actual)).any():
+        return None
     rows = {name: array[known] for name, array in basis.arrays.items() if name != "quantiles"}
-    actual, value, sent = actual[known], rows["value"], rows["sent"]
+    # The turbines that reported are set against their share of the forecast.
+    share = first_known(truth.reporting.at(rows["start"], due), 1.0)
+    rows |= {name: (rows[name].T * share).T for name in ("value", "sent", "naive", "scale")}
+    actual, value, sent = actual[known] * share, rows["value"], rows["sent"]
     per_interval = KINDS[series.kind].loss_unit(series)[1]
     tariff = Tariff.of(series.money, per_interval)
 
@@ -62,7 +67,7 @@ def score(
 def _bid_scores(series: Series, rows: Arrays, actual: Floats) -> dict[str, float]:
     if series.bid is None or "bid" not in rows:
         return {}
-    bidder = Bidder(series.bid)
+    bidder = Bidder(series.bid, series.limits or (-np.inf, np.inf))
     scores = {"filled": float(bidder.fills(rows["bid"], actual).mean())}
     if series.bid.worth is None:
         return scores

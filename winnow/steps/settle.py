@@ -13,11 +13,10 @@ from winnow.schemas.series import Series
 from winnow.steps import learnt
 from winnow.steps.history import read_truth
 from winnow.steps.score import score
-from winnow.steps.standing import with_scores
 from winnow.steps.tasks import Step, own_stream
+from winnow.steps.totals import with_scores
 from winnow.store.documents import Document
 from winnow.store.store import OpenForecast, Outcome, Store
-from winnow.timeline.arrays import Floats
 from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
 
@@ -37,16 +36,15 @@ def settle(store: Store, step: Step) -> Outcome:
     bases, scores = store.bases(outcome.closed), []
     for forecast in ripe:
         if basis := bases.get(forecast.id):
-            actual = truth.readings.at(basis.arrays["start"], step.due)
-            if np.isfinite(actual).any():
-                scores.append(score(series, forecast, basis, actual, step.due))
+            if scored := score(truth, forecast, basis):
+                scores.append(scored)
             # A revision knew more than a gate does, so it would make the bands too narrow.
             models = learnt.model_names(series, forecast.product)
             if basis.header["models"] == models and not basis.header["revision"]:
-                records[forecast.product].append(_record(truth, basis, actual))
+                records[forecast.product].append(_record(truth, basis))
     outcome.messages += scores
     at_the_gate = [s for s in scores if s.product == step.task.product.name and not s.revision]
-    outcome.documents |= with_scores(store, series.name, at_the_gate)
+    outcome.documents |= with_scores(store, series, at_the_gate)
     for product, new in records.items():
         record = Record.joined([learnt.read_record(store, "settled", series, product), *new])
         name = learnt.record_name("settled", series, product)
@@ -88,8 +86,9 @@ def settlement_times(store: Store, series: Series) -> dict[OpenForecast, int]:
     return times
 
 
-def _record(truth: History, basis: Document, actual: Floats) -> Record:
+def _record(truth: History, basis: Document) -> Record:
     arrays, kind = basis.arrays, KINDS[truth.series.kind]
+    actual = truth.readings.at(arrays["start"], truth.as_of)
     # An outage that was announced only after the gate is no error of the models.
     targets = Targets(*(arrays[name] for name in ("issued", "start", "end", "lead")))
     rescaled = ~np.isclose(kind.scale(truth, targets), arrays["scale"]) & (len(truth.notices) > 0)

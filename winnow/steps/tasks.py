@@ -23,7 +23,9 @@ from winnow.store.store import Outcome
 from winnow.timeline.facts import Stream
 
 _SHAPES_A_MODEL = {"name", "kind", "learner", "boosting", "resolution", "timezone"}
-_SHAPES_A_HISTORY = {"kind", "resolution", "timezone", "capacity_mw", "drivers", "parts"}
+_SHAPES_A_HISTORY = {
+    "kind", "resolution", "timezone", "capacity_mw", "drivers", "parts", "cut_out_ms",
+}  # fmt: skip
 _CALENDAR = {"calendar", "holidays", "workdays"}
 _FEEDS_A_MODEL = _SHAPES_A_MODEL | _SHAPES_A_HISTORY | _CALENDAR | {"sisters", "retention"}
 _VALUES_A_DAY = _FEEDS_A_MODEL | {"money", "objective"}
@@ -78,6 +80,11 @@ def _checksum(members: tuple[Series, ...], names: set[str]) -> int:
     return crc32(to_json(chosen))
 
 
+def history_shape(series: Series) -> int:
+    """A checksum of the settings that decide how a series' facts are read."""
+    return _checksum((series,), _SHAPES_A_HISTORY)
+
+
 def own_stream(series: Series) -> Stream:
     """Where a series' readings are."""
     return Stream(KINDS[series.kind].topic, series.name)
@@ -125,7 +132,7 @@ class Task:
             return _checksum(self.pool.members, _FEEDS_A_MODEL | self.product.settings)
         if self.phase is Phase.REVALUE:
             return _checksum((self.series,), _VALUES_A_DAY | self.product.settings)
-        return _checksum((self.series,), _SHAPES_A_HISTORY)
+        return history_shape(self.series)
 
     @cached_property
     def fingerprint(self) -> int:

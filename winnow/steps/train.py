@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
+from winnow.guard.profile import Profile
 from winnow.models import backtest
 from winnow.models.model import Model
 from winnow.models.record import Record
@@ -13,8 +14,8 @@ from winnow.models.samples import Samples
 from winnow.models.trained import fit, fit_and_predict
 from winnow.schemas.durations import DAY, HOUR
 from winnow.steps import learnt
-from winnow.steps.history import pool_samples
 from winnow.steps.retained import pruned_days, undone_days
+from winnow.steps.samples import pool_samples
 from winnow.steps.tasks import Job, Step, Task, own_stream
 from winnow.store.documents import Document
 from winnow.store.store import Outcome, Store
@@ -23,6 +24,8 @@ from winnow.timeline.grid import Grid
 _YOUNG_GROWTH = 0.2
 """A young series is refitted whenever its days have grown by this share."""
 _PRUNE_WORTH_A_REFIT = 0.12
+_PROFILE_DAYS = 7
+"""The guard's profile is learnt again this often, even where no model is due."""
 _LOSERS_WAIT = 4
 """A model without weight is refitted this many times more rarely."""
 
@@ -61,11 +64,15 @@ def train(store: Store, step: Step) -> Outcome | Job:
     }
     undone = sum(len(undone_days(store, series)) for series in task.pool.members)
     revised = (step.backfills, undone) != (state.backfills, state.undone)
-    due = _models_due(store, step, state, pruned, revised)
-    if not due and state.backtest_days:
+    newest = store.facts.last_arrival([own_stream(one) for one in task.pool.members], step.due)
+    due = [] if newest is None else _models_due(store, step, state, pruned, revised, newest)
+    before = [learnt.read_profile(store, one, task.product.name) for one in task.pool.members]
+    if not due and state.backtest_days and not _is_stale(before, step.due, newest):
         return Outcome()
 
-    samples, needs = pool_samples(store, task.pool, task.product, step.due)
+    samples, needs, profiles = pool_samples(store, task.pool, task.product, step.due)
+    if any(new.outdates(old) for old, new in zip(before, profiles, strict=True)):
+        due = [model for model in task.candidates if model.min_days]
     days = len(np.unique(samples.day))
     due = [model for model in due if days >= model.min_days]
     newcomer = any(model.name not in state.models for model in due)
@@ -85,6 +92,9 @@ def train(store: Store, step: Step) -> Outcome | Job:
 
     def finish(results: list[Any]) -> Outcome:
         outcome = Outcome()
+        for series, profile in zip(task.pool.members, profiles, strict=True):
+            stored_as = learnt.profile_name(series, task.product.name)
+            outcome.documents[stored_as] = learnt.profile_document(series, profile)
         for model, (features, arrays) in zip(due, results, strict=False):
             header = {"features": features, "needs": needs, "shape": task.pool.shape}
             stored_as = learnt.model_name(task.pool, task.product.name, model)
@@ -101,14 +111,22 @@ def train(store: Store, step: Step) -> Outcome | Job:
     return Job([*calls, *trials], finish)
 
 
+def _is_stale(profiles: list[Profile | None], now: int, newest: int | None) -> bool:
+    return any(
+        one is None or (one.at < (newest or 0) and now - one.at >= _PROFILE_DAYS * DAY)
+        for one in profiles
+    )
+
+
 def _models_due(
-    store: Store, step: Step, state: Training, pruned: set[tuple[str, int]], revised: bool
+    store: Store,
+    step: Step,
+    state: Training,
+    pruned: set[tuple[str, int]],
+    revised: bool,
+    newest: int,
 ) -> list[type[Model]]:
     task, series = step.task, step.task.series
-    readings = [own_stream(member) for member in task.pool.members]
-    newest = store.facts.last_arrival(readings, step.due)
-    if newest is None:
-        return []
     candidates = task.candidates
     record = learnt.record_in_use(store, series, task.product.name)
     weights = record.take(record.lead == 0).weights(np.ones(len(candidates), bool))
@@ -119,7 +137,7 @@ def _models_due(
         last = state.models.get(model.name)
         if last is None or revised:
             return True
-        if len(pruned ^ last.pruned) > _PRUNE_WORTH_A_REFIT * last.days * len(readings):
+        if len(pruned ^ last.pruned) > _PRUNE_WORTH_A_REFIT * last.days * len(task.pool.members):
             return True
         days = min(
             model.refit_days * (1 if weight else _LOSERS_WAIT), _YOUNG_GROWTH * last.days * period

@@ -9,8 +9,8 @@ from winnow.models.kinds import KINDS
 from winnow.steps.alerts import firing_alerts
 from winnow.steps.learnt import quality_name
 from winnow.steps.retained import retained_name
-from winnow.steps.standing import standings
 from winnow.steps.tasks import Phase, Task, driver_streams, own_stream
+from winnow.steps.totals import recent_totals
 from winnow.store.clock import current_time
 from winnow.store.database import DATABASE_AWAY
 from winnow.store.store import Store
@@ -75,7 +75,7 @@ class StoreGauges(Collector):
         yield _gauge("pruned_samples", "Days pruned for their low value.", "series", pruned)
 
     def _scores(self) -> Iterator[Metric]:
-        known = standings(self._store)
+        known = recent_totals(self._store)
         scored = [
             (s, KINDS[s.kind], known[name]) for name, s in self._series.items() if name in known
         ]
@@ -87,11 +87,11 @@ class StoreGauges(Collector):
             ("forecast_cost", "cost", "What those forecasts' errors cost."),
             ("naive_cost", "naive_cost", "What the naive forecast's would have cost."),
         ):
-            costs = [(s.name, kind.cost_unit(s), sum(getattr(f, field))) for s, kind, f in scored]
+            costs = [(s.name, f.cost_unit, f.sum(field)) for s, _, f in scored if f.cost_unit]
             yield _gauge(name, text, "series unit", costs)
         held = [(s.name, found.mean("coverage")) for s, _, found in scored]
         yield _gauge("band_coverage_ratio", "How often their outer band held.", "series", held)
-        promised = [(s.name, s.quantiles[-1] - s.quantiles[0]) for s, _, _ in scored]
+        promised = [(s.name, s.promised) for s, _, _ in scored]
         yield _gauge("band_promised_ratio", "How often it should.", "series", promised)
         counts = [(s.name, len(found.points)) for s, _, found in scored]
         yield _gauge("scored_forecasts", "How many there are, up to 30.", "series", counts)

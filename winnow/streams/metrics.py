@@ -33,6 +33,7 @@ class Metrics:
         self._fallbacks = self._counter(
             "fallbacks", "Forecasts that fell back.", "series", "product"
         )
+        self._warned = self._counter("warned", "Forecasts with a warning.", "series", "product")
         self._step_seconds = Histogram(
             "winnow_step_duration_seconds",
             "How long steps and jobs took, with their time in the process pool.",
@@ -55,6 +56,7 @@ class Metrics:
                 labels = message.series, message.product
                 self._forecasts.labels(*labels).inc()
                 self._fallbacks.labels(*labels).inc(message.fallback is not None)
+                self._warned.labels(*labels).inc(bool(message.warnings))
 
     def _begin_at_zero(self, settings: Settings, tasks: Iterable[Task]) -> None:
         """`increase` cannot see the first count of a counter that was not there before."""
@@ -70,8 +72,8 @@ class Metrics:
                 self.jobs.labels(phase.label)
         for task in tasks:
             if task.phase is Phase.FORECAST:
-                self._forecasts.labels(task.series.name, task.product.name)
-                self._fallbacks.labels(task.series.name, task.product.name)
+                for counter in (self._forecasts, self._fallbacks, self._warned):
+                    counter.labels(task.series.name, task.product.name)
 
     def _counter(self, name: str, text: str, *labels: str) -> Counter:
         return Counter(f"winnow_{name}", text, labels, registry=self.registry)

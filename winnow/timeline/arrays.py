@@ -23,6 +23,13 @@ def median_known(values: Floats) -> Floats:
     return np.take_along_axis(ordered, np.c_[(count - 1) // 2, count // 2], axis=1).mean(axis=1)
 
 
+def quantiles_known(values: Floats, levels: tuple[float, ...]) -> Floats:
+    """For each level, the nearest of each row's known values, (len(levels), rows)."""
+    ordered, count = np.sort(values, axis=1), np.isfinite(values).sum(axis=1)
+    places = np.rint(np.outer(levels, count - 1)).astype(np.int64)
+    return ordered[np.arange(len(values)), places]
+
+
 def first_known(*choices: Floats | float) -> Floats:
     """For each element, the first of the choices that is not missing."""
     result = np.asarray(choices[0], dtype=float)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cache
 
-from holidays import HolidayBase, country_holidays
 import numpy as np
+from holidays import HolidayBase, country_holidays
 
 from winnow.schemas.series import Series
 from winnow.timeline.arrays import Ints, Mask
@@ -93,4 +93,6 @@ class Calendar:
 
 
 def _among(days: Ints, dates: tuple[date, ...]) -> Mask:
-    return np.isin(days, [day_number(day) for day in dates]) if dates else np.zeros(days.shape, bool)
+    return (
+        np.isin(days, [day_number(day) for day in dates]) if dates else np.zeros(days.shape, bool)
+    )

@@ -1,9 +1,12 @@
 """All that a step may know about one series."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from numpy.typing import ArrayLike
+
 from winnow.schemas.series import Series
+from winnow.timeline.arrays import Floats, Ints
 from winnow.timeline.calendars import Calendar
 from winnow.timeline.facts import Facts
 from winnow.timeline.grid import Grid
@@ -22,6 +25,10 @@ class History:
     as_of: int
     readings: Track
     """On the series' grid, without those that are flagged or were held back."""
+    delivered: Track
+    """What scores count: the readings, and also unannounced outages and partly reported sums."""
+    reporting: Track
+    """The share of the turbines that reported, for the intervals in which some did not."""
     facts: Facts
     notices: Facts
     """From the availability topic."""
@@ -31,6 +38,8 @@ class History:
     """The readings of markets that move with this one."""
     weather: dict[str, Track]
     indicators: dict[str, Track]
+    impossible: dict[str, Track]
+    """The values that were taken out of each driver because they cannot be."""
 
     @cached_property
     def grid(self) -> Grid:
@@ -41,6 +50,25 @@ class History:
     def calendar(self) -> Calendar:
         """The series' days off."""
         return Calendar.of(self.series)
+
+    @cached_property
+    def drivers(self) -> dict[str, Track]:
+        """The weather and the indicators together."""
+        return self.indicators | self.weather
+
+    def driver_at(self, name: str, times: Ints, as_of: ArrayLike) -> Floats:
+        """Weather is interpolated, and an indicator holds for its period."""
+        if name in self.weather:
+            return self.weather[name].around(times, as_of)
+        return self.indicators.get(name, Track.empty()).holding(times, as_of)
+
+    def with_drivers(self, changed: dict[str, Track]) -> "History":
+        """With these in place of the drivers of the same names. An empty one is taken out."""
+        weather, indicators = (
+            {name: new for name, old in tracks.items() if len((new := changed.get(name, old)).time)}
+            for tracks in (self.weather, self.indicators)
+        )
+        return replace(self, weather=weather, indicators=indicators) if changed else self
 
     def field(self, name: str) -> Track:
         """Another field of the series' own messages: its mean over each interval and the parts."""

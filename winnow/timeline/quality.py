@@ -8,6 +8,7 @@ import numpy as np
 from winnow.schemas.durations import EVER, HOUR
 from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.timeline.facts import Facts
+from winnow.timeline.grid import Grid
 from winnow.timeline.track import Track
 
 FAULTS = {
@@ -15,9 +16,11 @@ FAULTS = {
     "wrong_unit": "readings that are, or lie among some that are, in another unit",
     "stuck_meter": "readings stuck at one value",
     "no_output_in_wind": "readings of no output while the wind was blowing",
+    "placeholder": "prices of exactly 0 for a whole day, as if not yet published",
+    "silent_turbine": "intervals in which a turbine sent nothing",
     "impossible_weather": "weather or indicator values that cannot be",
 }
-"""What each alert code flags. Whatever is flagged stays out of training and scores."""
+"""What each alert code flags. It stays out of training, unless only a few turbines were silent."""
 
 STUCK_SECONDS = 6 * HOUR
 _SENTINELS = (-9999, -99999, -999999, -9999.9, -9999.99, -32768, -32767)
@@ -31,6 +34,8 @@ _POSSIBLE = {
 }
 _OTHER_UNIT = 200
 _DOUBT_SECONDS = 12 * HOUR
+_DAYS_AROUND, _YEARS_AROUND = (np.arange(1, 8), np.array([7, 14])), np.array([1, 2, 3])
+_MOST_OF_THE_TIME = 0.6
 
 
 def is_sentinel(values: Floats) -> Mask:
@@ -38,12 +43,12 @@ def is_sentinel(values: Floats) -> Mask:
     return np.isin(values, _SENTINELS)
 
 
-def without(facts: Facts, bad: dict[str, Mask]) -> tuple[Facts, Track]:
-    """The facts with some values of some fields missing, and the values that were taken out."""
+def without(facts: Facts, bad: dict[str, Mask]) -> tuple[Facts, dict[str, Track]]:
+    """The facts with some values of some fields missing, and each field's values that went."""
     bad = {name: rows for name, rows in bad.items() if rows.any()}
-    taken = [Track(facts.time, facts.available_at, facts.values[n]).where(bad[n]) for n in bad]
+    taken = {n: Track(facts.time, facts.available_at, facts.values[n]).where(bad[n]) for n in bad}
     blanked = {name: np.where(rows, np.nan, facts.values[name]) for name, rows in bad.items()}
-    return replace(facts, values=facts.values | blanked), Track.joined([Track.empty(), *taken])
+    return replace(facts, values=facts.values | blanked), taken
 
 
 def impossible_drivers(drivers: Facts) -> dict[str, Mask]:
@@ -67,10 +72,35 @@ def stuck(values: Floats, step: int) -> Mask:
     return np.bincount(run)[run] * step >= STUCK_SECONDS
 
 
-def in_another_unit(values: Floats) -> Mask:
+def unless_habitual(flagged: Mask, times: Ints, grid: Grid, spell: Ints | None = None) -> Mask:
+    """The flagged readings, less those that the series shows at that time as a rule.
+
+    A spell of flagged readings is a habit where, for half of it, other spells lie at the same time
+    on most of the days around, or on the same weekday, or for months in the years around. `spell`
+    numbers them, where they are not simply the unbroken stretches of `flagged`.
+    """
+    if not flagged.any():
+        return flagged
+    spell, rows = runs(flagged.astype(float)) if spell is None else spell, np.flatnonzero(flagged)
+    recurs = np.zeros(len(rows), bool)
+    for steps in (12 // grid.months * _YEARS_AROUND,) if grid.months else _DAYS_AROUND:
+        move = grid.shift if grid.months else grid.days_earlier
+        then = move(times[rows, None], np.r_[steps, -steps])
+        other = times.searchsorted(then).clip(max=len(times) - 1)
+        known = times[other] == then
+        alike = (known & flagged[other] & (spell[other] != spell[rows, None])).sum(axis=1)
+        recurs |= (alike >= 2) & (alike >= _MOST_OF_THE_TIME * known.sum(axis=1))
+    habit = np.bincount(spell[rows], recurs) >= np.bincount(spell[rows]) / 2
+    unusual = flagged.copy()
+    unusual[rows] = ~habit[spell[rows]]
+    return unusual
+
+
+def in_another_unit(readings: Track, grid: Grid) -> Mask:
     """Readings hundreds of times the usual size, where no capacity tells what is possible."""
-    sizes = abs(values[values != 0])
-    return abs(values) > _OTHER_UNIT * (np.median(sizes) if len(sizes) else np.inf)
+    sizes = abs(readings.value[readings.value != 0])
+    huge = abs(readings.value) > _OTHER_UNIT * (np.median(sizes) if len(sizes) else np.inf)
+    return unless_habitual(huge, readings.time, grid)
 
 
 def among_refused(readings: Track, refused: Ints) -> Mask:

@@ -1,5 +1,6 @@
 """Readings of any cadence, and of any number of turbines, on a series' own grid."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +13,6 @@ from winnow.timeline.grid import Grid
 from winnow.timeline.track import Track
 
 _ENOUGH_OF_AN_INTERVAL = 0.65
-_ENOUGH_PARTS = 0.75
 _NEIGHBOURS, _STEADY_READINGS = 8, 20
 
 
@@ -20,8 +20,18 @@ def on_grid(
     facts: Facts, name: str, grid: Grid, parts: int | None = None, mean: bool = False
 ) -> Track:
     """One field's mean over each interval. With `parts`, the sum over them, or their `mean`."""
+    return with_share_reporting(facts, name, grid, parts, mean)[0]
+
+
+def with_share_reporting(
+    facts: Facts, name: str, grid: Grid, parts: int | None, mean: bool = False
+) -> tuple[Track, Track]:
+    """The same, and the share of the parts that reported, for each interval where some did not.
+
+    Such an interval's sum is divided by that share, so that it can be set beside whole ones.
+    """
     if parts is None:
-        return _averaged(facts.track(name), grid)
+        return _averaged(facts.track(name), grid), Track.empty()
     facts = facts.take(np.argsort(facts.part, kind="stable"))
     edges = np.flatnonzero(np.diff(facts.part, prepend=-1, append=-1))
     tracks = {
@@ -29,9 +39,13 @@ def on_grid(
         for first, end in pairwise(edges)
     }
     whole = tracks.pop(0, Track.empty())
-    summed = _summed(list(tracks.values()), parts, mean)
+    every = Track.joined([Track.empty(), *tracks.values()])
     # A reading of the whole farm, which has no part, is better than a sum.
-    return Track.joined([summed.where(~np.isin(summed.time, whole.time)), whole])
+    every = every.where(~np.isin(every.time, whole.time))
+    total, count = _totals(every.time, every.available_at, every.value, np.ones_like(every.time))
+    share = np.minimum(count / parts, 1)
+    summed = replace(total, value=total.value / (count if mean else share))
+    return Track.joined([summed, whole]), replace(total, value=share).where(share < 1)
 
 
 def _averaged(track: Track, grid: Grid) -> Track:
@@ -73,15 +87,6 @@ def _durations(times: Ints, step: int) -> Ints:
         cadence > step, np.maximum(np.r_[step, steady], np.r_[steady, step]), cadence
     )
     return np.minimum(cadence, np.r_[gaps, HOUR])
-
-
-def _summed(tracks: list[Track], parts: int, mean: bool) -> Track:
-    """A missing turbine counts as an average one, and never as 0."""
-    every = Track.joined([Track.empty(), *tracks])
-    total, count = _totals(every.time, every.available_at, every.value, np.ones_like(every.time))
-    factor = 1 / count if mean else np.maximum(parts / count, 1)
-    whole = Track(total.time, total.available_at, total.value * factor)
-    return whole.where(count >= _ENOUGH_PARTS * parts)
 
 
 def _totals(time: Ints, known_at: Ints, values: Floats, weight: Ints) -> tuple[Track, Ints]:

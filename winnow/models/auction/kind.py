@@ -18,7 +18,7 @@ class Auction(MarketKind):
 
     name = "auction"
     resolutions = (None, "1mo")
-    optional = ("unit", "bid", "learner", "sisters")
+    optional = ("unit", "limits", "bid", "learner", "sisters")
 
     naive = LastPrice
     models = (AdaptiveLearner,)

@@ -27,6 +27,7 @@ class Consumption(PlanningKind):
     rivals = (Grey,)
     lookback = 8 * YEAR
     memory = 18 * YEAR
+    repeats_itself = True
 
     def products(self, series: Series) -> tuple[Product, ...]:
         return (PeriodsAhead("months_ahead", 12),)

@@ -15,7 +15,7 @@ from winnow.models.samples import Samples, Targets
 from winnow.schemas.durations import YEAR
 from winnow.timeline.arrays import Floats, Mask
 from winnow.timeline.history import History
-from winnow.timeline.quality import in_another_unit, stuck
+from winnow.timeline.quality import in_another_unit, runs, stuck, unless_habitual
 
 
 class Load(PrunedKind):
@@ -34,6 +34,7 @@ class Load(PrunedKind):
     lookback = LOOKBACK
     memory = 3 * YEAR
     peaks = True
+    repeats_itself = True
 
     def scale(self, history: History, targets: Targets) -> Floats:
         return level(history, targets)
@@ -47,10 +48,11 @@ class Load(PrunedKind):
         return "temperature", ("temperature",) if usual else ()
 
     def faults(self, history: History) -> dict[str, Mask]:
-        values = history.readings.final().value
+        readings, grid = history.readings.final(), history.grid
+        flat = stuck(readings.value, grid.step)
         return {
-            "stuck_meter": stuck(values, history.grid.step),
-            "wrong_unit": in_another_unit(values),
+            "stuck_meter": unless_habitual(flat, readings.time, grid, runs(readings.value)),
+            "wrong_unit": in_another_unit(readings, grid),
         }
 
     def inputs(self, samples: Samples, source: str) -> list[Input]:

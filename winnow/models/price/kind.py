@@ -1,6 +1,7 @@
 """The plug for day-ahead prices."""
 
 from winnow.models.kind import WITHIN_A_DAY
+from winnow.models.limits import placeholder_days
 from winnow.models.market_kind import MarketKind
 from winnow.models.price.features import features
 from winnow.models.price.linear import ForgettingRidge, Lasso
@@ -10,7 +11,7 @@ from winnow.models.products import DayAhead, Product
 from winnow.models.samples import Samples, Targets
 from winnow.schemas.durations import DAY, HOUR, YEAR, OnDay, PublicationRule
 from winnow.schemas.series import Series
-from winnow.timeline.arrays import Floats
+from winnow.timeline.arrays import Floats, Mask
 from winnow.timeline.history import History
 
 
@@ -19,7 +20,7 @@ class Price(MarketKind):
 
     name = "price"
     resolutions = WITHIN_A_DAY
-    optional = ("gate", "days_ahead", "unit", "bid")
+    optional = ("gate", "days_ahead", "unit", "limits", "bid")
 
     naive = SimilarDay
     models = (ForgettingRidge, Lasso, PriceNetwork)
@@ -31,6 +32,9 @@ class Price(MarketKind):
 
     def publication(self, series: Series) -> PublicationRule:
         return series.published or OnDay(-1, series.gate + HOUR)
+
+    def faults(self, history: History) -> dict[str, Mask]:
+        return {"placeholder": placeholder_days(history)}
 
     def features(self, history: History, targets: Targets) -> dict[str, Floats]:
         return features(history, targets)

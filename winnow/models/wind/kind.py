@@ -5,14 +5,15 @@ import numpy as np
 from winnow.models.kind import WITHIN_A_DAY
 from winnow.models.pruned_kind import Input, PrunedKind
 from winnow.models.samples import Samples, Targets
+from winnow.models.wind import storms
 from winnow.models.wind.capacity import capacity_mw, curtailed_to_mw, running_mw
 from winnow.models.wind.features import features
-from winnow.models.wind.hub import cut_out_chance
+from winnow.models.wind.hub import hub_speed
 from winnow.models.wind.learners import Forest, Network, RandomForest, SmoothNetwork, Xgboost
 from winnow.models.wind.lstm import PlainLstm, WeatherLstm
 from winnow.models.wind.naive import FadingPersistence
 from winnow.models.wind.power_curve import PowerCurve
-from winnow.models.wind.quality import faults
+from winnow.models.wind.quality import faults, looks_measured
 from winnow.models.wind.stand_in import inputs
 from winnow.schemas.durations import DAY, YEAR
 from winnow.schemas.series import Objective, Series
@@ -21,7 +22,6 @@ from winnow.timeline.history import History
 
 _OVERLOAD, _OWN_USE = 1.25, 0.1
 _NOTHING_MW = 1e-9
-_STORM_MS = 20
 _FEWEST_RUNNING = 0.25
 """With less of a farm than this, its output is too coarse a measure of the wind."""
 _LARGEST_PART = 5
@@ -36,7 +36,9 @@ class Wind(PrunedKind):
     field = "power_mw"
     resolutions = WITHIN_A_DAY
     required = ("capacity_mw",)
-    optional = ("gate", "days_ahead", "intraday_hours", "retention", "money", "parts", "grid")
+    optional = (
+        "gate", "days_ahead", "intraday_hours", "retention", "money", "parts", "grid", "cut_out_ms",
+    )  # fmt: skip
 
     naive = FadingPersistence
     models = (PowerCurve, Forest, Network, SmoothNetwork, WeatherLstm)
@@ -82,8 +84,27 @@ class Wind(PrunedKind):
     def extras(self, history: History, targets: Targets, value: Floats) -> dict[str, Floats]:
         return {"capped": np.minimum(value, curtailed_to_mw(history, targets.start))}
 
-    def shutdown_chance(self, samples: Samples) -> Floats:
-        return cut_out_chance(samples["speed"])
+    def capacity(self, history: History, starts: Ints) -> tuple[Floats, Floats]:
+        return capacity_mw(history.series, starts), running_mw(history, starts)
+
+    def cannot_do_without(self, driver: str) -> bool:
+        return driver.rpartition(":")[2].startswith("wind_") or driver.endswith("_mw")
+
+    def looks_measured(self, history: History) -> list[str]:
+        return looks_measured(history)
+
+    def may_shut_down(self, history: History, starts: Ints) -> Mask:
+        speed = hub_speed(history, starts + history.grid.step // 2, history.as_of)
+        return speed >= storms.onset_ms(history.series)
+
+    def learn_shutdowns(self, history: History) -> list[float]:
+        return storms.shutdown_curve(history).tolist()
+
+    def shutdown_chance(self, samples: Samples, learnt: list[float]) -> Floats:
+        return storms.shutdown_chance(samples["speed"], np.array(learnt))
+
+    def shut_down(self, samples: Samples) -> Mask:
+        return storms.stopped(samples.series, samples["speed"], samples.target)
 
     def features(self, history: History, targets: Targets) -> dict[str, Floats]:
         return features(history, targets)
@@ -98,4 +119,4 @@ class Wind(PrunedKind):
         return inputs(samples, source)
 
     def extreme(self, samples: Samples) -> Mask:
-        return samples["speed"] >= _STORM_MS
+        return samples["speed"] >= storms.onset_ms(samples.series)

@@ -1,16 +1,22 @@
-"""Which of a farm's readings say nothing of its wind."""
+"""Which of a farm's readings say nothing of its wind, and which wind says too much of them."""
 
 import numpy as np
+import pandas as pd
 
 from winnow.models.wind.capacity import capacity_mw
 from winnow.models.wind.hub import hub_speed
+from winnow.models.wind.storms import cut_out_ms
+from winnow.schemas.durations import HOUR
 from winnow.timeline.arrays import Mask, first_known
 from winnow.timeline.history import History
-from winnow.timeline.quality import STUCK_SECONDS, runs, stuck
+from winnow.timeline.quality import STUCK_SECONDS, runs, stuck, unless_habitual
 
 _IDLE, _FULL = 0.005, 0.9
 """Shares of capacity at which a healthy farm can rest for hours."""
-_BLOWING_MS, _CUT_OUT_MS, _CALM_MS = 7.5, 22, 5
+_BLOWING_MS, _CALM_MS, _NEAR_CUT_OUT_MS = 7.5, 5, 3
+_PLATEAUS = 3
+_TOO_CLOSE, _FEWEST_HOURS = 0.5, 100
+"""Hourly changes in output and in forecast wind correlate at 0.1 to 0.3; in measured wind, 0.7."""
 
 
 def faults(history: History) -> dict[str, Mask]:
@@ -29,9 +35,28 @@ def faults(history: History) -> dict[str, Mask]:
     def for_hours(condition: Mask) -> Mask:
         return np.bincount(run, condition)[run] * step >= STUCK_SECONDS
 
-    blowing = for_hours((speed >= _BLOWING_MS) & (speed < _CUT_OUT_MS))
-    storm = np.bincount(run, speed >= _CUT_OUT_MS)[run] > 0
+    # A farm that its grid connection limits rests at that limit, again and again.
+    at_its_top = resting & (share >= 0.99 * np.quantile(share, 0.999))
+    if len(np.unique(run[at_its_top])) >= _PLATEAUS:
+        full |= at_its_top
+    stormy = speed >= cut_out_ms(history.series) - _NEAR_CUT_OUT_MS
+    blowing, storm = for_hours((speed >= _BLOWING_MS) & ~stormy), np.bincount(run, stormy)[run] > 0
+    flat, off = (
+        unless_habitual(resting & rows, readings.time, history.grid, run) for rows in (~idle, idle)
+    )
     return {
-        "stuck_meter": resting & ~idle & (~full | for_hours(speed < _CALM_MS)),
-        "no_output_in_wind": resting & idle & blowing & ~storm,
+        "stuck_meter": flat & (~full | for_hours(speed < _CALM_MS)),
+        "no_output_in_wind": off & blowing & ~storm,
     }
+
+
+def looks_measured(history: History) -> list[str]:
+    """The wind speeds and vendors' outputs whose changes from hour to hour match the farm's own."""
+    readings = history.readings.final()
+    names = [name for name in history.drivers if "wind_speed_" in name or name.endswith("_mw")]
+    middle, hour = readings.time + history.grid.step // 2, readings.time // HOUR
+    table = {name: history.driver_at(name, middle, history.as_of) for name in names}
+    hourly = pd.DataFrame(table | {"": readings.value}).groupby(hour).mean()
+    changes = hourly.diff()[np.diff(hourly.index, prepend=0) == 1]
+    fits = changes.corr("spearman", min_periods=_FEWEST_HOURS)[""]
+    return [name for name in names if fits[name] >= _TOO_CLOSE]

@@ -1,0 +1,67 @@
+"""Where output leaves the forecast for good, the forecast follows, says so, and returns."""
+
+import numpy as np
+import pytest
+
+from tests import sites
+from tests.guard import places
+from tests.guard.places import PLACES, codes, forecasts, hours_of, truth
+
+
+def at_level(name, factor, first, end):
+    feeds = PLACES[name][1]()
+    for reading in next(iter(feeds.values()))[hours_of(first, end)]:
+        reading["power_mw"] *= factor
+    return feeds
+
+
+def level(sent, feeds, numbers):
+    """The forecasts as a multiple of these readings."""
+    forecast = np.sum([sites.values(sent[n]) for n in numbers])
+    return forecast / np.sum([truth(feeds, n) for n in numbers])
+
+
+@pytest.mark.parametrize(
+    ("name", "factor", "grace"),
+    [("farm", 0, 2), ("farm", 0.5, 4), ("town", 2, 2), ("town", 0.67, 2)],
+)
+def test_a_new_level_is_followed_within_days_and_left_as_quickly(tmp_path, name, factor, grace):
+    first, end, usual = 55, 64, PLACES[name][1]()
+    sent, topics = forecasts(tmp_path, name, at_level(name, factor, first, end), first, 72)
+    assert codes(sent[first]) == []
+    assert "level_change" in codes(sent[first + grace])
+    assert level(sent, usual, range(first + grace, end)) == pytest.approx(factor, abs=0.13)
+    assert level(sent, usual, range(end + grace, 72)) == pytest.approx(1, abs=0.1)
+    alert = next(alert for alert in topics["alerts"] if alert["code"] == "level_change")
+    assert alert["issued_at"] < places.day(first + grace)
+
+
+def test_a_farm_that_stands_still_at_the_first_training_is_learnt_at_its_usual_level(tmp_path):
+    sent, _ = forecasts(tmp_path, "farm", at_level("farm", 0, 50, 60), 58, 66)
+    assert "stood still" in sent[58]["warnings"][0]["message"]
+    assert {point["quantiles"]["0.5"] for point in sent[58]["points"]} == {0}
+    assert level(sent, places.farm(), range(63, 66)) == pytest.approx(1, abs=0.1)
+
+
+def test_an_announced_outage_is_no_change_of_level(tmp_path):
+    span = {"start": places.day(55), "end": places.day(62), "available_at": places.day(50)}
+    notice = {"series": "farm", "available_mw": 50, "reason": "maintenance"} | span
+    feeds = at_level("farm", 0.5, 55, 62) | {"availability": [notice]}
+    sent, _ = forecasts(tmp_path, "farm", feeds, 55, 65)
+    assert not [n for n in sent if codes(sent[n])]
+
+
+@pytest.mark.parametrize(("holidays", "warned"), [((54, 57), False), ((), True)])
+def test_the_slump_of_a_holiday_season_is_no_new_level(tmp_path, holidays, warned):
+    feeds, dates = at_level("town", 0.76, 54, 62), [places.day(n) for n in holidays]
+    sent, _ = forecasts(tmp_path, "town", feeds, 54, 68, holidays=dates)
+    assert any(codes(message) for message in sent.values()) == warned
+
+
+def test_a_price_spike_of_some_hours_is_no_new_level(tmp_path):
+    feeds = places.market()
+    for result in feeds["market"][24 * 60 + 16 : 24 * 60 + 21]:
+        result["price"] = 3000
+    sent, topics = forecasts(tmp_path, "spot", feeds, 60, 65)
+    assert not [n for n in sent if codes(sent[n])]
+    assert topics["scores"][0]["mae"] > 500

@@ -1,0 +1,1 @@
+"""Keeps a forecast from being confidently wrong: checks its inputs, and follows a new level."""

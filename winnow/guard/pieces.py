@@ -1,0 +1,120 @@
+"""Cut one input into pieces of about a day of one run, and measure how each behaves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from winnow.schemas.durations import DAY, HOUR, MINUTE
+from winnow.timeline.arrays import Floats, Ints, first_known, mean_known, quantiles_known
+from winnow.timeline.grid import Grid
+from winnow.timeline.track import Track
+
+_ONE_RUN_SECONDS = 10 * MINUTE
+"""Values that arrive with no longer pause than this are one run."""
+_FEWEST_VALUES = 4
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """In order of arrival. Arrays are (pieces,), with NaN for what cannot be measured.
+
+    An input with a value a day or fewer is `slow`. Each of its values is a piece.
+    """
+
+    slow: bool
+    of_version: Ints
+    """Which piece each of the track's versions is in, (versions,)."""
+    start: Ints
+    low: Floats
+    level: Floats
+    high: Floats
+    """These three are its quartiles, so that a spike of a few hours moves none."""
+    rough: Floats
+    """The upper quartile of the steps from one value to the next."""
+    jump: Floats
+    """The largest such step."""
+    seam: Floats
+    """How far it begins from what was last said of that time, or of the time before."""
+    at_seam: Floats
+    """The smaller in size of the two values that meet there."""
+    shift: Floats
+    """How far it lies from the same times a day earlier."""
+    still: Floats
+    """The longest that it holds one value, in hours."""
+    repeats: Floats
+    """1 where it is a copy of the day before, and else 0."""
+    by_hour: Floats
+    """Its mean at each local hour, less its mean, (pieces, 24)."""
+
+
+def cut(track: Track, grid: Grid) -> Pieces:
+    """From a track with at least one value."""
+    slow, (order, run, piece) = track.spacing >= DAY - HOUR, _layout(track, grid)
+    time, value, known_at = track.time[order], track.value[order], track.available_at[order]
+    first = np.flatnonzero(np.diff(piece, prepend=-1))
+    place = np.arange(len(piece)) - first[piece]
+
+    def table(values: Floats) -> Floats:
+        rows = np.full((len(first), max(2, place.max() + 1)), np.nan)
+        rows[piece, place] = values
+        return rows
+
+    values, count = table(value), np.bincount(piece)
+    low, level, high = quantiles_known(values, (0.25, 0.5, 0.75))
+    steps, measurable = abs(np.diff(values)), np.where(count >= _FEWEST_VALUES, 1, np.nan)
+    rough, jump = quantiles_known(steps, (0.75, 1)) * measurable
+
+    arrived = np.maximum.reduceat(known_at, first)
+    begun = np.minimum.reduceat(known_at, first)
+    opens_run = np.diff(run[first], prepend=-1) != 0
+    revised = np.where(opens_run, track.at(time[first], begun - 1), np.nan)
+    then, before = track.latest(time[first] - 1, arrived, 3 * track.spacing)
+    _, earlier = track.latest(then - 1, arrived, 3 * track.spacing)
+    # A storm may be rising on both sides of a seam.
+    slope = np.median([before - earlier, values[:, 1] - values[:, 0], 0 * before], axis=0)
+    step = first_known(value[first] - revised, value[first] - before)
+    slope = np.where(np.isnan(revised), np.nan_to_num(slope), 0)
+    before = first_known(revised, before)
+    change = table(value - track.at(time - DAY, arrived[piece]))
+    shift = first_known(quantiles_known(change, (0.5,))[0], np.diff(level, prepend=np.nan))
+
+    stretch = np.cumsum((np.diff(value, prepend=np.nan) != 0) | (place == 0))
+    held = np.maximum.reduceat(np.bincount(stretch)[stretch], first) * track.spacing / HOUR
+    cell, cells = 24 * piece + grid.wall(time) % DAY // HOUR, 24 * len(first)
+    filled = np.bincount(cell, minlength=cells)
+    hourly = (np.bincount(cell, value, cells) / np.where(filled, filled, np.nan)).reshape(-1, 24)
+    of_version = np.empty_like(piece)
+    of_version[order] = piece
+    return Pieces(
+        slow, of_version, time[first], low, level, high, rough, jump,
+        seam=np.minimum(abs(step), abs(step - slope)),
+        at_seam=np.minimum(abs(value[first]), abs(before)),
+        shift=abs(shift),
+        still=held * measurable,
+        repeats=((change == 0).sum(axis=1) == count) * (jump > 0) * measurable,
+        by_hour=hourly - mean_known(hourly)[:, None],
+    )  # fmt: skip
+
+
+def _layout(track: Track, grid: Grid) -> tuple[Ints, Ints, Ints]:
+    """The order in which to read the versions, and in that order each one's run and piece."""
+    count = len(track.time)
+    if track.spacing >= DAY - HOUR:
+        return np.arange(count), np.arange(count), np.arange(count)
+    arrivals, arrival = np.unique(track.available_at, return_inverse=True)
+    pauses = np.diff(arrivals, prepend=arrivals[0]) > _ONE_RUN_SECONDS
+    run = pauses.cumsum(dtype=np.int64)[arrival]
+    if count < _FEWEST_VALUES * (run.max() + 1):  # Values that come one by one go by local days.
+        return (
+            np.arange(count),
+            np.zeros(count, np.int64),
+            np.unique(grid.day(track.time), return_inverse=True)[1],
+        )
+    order = np.argsort(run, kind="stable")
+    run, time = run[order], track.time[order]
+    opens = np.flatnonzero(np.diff(run, prepend=-1))
+    since = time - time[opens][run]
+    # A run's last few hours join the day before them.
+    last_day = (np.maximum.reduceat(since, opens) - DAY // 2).clip(0) // DAY
+    day = np.minimum(since // DAY, last_day[run])
+    return order, run, np.cumsum(np.r_[0, (np.diff(run) != 0) | (np.diff(day) != 0)])

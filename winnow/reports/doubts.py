@@ -1,0 +1,63 @@
+"""What the guard makes of a whole history, for `check`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from winnow.guard.inputs import Screened, learn_inputs
+from winnow.guard.levels import learn_level
+from winnow.guard.reference import is_within_a_day
+from winnow.guard.verdicts import Verdict
+from winnow.guard.warnings import WHY_IMPLAUSIBLE, make_up_days_unknown, without_components
+from winnow.models.kinds import KINDS
+from winnow.reports.wording import backtest_flatters, counted, local_time
+from winnow.timeline.history import History
+
+
+def doubts(history: History) -> Iterator[str]:
+    """A sentence or two for each."""
+    screened, _ = learn_inputs(history)
+    yield from _implausible_inputs(screened)
+    yield from _changes_of_level(screened.sound)
+    yield from _placeholders(history)
+    yield from _unknown_make_up_days(history)
+    if measured := KINDS[history.series.kind].looks_measured(screened.sound):
+        yield backtest_flatters(measured)
+
+
+def _implausible_inputs(screened: Screened) -> Iterator[str]:
+    for name in without_components(screened.verdicts):
+        condemned = screened.verdicts[name].where(screened.verdicts[name].value > 0)
+        usual_verdict = Verdict(int(np.bincount(condemned.value.astype(int)).argmax()))
+        first, last = (local_time(screened.raw.series, time) for time in condemned.time[[0, -1]])
+        yield (
+            f"{name} {WHY_IMPLAUSIBLE[usual_verdict]}. Set aside: "
+            f"{counted(len(condemned.time), 'value')}, the first at {first} and the last at {last}."
+        )
+
+
+def _changes_of_level(history: History) -> Iterator[str]:
+    known = learn_level(history)
+    if known is not None and (levels := known.levels.lasting()).since:
+        before, after = levels.factors[-2:]
+        how = f"to {after / before:.0%} of the one before" if before else "out of a standstill"
+        yield (
+            f"{counted(len(levels.since), 'change')} of level, the last at "
+            f"{local_time(history.series, levels.since[-1])}, {how}. "
+            "The models learn each stretch at one level. If a meter is at fault, mend the file."
+        )
+
+
+def _placeholders(history: History) -> Iterator[str]:
+    if zeros := history.faults.get("placeholder"):
+        days = np.unique(history.grid.day(zeros.time)).astype("datetime64[D]")
+        earlier = f", and of {counted(len(days) - 1, 'earlier day')}," * (len(days) > 1)
+        yield f"All prices of {days[-1]}{earlier} are 0. They are taken as not yet published."
+
+
+def _unknown_make_up_days(history: History) -> Iterator[str]:
+    if is_within_a_day(history):
+        times = np.r_[history.readings.time, history.as_of]
+        for year in np.unique(history.grid.month(times) // 12 + 1970).tolist():
+            if history.calendar.lacks_make_up_days(year):
+                yield make_up_days_unknown(year)

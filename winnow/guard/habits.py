@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import BaseModel
 from scipy.special import ndtri
 
@@ -15,6 +16,9 @@ _OFTEN = 4
 """What an input has done this many times is within its habits, however strange."""
 _STILL_HOURS, _WHOLE_DAY_HOURS = 8, 20
 _FAINT = 0.03
+_LEAST_BREAK = 0.12
+"""A seam is within the edge up to this share of the way from the centre to the highest values."""
+_DAYS_IN_A_ROW, _TWO_SEASONS, _SCALE_SPREAD = 3, 180, 0.45
 _ROUGH_SPREAD = 0.6
 """The least width of the logarithm of roughness, which in real feeds varies by this much."""
 
@@ -61,6 +65,8 @@ class Oddness(NamedTuple):
     """A step at its seam or within it, which the movement around does not explain."""
     misshapen: Floats
     """Its course through the day, where the input keeps to one."""
+    rescaled: Floats
+    """Its size and its movement together, where both have kept high, or low, for some days."""
     frozen: Mask
     faint: Mask
     """Far smaller than the input has been, which its range alone cannot show if that nears 0."""
@@ -75,6 +81,9 @@ class Habits(BaseModel):
     rough: Usual
     smooth: Usual
     """These two are of the logarithm of roughness."""
+    large: Usual
+    small: Usual
+    """These two are of the least scale in some days, and of the least negated scale."""
     shift: Usual
     seam: Usual
     leap: Usual
@@ -99,16 +108,20 @@ class Habits(BaseModel):
         by_hour = np.nan_to_num(mean_known(pieces.by_hour[sound], axis=0))
         sizes = np.sort(_size(pieces)[sound])
         size = float(np.median(sizes))
+        # In a shorter history, the next season would pass for another unit.
+        scale = np.where(sound & (len(sizes) >= _TWO_SEASONS), _log_scale(pieces), np.nan)
         return cls(
             high=Usual.of(pieces.high[sound], level, least),
             low=Usual.of(-pieces.low[sound], -level, least),
             rough=rough,
             smooth=Usual.of(-moves, least=_ROUGH_SPREAD),
+            large=Usual.of(_least_in_a_row(scale), least=_SCALE_SPREAD),
+            small=Usual.of(_least_in_a_row(-scale), least=_SCALE_SPREAD),
             shift=Usual.of(pieces.shift[joined], 0),
             seam=Usual.of(_seam(pieces, rough)[joined], 0),
             leap=Usual.of(_leap(pieces, size)[joined], 0),
             jump=Usual.of(_jump(pieces, rough)[sound], 0),
-            shape=Usual.of(_unlike(pieces, by_hour)[sound], 0, least=0.15),
+            shape=Usual.of(_unlike(pieces, by_hour)[sound], 0, least=0.15 + 5 / len(sizes)),
             by_hour=by_hour.tolist(),
             size=size,
             least_size=sizes[_rank_of_edge(len(sizes)) - 1],
@@ -123,6 +136,12 @@ class Habits(BaseModel):
         frozen = (pieces.still >= too_long) & (self.still_hours < _WHOLE_DAY_HOURS)
         seam = self.seam.oddness(_seam(pieces, self.rough))
         seam = np.fmax(seam, self.leap.oddness(_leap(pieces, self.size)))
+        # Near 0 °C any step is a large share, and in a smooth feed any step is unusual.
+        seam = np.minimum(seam, pieces.seam / (_LEAST_BREAK * self.high.width + 1e-300))
+        scale = _log_scale(pieces)
+        lasting = np.fmax(
+            self.large.oddness(_least_in_a_row(scale)), self.small.oddness(_least_in_a_row(-scale))
+        )
         return Oddness(
             beyond=np.fmax(self.high.oddness(pieces.high), self.low.oddness(-pieces.low)),
             restless=np.fmax(self.rough.oddness(moves), self.smooth.oddness(-moves)),
@@ -130,6 +149,7 @@ class Habits(BaseModel):
             # Where nothing came before, a break can be neither seen nor ruled out.
             broken=np.fmax(first_known(seam, 0.75), self.jump.oddness(_jump(pieces, self.rough))),
             misshapen=_unlike(pieces, np.array(self.by_hour)) / (self.shape.width or np.nan),
+            rescaled=np.fmax.reduce(_in_a_row(lasting[::-1]), axis=1)[::-1],
             frozen=frozen | ((pieces.repeats > 0) & (not self.repeats)),
             faint=_size(pieces) < _FAINT * self.least_size,
         )
@@ -138,6 +158,20 @@ class Habits(BaseModel):
 def log_rough(pieces: Pieces) -> Floats:
     """The logarithm of each piece's roughness; NaN where it mostly holds its value."""
     return np.log(np.where(pieces.rough > 0, pieces.rough, np.nan))
+
+
+def _log_scale(pieces: Pieces) -> Floats:
+    """What a change of unit moves by the logarithm of its factor."""
+    return (log_rough(pieces) + np.log(_size(pieces) + 1e-300)) / 2
+
+
+def _in_a_row(values: Floats) -> Floats:
+    """Each piece's value beside those of the few before it, (pieces, _DAYS_IN_A_ROW)."""
+    return sliding_window_view(np.r_[np.full(_DAYS_IN_A_ROW - 1, np.nan), values], _DAYS_IN_A_ROW)
+
+
+def _least_in_a_row(values: Floats) -> Floats:
+    return _in_a_row(values).min(axis=1)
 
 
 def _rank_of_edge(count: int) -> int:

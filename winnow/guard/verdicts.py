@@ -18,7 +18,7 @@ from winnow.timeline.arrays import Ints, Mask
 _BROKEN_AND_OUT_OF_PLACE = 4.5
 """What condemns a piece: the square of the first oddness, times the second."""
 _ABSURD = 7.0
-_MISSHAPEN = 2.5
+_MISSHAPEN, _RESCALED = 2.5, 2.0
 _SLOW_ODDNESS, _SLOW_RATIO = 3.0, 2.5
 """One value alone says little, so it must be far out, and this many times the one before."""
 _LOG_ODDS_OF_GOING_ON = 1.0
@@ -111,7 +111,8 @@ def _absurd(pieces: Pieces, odd: Oddness) -> Mask:
     """Too far out to be real, however it got there."""
     if pieces.slow:
         return odd.faint | (odd.beyond >= 3 * _ABSURD)
-    return odd.faint | (odd.beyond >= _ABSURD) | (odd.restless >= _ABSURD / 2)
+    far_out = (odd.beyond >= _ABSURD) | (odd.restless >= _ABSURD / 2)
+    return odd.faint | far_out | (odd.rescaled >= _RESCALED)
 
 
 def _begins(pieces: Pieces, habits: Habits, odd: Oddness) -> Mask:

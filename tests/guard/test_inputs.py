@@ -100,6 +100,50 @@ def test_implausible_days_stay_out_of_training(tmp_path):
     assert sites.values(spoilt) == pytest.approx(sites.values(gap))
 
 
+@pytest.mark.parametrize(
+    ("name", "drivers", "factor"),
+    [("spot", ["demand"], 1000), ("farm", ["wind_speed_100m", "wind_speed_10m"], 3.6)],
+)
+def test_a_fault_that_lasts_through_trainings_never_becomes_a_habit(
+    tmp_path, name, drivers, factor
+):
+    feeds = PLACES[name][1]()
+    for driver in drivers:
+        spoil(feeds, 45, 65, driver, lambda x: x * factor)
+    sent, _ = forecasts(tmp_path, name, feeds, 44, 68)
+    assert [n for n in sent if codes(sent[n])] == list(range(45, 65))
+
+
+def test_once_most_of_the_history_is_in_a_new_unit_the_models_learn_that_one(tmp_path):
+    feeds = spoil(places.market(), 25, 75, "demand", lambda x: x * 1000)
+    sent, _ = forecasts(tmp_path, "spot", feeds, 45, 62)
+    assert (codes(sent[45]), codes(sent[61])) == (["implausible_input"], [])
+    assert max(error(sent, feeds, [n]) for n in sent) < 12
+
+
+@pytest.mark.parametrize(("dullest", "expected"), [(0.0, []), (0.5, ["implausible_input"])])
+def test_a_day_without_sunshine_is_sound_where_dull_days_are_common(tmp_path, dullest, expected):
+    feeds = places.town()
+    sun = 500 * np.sin((places.TIMES.hour.to_numpy() - 6) * np.pi / 12).clip(0)
+    clear = dullest + np.random.default_rng(0).uniform(0.1, 1, 75) ** 3
+    clear[60] = 0
+    for run, watts in zip(feeds["weather"], sun * clear.repeat(24), strict=True):
+        run["values"]["direct_radiation"] = round(watts, 1)
+    assert codes(forecasts(tmp_path, "town", feeds, 60, 61)[0][60]) == expected
+
+
+@pytest.mark.parametrize(
+    ("prices", "warned"), [([9, 16, 20], [60]), ([300, 305, 298], [60, 61, 62])]
+)
+def test_a_daily_figure_that_moves_too_wildly_for_another_unit_is_let_in(tmp_path, prices, warned):
+    feeds, gas = places.market(), 3 + 0.15 * places.wandering(5, 0.01)[::24]
+    gas[60:63] = prices
+    for row, price in zip(feeds["indicators"][::24], gas, strict=True):
+        row["values"]["gas"] = price
+    sent, _ = forecasts(tmp_path, "spot", feeds, 59, 63)
+    assert [n for n in sent if "implausible_input" in codes(sent[n])] == warned
+
+
 def swell(peak_day, height, days):
     """What a spell of extreme weather adds to each hour."""
     return height * np.exp(-(((np.arange(len(places.TIMES)) / 24 - peak_day) / days) ** 2))

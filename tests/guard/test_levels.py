@@ -55,7 +55,7 @@ def test_an_announced_outage_is_no_change_of_level(tmp_path):
 def test_the_slump_of_a_holiday_season_is_no_new_level(tmp_path, holidays, warned):
     feeds, dates = at_level("town", 0.76, 54, 62), [places.day(n) for n in holidays]
     sent, _ = forecasts(tmp_path, "town", feeds, 54, 68, holidays=dates)
-    assert any(codes(message) for message in sent.values()) == warned
+    assert any("level_change" in codes(message) for message in sent.values()) == warned
 
 
 def test_a_price_spike_of_some_hours_is_no_new_level(tmp_path):
@@ -65,3 +65,37 @@ def test_a_price_spike_of_some_hours_is_no_new_level(tmp_path):
     sent, topics = forecasts(tmp_path, "spot", feeds, 60, 65)
     assert not [n for n in sent if codes(sent[n])]
     assert topics["scores"][0]["mae"] > 500
+
+
+def test_a_standstill_is_likely_over_once_an_input_that_froze_with_it_moves_again(tmp_path):
+    feeds = places.spoil(at_level("farm", 0, 55, 60), 55, 60, "wind_speed_10m", lambda x: 0 * x)
+    sent, _ = forecasts(tmp_path, "farm", feeds, 59, 61)
+    assert level(sent, places.farm(), [59]) < 0.15
+    assert level(sent, places.farm(), [60]) > 0.6
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        pytest.param(lambda mw, hour: mw - 700, id="it now exports"),
+        pytest.param(lambda mw, hour: mw - 450 * (8 <= hour < 17), id="solar by day"),
+    ],
+)
+def test_a_change_that_is_no_multiple_is_no_level_but_widens_the_band(tmp_path, change):
+    feeds = places.town()
+    for hour, reading in enumerate(feeds["load"][hours_of(55, 75)]):
+        reading["power_mw"] = change(reading["power_mw"], hour % 24)
+    sent, _ = forecasts(tmp_path, "town", feeds, 55, 65)
+    assert {code for message in sent.values() for code in codes(message)} == {"large_errors"}
+    assert codes(sent[58]) == ["large_errors"]
+    assert sites.band_width(sent[58]) > 5 * sites.band_width(sent[55])
+    assert max(sites.values(message).max() for message in sent.values()) < 700
+
+
+def test_prices_that_fall_to_about_0_have_not_stood_still(tmp_path):
+    feeds = places.market()
+    for result in feeds["market"][hours_of(45, 75)]:
+        result["price"] -= 44
+    sent, _ = forecasts(tmp_path, "spot", feeds, 52, 60)
+    assert not [n for n in sent if "level_change" in codes(sent[n])]
+    assert places.error(sent, feeds, sent) < 4

@@ -38,3 +38,10 @@ def test_regret_by_hand():
     # Paid 10 too much, missed a margin of 20, and was right to stay out; 3 MWh each time.
     bidder = Bidder(Bid(side="buy", pricing="pay_as_bid", worth=80, quantity=3))
     assert bidder.regret(np.full(3, 50.0), np.array([40.0, 60.0, 90.0])) == 90
+
+
+@pytest.mark.parametrize(("side", "worth"), [("buy", 20), ("sell", 80)])
+@pytest.mark.parametrize("pricing", ["uniform", "pay_as_bid"])
+def test_no_bid_passes_a_worth_that_lies_outside_the_markets_limits(side, worth, pricing):
+    bidder = Bidder(Bid(side=side, worth=worth, pricing=pricing), limits=(30, 60))
+    assert bidder.advisable(np.array([45.0])) == bidder.best(UNIFORM_0_TO_100.clip(30, 60)) == worth

@@ -104,9 +104,7 @@ def test_an_implausible_input_and_a_change_of_level_are_dated(tmp_path):
     for reading in feeds["load"][places.hours_of(50, 75)]:
         reading["power_mw"] *= 2
     said = check(tmp_path, feeds, {"town": sites.TOWN})
-    assert (
-        "temperature_2m has stopped changing. Set aside: 48 values, the first at 2021-01-21" in said
-    )
+    assert "temperature_2m stopped changing. Set aside: 48 values, the first at 2021-01-21" in said
     assert "Check: 1 change of level, the last at 2021-02-20 00:00, to 199% of" in said
 
 

@@ -93,7 +93,7 @@ def test_advice_can_be_submitted_and_its_regret_is_scored(tmp_path):
             curve.price.is_monotonic_increasing and curve.fill_probability.is_monotonic_increasing
         )
         assert point["price"] % 2.5 == 0 and point["price"] <= 340
-        assert point["fill_probability"] >= 0.8
+        assert point["fill_probability"] >= 0.8 or point["price"] == 340
         assert (point["quantity"], point["best"]["price"]) == (10, 340)
         assert score["filled"] == (point["price"] >= price)
         missed = point["price"] < price <= 340

@@ -43,7 +43,9 @@ def test_weather_issued_after_the_gate_brings_a_named_fallback_and_an_alert(tmp_
     assert values(fallback).mean() > 20, "missing weather is not calm"
     assert [(a["code"], a["state"]) for a in topics["alerts"]] == [
         ("fallback", "firing"),
+        ("missing_input", "firing"),
         ("fallback", "resolved"),
+        ("missing_input", "resolved"),
     ]
 
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from tests import sites
 from tests.sites import replayed, values
+from winnow.timeline.quality import FAULTS
 
 TIMES = sites.hours("2021-01-01", 40)
 FARM = {"farm": sites.FARM}
@@ -73,11 +74,13 @@ def test_a_sick_meter_is_as_a_gap_with_an_alert_and_another_on_recovery(tmp_path
         power = 5 if hour % 5 == 0 and first < hour < end - 1 else 80
         sick["generation"][hour]["power_mw"] = spoil(power)
         for feeds in (sick, gap):
-            feeds["weather"][hour]["values"]["wind_speed_100m"] = 11
+            feeds["weather"][hour]["values"]["wind_speed_100m"] = 11 + np.sin(hour)
     del gap["generation"][first:end]
     ours, theirs = (replayed(tmp_path, FARM, f, "2021-01-30", "2021-02-05") for f in (sick, gap))
-    assert values(ours["forecasts"][-1]) == pytest.approx(values(theirs["forecasts"][-1]))
-    assert sorted(s["points"] for s in ours["scores"]) == [8, 18, 24, 24]
+    # An outage is scored, and the hours around it teach the bands nothing.
+    scored, near = ([24] * 4, 0.02) if code == "no_output_in_wind" else ([8, 18, 24, 24], None)
+    assert values(ours["forecasts"][-1]) == pytest.approx(values(theirs["forecasts"][-1]), near)
+    assert sorted(s["points"] for s in ours["scores"]) == scored
     assert alerts(ours, code) == [("02-02", "firing"), ("02-03", "resolved")]
     if code == "wrong_unit":
         assert "80000 MW is above farm's capacity of 100 MW" in ours["dead-letters"][0]["reason"]
@@ -87,10 +90,10 @@ def test_a_calm_day_with_the_farms_own_use_and_a_day_at_full_power_are_sound(tmp
     feeds = sites.wind_farm(TIMES)
     for hour in range(24 * 31, 24 * 33):
         speed, mw = (2, -0.3) if hour < 24 * 32 else (15, 100)
-        feeds["weather"][hour]["values"]["wind_speed_100m"] = speed
+        feeds["weather"][hour]["values"]["wind_speed_100m"] = speed + np.sin(hour)
         feeds["generation"][hour]["power_mw"] = mw
     topics = replayed(tmp_path, FARM, feeds, "2021-01-31", "2021-02-04 01:00")
-    assert topics["alerts"] == []
+    assert not {alert["code"] for alert in topics["alerts"]} & FAULTS.keys()
     assert [score["points"] for score in topics["scores"]] == [24] * 3
 
 
@@ -154,7 +157,7 @@ def test_ten_minute_readings_by_turbine_give_the_farms_hourly_score(tmp_path):
         for tenth, turbine in np.ndindex(6, 4):
             start = (TIMES[hour] + pd.Timedelta(minutes=10 * tenth)).isoformat()
             lost = (hour % 7 == 0 and turbine == 0) or (hour % 5 == 0 and tenth == 3)
-            # Too little is left of 05:00 and of 06:00 on the scored day.
+            # On the scored day, too little is left of 05:00, and two turbines of 06:00.
             lost |= (hour == 24 * 36 + 5 and tenth > 1) or (hour == 24 * 36 + 6 and turbine > 1)
             if not lost:
                 mw = reading["power_mw"] / 4
@@ -166,8 +169,9 @@ def test_ten_minute_readings_by_turbine_give_the_farms_hourly_score(tmp_path):
     )
     errors = values(topics["forecasts"][0]) - [m["power_mw"] for m in hourly[24 * 36 : 24 * 37]]
     (score,) = topics["scores"]
-    assert score["points"] == 22
-    assert score["mae"] == pytest.approx(abs(np.delete(errors, [5, 6])).mean())
+    reporting = [0.5 if hour == 6 else 1 - 0.25 * ((24 * 36 + hour) % 7 == 0) for hour in range(24)]
+    assert score["points"] == 23
+    assert score["mae"] == pytest.approx(abs(np.delete(errors * reporting, 5)).mean())
 
 
 @pytest.mark.parametrize("resolution", ["1h", "15min"])
@@ -207,8 +211,8 @@ def test_a_day_with_a_clock_change_has_its_own_number_of_points(tmp_path, gate, 
 def test_errors_that_drift_and_a_feed_that_stops_raise_alerts(tmp_path):
     feeds = sites.wind_farm(sites.hours("2021-01-01", 130))
     del feeds["generation"][24 * 122 :]
-    for reading in feeds["generation"][24 * 110 :]:
-        reading["power_mw"] *= 0.4
+    for hour, reading in enumerate(feeds["generation"][24 * 110 :]):
+        reading["power_mw"] *= 0.4 if hour % 3 == 0 else 1
     topics = replayed(tmp_path, FARM, feeds, "2021-04-10", "2021-05-07")
     ((day, state),) = alerts(topics, "error_drift")
     assert state == "firing"

@@ -54,8 +54,8 @@ def test_pins_drops_storms_and_sick_days_are_each_listed_with_their_reason(tmp_p
     feeds = spoiled_farm()
     for hour in range(24):
         feeds["generation"][24 * 20 + hour]["power_mw"] = -9999
-        feeds["generation"][24 * 30 + hour]["power_mw"] = hour / 100
-        feeds["weather"][24 * 30 + hour]["values"]["wind_speed_100m"] = 27
+        feeds["generation"][24 * 30 + hour]["power_mw"] = 12 + hour / 10
+        feeds["weather"][24 * 30 + hour]["values"]["wind_speed_100m"] += 19 * np.sin(hour / 7.4)
     feeds["generation"].append(feeds["generation"][0] | {"start": "2015-01-01T00:00Z"})
     series = farm(pin=[date(2021, 1, 4)], drop=[date(2021, 1, 5)])
     old, *days = first_valuation(tmp_path, series, feeds)["samples"]

@@ -5,6 +5,7 @@ Each stretch of readings is held against the stretch before it.
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -17,8 +18,8 @@ _SPANS = np.array([1, 2, 4, 8, 14])
 _BEYOND_CHANCE = 4.5
 """In standard deviations of the same measure over the series' own history."""
 _LEAST_CHANGE, _MORE_IN_HOLIDAYS, _SAME_LEVEL = 1.25, 0.2, 1.12
-_NOTHING = 0.02
-_MOST_READINGS = 0.65
+_NOTHING = 0.001
+_MOST_READINGS, _ONE_SIGN = 0.75, 0.9
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,11 @@ class _Stretches:
         """Output as a multiple of the reference, from each row `first` up to its `end`."""
         output, reference = self._totals[:, end] - self._totals[:, first]
         return (output / reference).clip(0)
+
+    def is_a_multiple(self, first: int, end: int) -> bool:
+        """False for output about or below 0, as of a load that has begun to export."""
+        output = self.output[first:end]
+        return bool(output.sum() >= _ONE_SIGN * abs(output).sum())
 
     def moved(self, first: int, end: int, base: float, new: float) -> Floats:
         """How much nearer each of these readings is to the new level than to the old."""
@@ -83,7 +89,7 @@ class Drifting(BaseModel):
             row = earliest + int(gains.argmax())
             # Most of the readings must have moved, and not just a spike among them.
             moved = rows.moved(row, end, base, float(rows.level(row, end))) > 0
-            if row and len(moved) >= 0.75 * self.shortest and moved.mean() >= _MOST_READINGS:
+            if row and len(moved) >= self.shortest and moved.mean() >= _MOST_READINGS:
                 found.append(row)
                 searched = row + self.shortest
             else:
@@ -93,6 +99,7 @@ class Drifting(BaseModel):
             factors = self._against_newest(rows, found)
             smaller, larger = np.sort([factors[:-1], factors[1:]], axis=0)
             margins = larger / (smaller * least[found] + 1e-300)
+            margins *= [rows.is_a_multiple(*edges) for edges in pairwise([*found, len(output)])]
             if margins.min(initial=1) >= 1:
                 return found, factors
             del found[margins.argmin()]

@@ -10,8 +10,11 @@ from winnow.guard.estimates import ERRORS, Estimate, estimate, has_gap, last_sou
 from winnow.guard.inputs import Screened, screen_inputs
 from winnow.guard.levels import Levels, find_levels, restated
 from winnow.guard.profile import GOOD_ESTIMATE, Profile, has_value, is_quick, occasions
+from winnow.guard.reference import is_within_a_day
 from winnow.guard.verdicts import Verdict
+from winnow.models.drift import error_leap
 from winnow.models.kinds import KINDS
+from winnow.models.record import Record
 from winnow.models.samples import Targets
 from winnow.schemas.durations import DAY
 from winnow.schemas.outputs import ForecastWarning
@@ -41,12 +44,25 @@ class Guarded:
     estimated: Mask
     """The rows that lack an input, (n,)."""
     levels: Levels
+    link_is_back: bool
+    """Whether an input that froze as the output stopped is moving again.
+
+    Then both were one failure, of the site or of its data link, and it is likely to be over.
+    """
     profile: Profile
+    record: Record
+    """Without the days that a change of level upset."""
+    error_leap: float
+    """How many times their usual size the last days' errors were, if that is beyond chance."""
     warnings: list[ForecastWarning]
 
 
 def guard(
-    history: History, targets: Targets, profile: Profile, read_since: Callable[[int], History]
+    history: History,
+    targets: Targets,
+    profile: Profile,
+    record: Record,
+    read_since: Callable[[int], History],
 ) -> Guarded:
     """`read_since` gives the same history from an earlier time on, for a day that needs it."""
     screened = screen_inputs(history, profile.inputs)
@@ -63,10 +79,15 @@ def guard(
         {name: _with(screened.sound, name, one, name in in_doubt) for name, one in guesses.items()}
     )
     levels = find_levels(filled, profile.level)
+    for seen in (profile.levels, levels):
+        record = record.take(~seen.upsets(history, history.grid.at(record.day)))
+    is_daily = is_within_a_day(history) and not levels.is_unsettled(history)
+    leap = error_leap(record, int(history.grid.day(history.as_of))) if is_daily else 1.0
     found = [
         warnings.implausible_input(set_aside),
         warnings.missing_input({n: rows for n, rows in lacking.items() if n not in set_aside}),
         warnings.level_change(history, levels),
+        warnings.large_errors(leap),
         warnings.suspect_readings(history, levels),
         warnings.calendar_incomplete(history, targets),
     ]
@@ -76,7 +97,10 @@ def guard(
         2 * ERRORS * bool(in_doubt),
         np.any([np.full(len(targets.start), bool(set_aside)), *lacking.values()], axis=0),
         levels,
+        bool(_frozen_with_the_output(screened, levels) - {*set_aside, *lacking}),
         profile,
+        record,
+        leap,
         [warning for warning in found if warning],
     )
 
@@ -106,6 +130,16 @@ def _set_aside(screened: Screened, targets: Targets, profile: Profile) -> dict[s
         read[-1] |= not read.any() and not profile.expected.get(name, [-1])[1:]
         if last.value[read].any() and name not in profile.unused:
             found[name] = Verdict(int(last.value[read].max()))
+    return found
+
+
+def _frozen_with_the_output(screened: Screened, levels: Levels) -> set[str]:
+    """The inputs that froze within a day of the start of a standstill which still lasts."""
+    found = set()
+    for name, verdicts in screened.verdicts.items() if levels.factors[-1] == 0 else ():
+        frozen = verdicts.time[verdicts.value == Verdict.FROZEN]
+        if len(frozen) and abs(frozen[0] - levels.since[-1]) <= DAY:
+            found.add(name)
     return found
 
 

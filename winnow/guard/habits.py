@@ -15,7 +15,7 @@ _EDGE = 0.98
 _OFTEN = 4
 """What an input has done this many times is within its habits, however strange."""
 _STILL_HOURS, _WHOLE_DAY_HOURS = 8, 20
-_FAINT = 0.03
+_FAINT, _NEARLY_AT_REST = 0.03, 0.1
 _LEAST_BREAK = 0.12
 """A seam is within the edge up to this share of the way from the centre to the highest values."""
 _DAYS_IN_A_ROW, _TWO_SEASONS, _SCALE_SPREAD = 3, 180, 0.45
@@ -95,6 +95,8 @@ class Habits(BaseModel):
     least_size: float
     still_hours: float
     repeats: bool
+    rests_at: list[float]
+    """The bounds at which it has often spent most of a day, as direct sunshine does at 0."""
 
     @classmethod
     def of(cls, pieces: Pieces, sound: Mask) -> "Habits":
@@ -127,6 +129,7 @@ class Habits(BaseModel):
             least_size=sizes[_rank_of_edge(len(sizes)) - 1],
             still_hours=_longest_habit(pieces.still[sound]),
             repeats=_longest_habit(pieces.repeats[sound]) > 0,
+            rests_at=_bounds_often_rested_at(pieces.low[sound], pieces.high[sound]),
         )
 
     def oddness(self, pieces: Pieces) -> Oddness:
@@ -134,6 +137,9 @@ class Habits(BaseModel):
         moves = log_rough(pieces)
         too_long = np.clip(3 * self.still_hours, _STILL_HOURS, _WHOLE_DAY_HOURS)
         frozen = (pieces.still >= too_long) & (self.still_hours < _WHOLE_DAY_HOURS)
+        frozen |= (pieces.repeats > 0) & (not self.repeats)
+        resting = np.isin(pieces.low, self.rests_at) | np.isin(pieces.high, self.rests_at)
+        resting &= pieces.high - pieces.low <= _FAINT * self.high.width
         seam = self.seam.oddness(_seam(pieces, self.rough))
         seam = np.fmax(seam, self.leap.oddness(_leap(pieces, self.size)))
         # Near 0 °C any step is a large share, and in a smooth feed any step is unusual.
@@ -150,14 +156,21 @@ class Habits(BaseModel):
             broken=np.fmax(first_known(seam, 0.75), self.jump.oddness(_jump(pieces, self.rough))),
             misshapen=_unlike(pieces, np.array(self.by_hour)) / (self.shape.width or np.nan),
             rescaled=np.fmax.reduce(_in_a_row(lasting[::-1]), axis=1)[::-1],
-            frozen=frozen | ((pieces.repeats > 0) & (not self.repeats)),
-            faint=_size(pieces) < _FAINT * self.least_size,
+            frozen=frozen & ~resting,
+            faint=(_size(pieces) < _FAINT * self.least_size) & ~resting,
         )
 
 
 def log_rough(pieces: Pieces) -> Floats:
     """The logarithm of each piece's roughness; NaN where it mostly holds its value."""
     return np.log(np.where(pieces.rough > 0, pieces.rough, np.nan))
+
+
+def _bounds_often_rested_at(low: Floats, high: Floats) -> list[float]:
+    """From each piece's quartiles. Pieces of just one value may be frozen, so they do not count."""
+    near = (high > low) & (high - low <= _NEARLY_AT_REST * (high.max() - low.min()))
+    edges = ((low, low.min()), (high, high.max()))
+    return [float(bound) for edge, bound in edges if (near & (edge == bound)).sum() >= _OFTEN]
 
 
 def _log_scale(pieces: Pieces) -> Floats:

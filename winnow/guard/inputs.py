@@ -98,7 +98,7 @@ def _screened(history: History, pieces: dict[str, Pieces], verdicts: dict[str, I
 def _with_whole_winds(verdicts: dict[str, Track]) -> dict[str, Track]:
     """A wind's speed, u and v are worked out from each other, so they share a fault.
 
-    One component alone swings too freely to condemn the speed, unless it has frozen.
+    One component alone swings too freely to be condemned, unless it has frozen.
     """
     verdicts = dict(verdicts)
     for match in filter(None, map(_WIND_SPEED.fullmatch, list(verdicts))):
@@ -109,5 +109,5 @@ def _with_whole_winds(verdicts: dict[str, Track]) -> dict[str, Track]:
                 speed, u, v = (np.nan_to_num(t.at(own.time, own.available_at)) for t in tracks)
                 frozen = (u == Verdict.FROZEN) | (v == Verdict.FROZEN)
                 whole = np.select([speed > 0, frozen], [speed, Verdict.FROZEN], u * (v > 0))
-                verdicts[name] = replace(own, value=np.where(own.value > 0, own.value, whole))
+                verdicts[name] = replace(own, value=whole)
     return verdicts

@@ -88,7 +88,7 @@ def learn_level(history: History) -> KnownLevel | None:
     """
     kind, a_day = KINDS[history.series.kind], DAY // history.grid.step
     starts, output = _output(history, history.readings)
-    shortest = max(2, round(kind.level_lasts * (a_day if is_within_a_day(history) else 1)))
+    shortest = max(2, kind.level_lasts * (a_day if is_within_a_day(history) else 1))
     enough = max(
         5 * shortest, _FEWEST_DAYS * a_day if is_within_a_day(history) else _FEWEST_FIGURES
     )

@@ -10,11 +10,13 @@ from winnow.timeline.arrays import Floats
 from winnow.timeline.history import History
 
 _READINGS_FADE_HOURS = 5
-_DOUBT_OF_A_NEW_LEVEL = 0.05
+_DOUBT_OF_A_NEW_LEVEL, _ENDS_WITH_ITS_LINK = 0.05, 0.8
 _DAYS_ALIKE, _YEARS_ALIKE = 14, 6
 
 
-def level_mixture(history: History, levels: Levels, targets: Targets) -> tuple[Floats, Floats]:
+def level_mixture(
+    history: History, levels: Levels, targets: Targets, link_is_back: bool
+) -> tuple[Floats, Floats]:
     """The multiples of the models' forecast that each row may come to, and their chances.
 
     Both are (multiples, n). A new level may be misjudged, and may not last.
@@ -31,6 +33,7 @@ def level_mixture(history: History, levels: Levels, targets: Targets) -> tuple[F
     # Most departures are over within a day. One that has lasted is the likelier to go on.
     ends = np.maximum(np.exp(-1.3 * age), 0.25 * ahead / (age + ahead)) * -np.expm1(-3 * ahead)
     ends *= 0.2 if now in levels.factors[:-1] and not levels.chances else 1  # It is a return.
+    ends = np.maximum(ends, _ENDS_WITH_ITS_LINK * link_is_back)
     factors = np.r_[factors, levels.before() if unsettled else 1][:, None] * np.ones(count)
     if levels.chances and now:
         # For the next few hours, the models follow the newest readings by themselves.

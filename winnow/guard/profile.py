@@ -19,7 +19,7 @@ GOOD_ESTIMATE = 0.8
 """The share of its variance that an estimate must explain to stand in for an input's past."""
 _GONE_FOR_GOOD = 30 * DAY
 _DAYS_OF_PRACTICE = 60
-_MOVED = 1.25
+_MOVED, _OTHER_UNIT = 1.25, 1.5
 
 
 class Profile(BaseModel):
@@ -47,6 +47,11 @@ class Profile(BaseModel):
         """Whether models from the time of an earlier profile had other inputs, or another level."""
         if earlier is None or earlier.expected.keys() != self.expected.keys():
             return True
+        # Once most of an input's history is in a new unit, it is the old one that is set aside.
+        for name, habits in self.inputs.habits.items():
+            sizes = habits.size, earlier.inputs.habits.get(name, habits).size
+            if max(sizes) > _OTHER_UNIT * min(sizes):
+                return True
         known = earlier.levels.known_until or earlier.at
         then, now = (float(profile.levels.at(known)) for profile in (earlier, self))
         return max(then, now) > _MOVED * min(then, now)

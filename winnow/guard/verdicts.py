@@ -10,6 +10,7 @@ from enum import IntEnum
 
 import numpy as np
 from pydantic import BaseModel
+from scipy.ndimage import binary_closing
 
 from winnow.guard.habits import FEWEST_PIECES, Habits, Oddness, log_rough
 from winnow.guard.pieces import Pieces
@@ -18,8 +19,9 @@ from winnow.timeline.arrays import Ints, Mask
 _BROKEN_AND_OUT_OF_PLACE = 4.5
 """What condemns a piece: the square of the first oddness, times the second."""
 _ABSURD = 7.0
+_LASTING = 3
 _MISSHAPEN, _RESCALED = 2.5, 2.0
-_SLOW_ODDNESS, _SLOW_RATIO = 3.0, 2.5
+_SLOW_ODDNESS, _SLOW_RATIO, _SLOW_ABSURD_RATIO = 3.0, 2.5, 50
 """One value alone says little, so it must be far out, and this many times the one before."""
 _LOG_ODDS_OF_GOING_ON = 1.0
 _LEAST_SCALE = np.log(1.6)
@@ -57,7 +59,7 @@ def judge(pieces: Pieces, habits: Habits, fault: Fault | None = None) -> tuple[I
     verdicts = np.select(
         [odd.frozen, odd.misshapen >= _MISSHAPEN], [Verdict.FROZEN, Verdict.MISSHAPEN]
     )
-    absurd, begins = _absurd(pieces, odd), _begins(pieces, habits, odd)
+    absurd, begins = _absurd(pieces, habits, odd), _begins(pieces, habits, odd)
     # The step out of a frozen piece is no sign against the next one.
     begins &= np.r_[True, verdicts[:-1] == Verdict.SOUND]
     suspects, at = np.flatnonzero((absurd | begins) & ~odd.frozen), 0
@@ -92,25 +94,38 @@ def judge(pieces: Pieces, habits: Habits, fault: Fault | None = None) -> tuple[I
 
 def judge_by_itself(pieces: Pieces) -> tuple[Ints, Habits | None, Fault | None]:
     """Learn an input's habits from a history that may hold faults, and find those faults."""
-    verdicts = np.zeros(len(pieces.level), np.int64)
-    if len(verdicts) < FEWEST_PIECES:
-        return verdicts, None, None
-    for _ in range(3):
-        habits = Habits.of(pieces, sound := verdicts == Verdict.SOUND)
+    count = len(pieces.level)
+    if count < FEWEST_PIECES:
+        return np.zeros(count, np.int64), None, None
+    best = _judge_from(pieces, np.ones(count, bool))
+    # A fault that lasts would pass for a habit, but not in a part of the history that it missed.
+    for quarter in range(4) if count >= 4 * FEWEST_PIECES else ():
+        rival = _judge_from(pieces, np.arange(count) * 4 // count == quarter)
+        if np.count_nonzero(best[0]) + _LASTING <= np.count_nonzero(rival[0]) < count / 2:
+            best = rival
+    return best
+
+
+def _judge_from(pieces: Pieces, sound: Mask) -> tuple[Ints, Habits, Fault | None]:
+    """Learn habits from these pieces, and then again from all that those find sound."""
+    for _ in range(4):
+        habits = Habits.of(pieces, sound)
         verdicts, fault = judge(pieces, habits)
         # A fault that the history opens with has no beginning to be found by, but it has an end.
         backwards, opening = judge(_reversed(pieces), habits)
         if opening is not None:
             verdicts[: opening.pieces] = backwards[::-1][: opening.pieces]
-        if ((verdicts == Verdict.SOUND) == sound).all() or (verdicts == Verdict.SOUND).sum() == 0:
+        # A calm day or two within a fault may have passed.
+        before, sound = sound, (verdicts == 0) & ~binary_closing(verdicts > 0, np.ones(_LASTING))
+        if (sound == before).all() or not sound.any():
             break
     return verdicts, habits, fault
 
 
-def _absurd(pieces: Pieces, odd: Oddness) -> Mask:
+def _absurd(pieces: Pieces, habits: Habits, odd: Oddness) -> Mask:
     """Too far out to be real, however it got there."""
     if pieces.slow:
-        return odd.faint | (odd.beyond >= 3 * _ABSURD)
+        return odd.faint | (abs(pieces.level) >= _SLOW_ABSURD_RATIO * _largest(habits))
     far_out = (odd.beyond >= _ABSURD) | (odd.restless >= _ABSURD / 2)
     return odd.faint | far_out | (odd.rescaled >= _RESCALED)
 
@@ -118,8 +133,9 @@ def _absurd(pieces: Pieces, odd: Oddness) -> Mask:
 def _begins(pieces: Pieces, habits: Habits, odd: Oddness) -> Mask:
     before = np.r_[np.nan, pieces.level[:-1]]
     if pieces.slow:
-        sizes = np.sort(abs(np.c_[before, pieces.level]), axis=1)
-        leaps = (sizes[:, 1] >= _SLOW_RATIO * sizes[:, 0]) | (before * pieces.level < 0)
+        size, size_before = abs(pieces.level), abs(before)
+        leaps = size >= _SLOW_RATIO * np.maximum(size_before, _largest(habits))
+        leaps |= size <= size_before / _SLOW_RATIO
         return (odd.beyond >= _SLOW_ODDNESS) & (odd.broken >= _SLOW_ODDNESS) & leaps
     strange = np.fmax(odd.beyond, odd.restless)
     out_of_place = np.fmax(strange, odd.shifted)
@@ -129,12 +145,20 @@ def _begins(pieces: Pieces, habits: Habits, odd: Oddness) -> Mask:
     return (product >= _BROKEN_AND_OUT_OF_PLACE) & (out_of_place >= 0.8) & ~homeward
 
 
+def _largest(habits: Habits) -> float:
+    """The size that an input seldom passes; NaN for one that has always been 0."""
+    return max(usual.centre + usual.width for usual in (habits.high, habits.low)) or np.nan
+
+
 def _goes_on(
     pieces: Pieces, habits: Habits, odd: Oddness, fault: Fault, at: int, moves: float
 ) -> bool:
     """Whether a piece is likelier as more of the fault than as the sound input."""
     if pieces.slow or not habits.shift.width:
-        return bool(odd.beyond[at] >= _SLOW_ODDNESS)
+        # In another unit it would move as it always has, in proportion. A real spike is wilder.
+        usual_step = habits.shift.width * max(abs(fault.level) / (habits.size or np.inf), 1)
+        is_wild = abs(pieces.level[at] - fault.level) > _SLOW_ODDNESS * (usual_step or np.inf)
+        return bool(odd.beyond[at] >= _SLOW_ODDNESS and not is_wild)
     level, size = pieces.level[at], np.exp(fault.scale)
     # An edge lies about three typical deviations out.
     day, seam, spread = habits.shift.width / 3, habits.seam.width / 4, habits.high.width / 2

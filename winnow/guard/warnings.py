@@ -17,10 +17,10 @@ from winnow.timeline.history import History
 from winnow.timeline.quality import FAULTS
 
 WHY_IMPLAUSIBLE = {
-    Verdict.OUT_OF_PLACE: "has left its usual range or movement at a stroke, as in another unit",
-    Verdict.FROZEN: "has stopped changing",
-    Verdict.MISSHAPEN: "has lost its usual course through the day, as on another clock",
-    Verdict.DISAGREES: "no longer agrees with the inputs that it moves with",
+    Verdict.OUT_OF_PLACE: "left the usual range or movement at a stroke, as in another unit",
+    Verdict.FROZEN: "stopped changing",
+    Verdict.MISSHAPEN: "lost the usual course through the day, as on another clock",
+    Verdict.DISAGREES: "stopped agreeing with related inputs",
 }
 _NAMES_SHOWN = 4
 _NEAR_A_HOLIDAY = np.arange(-12, 13)
@@ -57,6 +57,14 @@ def level_change(history: History, levels: Levels) -> ForecastWarning | None:
     what = "run again" if now and not before else what
     said = f"Since {stamp(levels.since[-1])} the series has {what}. The forecast allows for it."
     return ForecastWarning(code="level_change", message=said)
+
+
+def large_errors(leap: float) -> ForecastWarning | None:
+    """Where output has left the forecast in a way that no input and no level accounts for."""
+    said = (
+        f"The last two days' errors were {leap:.1f} times their usual size, so the band is wider."
+    )
+    return ForecastWarning(code="large_errors", message=said) if leap > 1 else None
 
 
 def suspect_readings(history: History, levels: Levels) -> ForecastWarning | None:

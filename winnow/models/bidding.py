@@ -36,7 +36,8 @@ class Bidder:
         prices = self.submittable(prices)
         if self.rules.worth is None:
             return prices
-        worth = self.submittable(np.array(self.rules.worth), to_fill=False)
+        # Where no price in the market is worth paying, the bid is one that cannot fill.
+        worth = Bidder(self.rules).submittable(np.array(self.rules.worth), to_fill=False)
         return self.sign * np.minimum(self.sign * prices, self.sign * worth)
 
     def fills(self, bids: Floats, clearing: Floats) -> Mask:
@@ -53,7 +54,7 @@ class Bidder:
     def best(self, outcomes: Floats) -> Floats:
         """For each row of equally likely clearing prices, the bid with the most expected profit."""
         # Under uniform pricing a bid sets only whether it fills, so its true worth is best.
-        worth = self.submittable(np.full((len(outcomes), 1), self.rules.worth), to_fill=False)
+        worth = self.advisable(np.full((len(outcomes), 1), self.rules.worth))
         if self.rules.pricing == "uniform":
             return worth[:, 0]
         bids = np.c_[worth, self.submittable(outcomes)]

@@ -1,6 +1,6 @@
 """From each model's quantiles to one distribution for each interval."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -27,6 +27,8 @@ class Ensemble:
     fallback: Mask
     """Rows that only the naive forecast could give, although other models were asked for."""
     record: Record
+    width: float = 1.0
+    """How many times as wide as the record's its bands are to be."""
 
     @classmethod
     def of(
@@ -53,6 +55,9 @@ class Ensemble:
             rows = self.lead == lead
             record = self.record.take(self.record.lead == lead)
             result[rows] = record.calibrated(self.blend[rows], levels, 1 + _WIDER_EACH_LEAD * lead)
+        if self.width != 1:
+            middle = replace(self, width=1.0).at([0.5])
+            result = middle + self.width * (result - middle)
         if self.fallback.any():
             naive, unknown = self.blend[self.fallback], Record.empty(len(self.quantiles))
             result[self.fallback] = unknown.calibrated(naive, levels, _FALLBACK_WIDTH)

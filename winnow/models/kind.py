@@ -57,7 +57,7 @@ class Kind(ABC):
     feedback: ClassVar[bool] = False
     """Whether each result sends a correction for the next forecast."""
 
-    level_lasts: ClassVar[float] = 0.5
+    level_lasts: ClassVar[int] = 1
     """How many days, or for slower kinds figures, a new level must last before it is followed."""
     repeats_itself: ClassVar[bool] = False
     """Whether a value that has never varied at some time of the day or year is taken as certain."""

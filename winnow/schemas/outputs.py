@@ -97,7 +97,12 @@ class Peak(Part):
 
 
 WarningCode = Literal[
-    "implausible_input", "missing_input", "level_change", "suspect_readings", "calendar_incomplete"
+    "implausible_input",
+    "missing_input",
+    "level_change",
+    "large_errors",
+    "suspect_readings",
+    "calendar_incomplete",
 ]
 
 

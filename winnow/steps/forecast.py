@@ -51,7 +51,9 @@ def forecast_of(
     read_since = partial(
         read_span, store, series, end=step.due + task.product.horizon(series), as_of=step.due
     )
-    guarded = guard(history, targets, profile or study(history, task.product)[1], read_since)
+    record = learnt.record_in_use(store, series, task.product.name)
+    profile = profile or study(history, task.product)[1]
+    guarded = guard(history, targets, profile, record, read_since)
     models = [
         learnt.read_model(store, task.pool, task.product.name, model) for model in task.candidates
     ]
@@ -59,7 +61,6 @@ def forecast_of(
         guarded,
         models,
         task.pool.members.index(series),
-        learnt.record_in_use(store, series, task.product.name),
         store.documents.header(learnt.feedback_name(series)).get("correction", 0.0),
     )
     samples, history = outlook.samples, guarded.history

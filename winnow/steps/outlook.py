@@ -79,7 +79,6 @@ def outlook_of(
     guarded: Guarded,
     models: Sequence[Trained | None],
     member: int,
-    record: Record,
     correction: float,
 ) -> Outlook:
     """Of the rows that the naive model, which comes first, can forecast."""
@@ -92,15 +91,17 @@ def outlook_of(
     quantiles = _widened(each.reshape(len(models), -1, count, len(LEVELS)))
     rows = np.flatnonzero(np.isfinite(quantiles[0]).all(axis=1))
     samples, levels = every.take(rows), guarded.levels
-    for seen in (guarded.profile.levels, levels):
-        record = record.take(~seen.upsets(history, history.grid.at(record.day)))
+    ensemble = Ensemble.of(
+        quantiles[:, rows], samples.lead, guarded.record, kind.naive_competes(series)
+    )
     shutdown = kind.shutdown_chance(every, guarded.profile.shutdowns)
     return Outlook(
         samples,
-        Ensemble.of(quantiles[:, rows], samples.lead, record, kind.naive_competes(series)),
+        # The models will have caught up with some of it.
+        replace(ensemble, width=max(guarded.error_leap / 2, 1)),
         correction,
         kind.limits(history),
-        *level_mixture(history, levels, samples),
+        *level_mixture(history, levels, samples, guarded.link_is_back),
         shutdown=shutdown.reshape(-1, count).mean(axis=0)[rows],
         certain=never_varied(history, samples),
         unusual=guarded.estimated[rows] | levels.is_unsettled(history),

@@ -6,6 +6,10 @@ import pytest
 from tests import sites
 from tests.guard import places
 from tests.guard.places import PLACES, codes, error, forecasts, spoil
+from winnow.config import load_settings
+from winnow.models.products import DayAhead
+from winnow.replay import store_of_files
+from winnow.steps.samples import series_samples
 
 FIRST, BAD, END = 59, range(60, 63), 66
 
@@ -119,6 +123,14 @@ def test_once_most_of_the_history_is_in_a_new_unit_the_models_learn_that_one(tmp
     sent, _ = forecasts(tmp_path, "spot", feeds, 45, 62)
     assert (codes(sent[45]), codes(sent[61])) == (["implausible_input"], [])
     assert max(error(sent, feeds, [n]) for n in sent) < 12
+
+    settings = load_settings(tmp_path / "winnow.toml")
+    with store_of_files(settings) as store:
+        early, before, after = (
+            series_samples(store, settings.series["spot"], DayAhead(), sites.at(places.day(n)))[2]
+            for n in (40, 45, 53)
+        )
+    assert (before.outdates(early), after.outdates(before)) == (False, True)
 
 
 @pytest.mark.parametrize(("dullest", "expected"), [(0.0, []), (0.5, ["implausible_input"])])

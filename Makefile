@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# PyPI's torch for Linux brings 4 GB of CUDA, which winnow never uses. Empty, this is not tried.
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
 
 .PHONY: demo test lint install
@@ -20,5 +22,6 @@ install: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "winnow needs Python 3.11 or later. Name one with: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
+	scripts/install_cpu_torch $(BIN)/pip '$(TORCH_INDEX)' constraints.txt
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@

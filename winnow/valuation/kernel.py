@@ -4,13 +4,23 @@ A 21 by 21 Cholesky factorisation is too small for vector instructions, so 32 pe
 advance side by side, one in each lane. A lane whose permutation ends takes up the next.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numba import njit
 
 from winnow.timeline.arrays import Floats, Ints
 
 LANES, _BLOCK = 32, 256
-_compiled = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+
+
+def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    options = {"nogil": True, "fastmath": True, "error_model": "numpy"}
+    try:
+        return njit(function, cache=True, **options)
+    except RuntimeError:  # Where neither the package nor the home can be written to.
+        return njit(function, **options)
 
 
 @_compiled

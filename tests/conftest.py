@@ -15,6 +15,9 @@ use_one_thread()
 def pytest_addoption(parser):
     parser.addoption("--faults", type=int, default=4, help="how many the chaos run injects")
     parser.addoption("--chaos-seed", type=int, default=1)
+    parser.addoption(
+        "--fuzz-seconds", type=float, default=0, help="instead of a few thousand records"
+    )
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from tests.sites import at
 from winnow.feeds.intake import Intake
-from winnow.feeds.letters import Origin
+from winnow.feeds.known_times import origin_of
 from winnow.schemas.settings import Settings
 from winnow.steps import runner
 from winnow.steps.agenda import Agenda
@@ -21,16 +21,17 @@ class Service:
         )
         self.intake = Intake(self.settings)
         self.agenda = LiveAgenda(Agenda(self.store, self.settings, at(started)))
-        self.written = set()
+        self.written, self.offset = set(), 0
 
     def receive(self, topic, messages, now):
-        origin = Origin("test", 0, at(now) * 1000)
+        self.offset += 1
+        origin = origin_of("test", self.offset, at(now) * 1000, at(now))
         self.store.ingest(list(self.intake.decode(topic, json.dumps(messages).encode(), origin)))
 
     def run(self, now, seconds=10, ingest_lag=0, topic="forecasts"):
         with ThreadPoolExecutor(1) as pool:
             for second in range(at(now), at(now) + int(seconds)):
-                for step in self.agenda.ready(second, second - ingest_lag):
+                for step in self.agenda.ready(second, lambda _, t=second: t - ingest_lag):
                     self.written |= runner.start(self.store, step, pool).commit().documents.keys()
         return self.sent(topic)
 

@@ -47,6 +47,8 @@ class Broker(Server):
             f"ssl.keystore.type=PEM\nssl.keystore.location={folder}/both.pem\n"
             f"ssl.truststore.type=PEM\nssl.truststore.location={self.certificate}\n"
             "listener.name.ssl.ssl.client.auth=required\n"
+            # As in Kafka 3, which takes any stamp.
+            f"log.message.timestamp.after.max.ms={2**62}\n"
             "sasl.enabled.mechanisms=SCRAM-SHA-512\n"
             "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config="
             "org.apache.kafka.common.security.scram.ScramLoginModule required;\n"
@@ -61,8 +63,27 @@ class Broker(Server):
         wait_for(lambda: listening(self.port) or self._ended(), 120)
         assert not self._ended(), (self.folder / "log").read_text()
 
+    def start_strictly(self):
+        """With ACLs, and like a hosted broker with a policy against records over 8 MiB."""
+        need("javac")
+        self.start()
+        self.stop(signal.SIGKILL)
+        options = ["-proc:none", "-cp", (self.folder / "classpath").read_text()]
+        source = Path(__file__).with_name("SizePolicy.java")
+        subprocess.run(["javac", *options, "-d", self.folder / "plugins", source], check=True)
+        with (self.folder / "extra.properties").open("a") as settings:
+            settings.write(
+                "create.topic.policy.class.name=SizePolicy\n"
+                "authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer\n"
+                "allow.everyone.if.no.acl.found=true\n"
+            )
+        self.start()
+
+    def admin(self):
+        return closing(KafkaAdminClient(bootstrap_servers=self.plain))
+
     def add_user(self):
-        with closing(KafkaAdminClient(bootstrap_servers=self.plain)) as admin:
+        with self.admin() as admin:
             user = UserScramCredentialUpsertion(USER, "SCRAM-SHA-512", PASSWORD)
             admin.alter_user_scram_credentials([user])
 

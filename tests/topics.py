@@ -3,7 +3,7 @@
 import json
 from contextlib import closing
 
-from kafka import KafkaProducer
+from kafka import KafkaAdminClient, KafkaProducer
 
 from winnow.schemas.settings import Kafka
 from winnow.streams.admin import Admin
@@ -37,3 +37,20 @@ def received(kafka, topic):
 
 def in_order(messages):
     return sorted(messages, key=lambda message: (message["issued_at"] or "", message["id"]))
+
+
+def produce(kafka, topic, value, key=None, stamp_ms=None, partition=None, **options):
+    """One record, to a topic by its whole name, as a producer with these options would send it."""
+    raw = value if isinstance(value, bytes) else json.dumps(value).encode()
+    with closing(KafkaProducer(bootstrap_servers=kafka["bootstrap"], **options)) as producer:
+        producer.send(topic, raw, key, partition=partition, timestamp_ms=stamp_ms).get(30)
+
+
+def create(kafka, topic, **options):
+    with closing(KafkaAdminClient(bootstrap_servers=kafka["bootstrap"])) as admin:
+        admin.create_topics({topic: {"num_partitions": 1} | options}, wait_for_metadata=True)
+
+
+def delete(kafka, topic):
+    with closing(KafkaAdminClient(bootstrap_servers=kafka["bootstrap"])) as admin:
+        admin.delete_topics([topic])

@@ -11,7 +11,12 @@ groups:
         expr: winnow_ready == 0
         for: 2m
         labels: { severity: critical }
-        annotations: { summary: "{{ $labels.instance }} is waiting for Kafka or the database." }
+        annotations: { summary: "{{ $labels.instance }} is not ready. Its /readyz says why." }
+      - alert: WinnowTrouble
+        expr: max by (code, topic, cause) (winnow_trouble) > 0
+        for: 1m
+        labels: { severity: critical }
+        annotations: { summary: "{{ $labels.cause }}" }
       - alert: WinnowSettingsDiffer
         expr: count(count_values("checksum", winnow_settings_checksum)) > 1
         for: 10m
@@ -62,17 +67,15 @@ groups:
         labels: { severity: critical }
         annotations: { summary: "{{ $labels.series }} has missed a {{ $labels.product }} forecast." }
       - alert: WinnowFeedStale
-        expr: >
-          max by (series, topic) (winnow_feed_age_seconds{topic=~"generation|load"}) > 3 * 3600
-          or max by (series, topic) (winnow_feed_age_seconds{topic="weather"}) > 26 * 3600
+        expr: max by (series) (winnow_alert_firing{code="feed_silent"}) > 0
         labels: { severity: warning }
-        annotations: { summary: "No {{ $labels.topic }} has come for {{ $labels.series }}." }
+        annotations: { summary: "A feed of {{ $labels.series }} is silent for longer than it usually is." }
       - alert: WinnowFallback
         expr: sum by (series, product) (increase(winnow_fallbacks_total[1h])) > 0
         labels: { severity: warning }
         annotations: { summary: "{{ $labels.series }} fell back to the naive forecast." }
       - alert: WinnowSeriesAlert
-        expr: max by (series, code) (winnow_alert_firing{code!="fallback"}) > 0
+        expr: max by (series, code) (winnow_alert_firing{code!~"fallback|feed_silent"}) > 0
         labels: { severity: warning }
         annotations: { summary: "{{ $labels.series }}: {{ $labels.code }}." }
       - alert: WinnowWorseThanNaive

@@ -20,8 +20,7 @@ tests:
       - { series: 'winnow_step_wait_seconds{phase="train"}', values: 0+60x80 }
       - { series: 'winnow_forecast_age_seconds{series="s", product="day_ahead"}', values: 89000x80 }
       - { series: 'winnow_forecast_age_seconds{series="m", product="months_ahead"}', values: 2000000x80 }
-      - { series: 'winnow_feed_age_seconds{series="s", topic="weather"}', values: 80000x80 }
-      - { series: 'winnow_feed_age_seconds{series="m", topic="consumption"}', values: 2000000x80 }
+      - { series: 'winnow_trouble{code="kafka", cause="A restart"}', values: 1 stale }
       - { series: 'winnow_fallbacks_total{series="s", product="day_ahead"}', values: 1x80 }
       - { series: 'winnow_forecast_cost{series="young", unit="EUR"}', values: 200x80 }
       - { series: 'winnow_naive_cost{series="young", unit="EUR"}', values: 100x80 }
@@ -41,6 +40,7 @@ tests:
     input_series:
       - { series: 'up{job="winnow", instance="a"}', values: 0x20 }
       - { series: 'winnow_ready{instance="b"}', values: 0x20 }
+      - { series: 'winnow_trouble{instance="b", code="database", cause="It is full."}', values: 1x20 }
       - { series: 'winnow_settings_checksum{instance="b"}', values: 7x20 }
       - { series: 'winnow_settings_checksum{instance="c"}', values: 9x20 }
       - { series: 'winnow_consumer_lag_records{topic="g", partition="0"}', values: 20000x20 }
@@ -64,6 +64,13 @@ tests:
           - { labels: '{alertname="WinnowForecastLate"}', value: 1 }
           - { labels: '{alertname="WinnowJobsWaiting"}', value: 1 }
           - { labels: '{alertname="WinnowDeadLetters"}', value: 1 }
+          - { labels: '{alertname="WinnowTrouble"}', value: 1 }
+    alert_rule_test:
+      - alertname: WinnowTrouble
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: critical, code: database, cause: It is full. }
+            exp_annotations: { summary: It is full. }
 
   - name: each fault of a series raises its alert once, however many workers show it
     interval: 1m
@@ -71,8 +78,7 @@ tests:
       - { series: 'winnow_forecast_age_seconds{instance="a", series="s", product="day_ahead"}', values: 88000+60x70 }
       - { series: 'winnow_forecast_age_seconds{instance="b", series="s", product="day_ahead"}', values: 88000+60x70 }
       - { series: 'winnow_forecast_age_seconds{series="s", product="intraday"}', values: 0+60x70 }
-      - { series: 'winnow_feed_age_seconds{series="s", topic="generation"}', values: 9000+60x70 }
-      - { series: 'winnow_feed_age_seconds{series="s", topic="weather"}', values: 92000+60x70 }
+      - { series: 'winnow_alert_firing{series="s", code="feed_silent"}', values: 1x70 }
       - { series: 'winnow_fallbacks_total{series="s", product="day_ahead"}', values: 0x30 1x40 }
       - { series: 'winnow_alert_firing{series="s", code="fallback"}', values: 1x70 }
       - { series: 'winnow_alert_firing{series="s", code="stuck_meter"}', values: 1x70 }
@@ -88,7 +94,7 @@ tests:
         eval_time: 70m
         exp_samples:
           - { labels: '{alertname="WinnowForecastMissing"}', value: 2 }
-          - { labels: '{alertname="WinnowFeedStale"}', value: 2 }
+          - { labels: '{alertname="WinnowFeedStale"}', value: 1 }
           - { labels: '{alertname="WinnowFallback"}', value: 1 }
           - { labels: '{alertname="WinnowSeriesAlert"}', value: 1 }
           - { labels: '{alertname="WinnowWorseThanNaive"}', value: 1 }

@@ -1,4 +1,4 @@
-"""Two workers on servers of their own, which are killed, frozen and restarted.
+"""Two workers in a rehearsal, on servers of their own, which are killed, frozen and restarted.
 
 The long form: pytest tests/agents/test_chaos.py -k replay -s -n 0 --faults 50
 """
@@ -6,14 +6,13 @@ The long form: pytest tests/agents/test_chaos.py -k replay -s -n 0 --faults 50
 import json
 import random
 import signal
-import time
-from contextlib import ExitStack
 
 import pandas as pd
 import pytest
 from sqlalchemy import text
 
 from tests import sites
+from tests.fleet import Fleet
 from tests.processes import WINNOW, free_port, get, listening, running, wait_for, winnow
 from tests.servers import Broker, Postgres
 from tests.topics import in_order, received, send
@@ -26,7 +25,6 @@ SERIES = {
     "north": sites.REGION | {"pool": "all", "models": ["pooled"]},
     "south": sites.REGION | {"pool": "all", "models": ["pooled"]},
 }
-GROUP_TIMEOUT = 10
 BAD = [b"{", None, {"series": "nobody", "start": "1990-01-01", "power_mw": 1}]
 
 
@@ -36,40 +34,6 @@ def servers(tmp_path_factory):
         broker.start()
         postgres.start()
         yield broker, postgres
-
-
-class Fleet(ExitStack):
-    """Two workers, and what can be done to them."""
-
-    def __init__(self, command, folder, servers, seed):
-        super().__init__()
-        self._command, self._folder, self._random = command, folder, random.Random(seed)
-        self._broker, self._postgres = servers
-        self.workers = [self._start(number) for number in range(2)]
-
-    def kill_worker(self):
-        number = self._random.randrange(2)
-        self.workers[number].kill()
-        self.workers[number].wait()
-        self.workers[number] = self._start(number)
-
-    def freeze_worker(self):
-        worker = self._random.choice(self.workers)
-        worker.send_signal(signal.SIGSTOP)
-        time.sleep(GROUP_TIMEOUT + self._random.uniform(1.5, 3))
-        worker.send_signal(signal.SIGCONT)
-
-    def restart_broker(self):
-        self._broker.stop(self._random.choice([signal.SIGKILL, signal.SIGTERM]))
-        self._broker.start()
-
-    def restart_database(self):
-        self._postgres.stop(self._random.choice([signal.SIGQUIT, signal.SIGINT]))
-        time.sleep(self._random.uniform(0, 2))
-        self._postgres.start()
-
-    def _start(self, number):
-        return self.enter_context(running(self._command, self._folder / f"worker{number}.log"))
 
 
 def archive(count):

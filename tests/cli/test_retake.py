@@ -4,6 +4,8 @@ import pytest
 from typer.testing import CliRunner
 
 from tests import sites
+from tests.processes import wait_for
+from tests.service import Worker
 from winnow.cli import app
 from winnow.config import load_settings
 from winnow.feeds.letters import Origin
@@ -66,8 +68,9 @@ def test_a_series_that_is_now_configured_is_taken_once_as_of_its_first_sending(t
     (message,) = published(kafka)
     assert message["available_at"] == "2024-03-01T13:01:40Z"
 
-    ingest(config, "generation", message, LATER)
-    assert reading_at_noon(config, NOON + 3700) == 10
+    with Worker(tmp_path, kafka, AFTER) as worker:
+        worker.start()
+        wait_for(lambda: reading_at_noon(config, NOON + 3700) == 10)
     assert reading_at_noon(config, LATER) == 12
     assert "Taken: 0" in retake(config)
     assert len(published(kafka)) == 1

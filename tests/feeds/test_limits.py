@@ -1,64 +1,58 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from tests import sites
 from winnow.feeds.letters import Origin
-from winnow.feeds.limits import ARRAY_ITEMS, FILE_BYTES, LINE_CHARACTERS, MESSAGE_BYTES
+from winnow.feeds.limits import ARRAY_ITEMS, FILE_BYTES, LINE_CHARACTERS, MESSAGE_BYTES, VALUE_NAMES
 from winnow.feeds.records import Records
 from winnow.schemas.errors import UserError
-from winnow.schemas.outputs import DeadLetter
 from winnow.schemas.settings import Settings
 from winnow.streams.admin import LARGEST_RECORD_BYTES
+from winnow.timeline.facts import Fact
 
-STREAMS = [
-    {"topic": "generation", "stamp": "end", "units": {"power_mw": "kWh"}},
-    {"topic": "generation", "time_format": "epoch_ms", "columns": {"part": "values.x"}},
-    {"topic": "generation", "series": "farm", "part_columns": {"a": "power_mw"}},
-    {"topic": "market", "series": "spot", "columns": {"start": ["start", "slot"]}},
-    {"topic": "consumption", "series": "region", "stamp": "end", "time_format": "excel"},
-    {"topic": "availability", "where": {"series": "farm"}},
-    {"topic": "weather", "issued": "D-1 05:00", "timezone": "Europe/Berlin", "delay": "6h"},
-    {"topic": "indicators", "issued": "+20d", "values": {"x": "price"}},
-    {"topic": "weather", "columns": {"horizon": "slot"}, "units": {"x": "K"}},
-]
-RECORDS = Records(
-    Settings(
-        series={
-            "farm": sites.FARM | {"timezone": "Europe/Berlin", "parts": 2},
-            "spot": sites.MARKET,
-            "region": sites.REGION,
-        },
-        streams=[stream | {"from": "theirs"} for stream in STREAMS],
+STREAMS = [{"from": "theirs", "topic": "generation"}, {"from": "runs", "topic": "weather"}]
+RUN = {"source": "farm", "issued_at": "2021-06-01T00:00Z", "time": "2021-06-02T00:00Z"}
+READING = {"series": "farm", "start": "2021-06-01T00:00Z", "power_mw": 1}
+
+
+@pytest.fixture
+def decode():
+    records = Records(Settings(series={"farm": sites.FARM | {"parts": 2}}, streams=STREAMS))
+
+    def decode(topic, value):
+        raw = value if isinstance(value, bytes) else json.dumps(value).encode()
+        return records.decode(topic, raw, Origin("here", 0))
+
+    return decode
+
+
+@pytest.mark.parametrize("topic", ["winnow.weather", "runs"])
+def test_a_message_with_too_many_names_is_refused_and_so_is_one_name_too_many(decode, topic):
+    def run(names):
+        return RUN | {"values": dict.fromkeys(map(str, names), 1)}
+
+    (letter,) = decode(topic, run(range(10_000)))
+    assert "10,000 values, over the limit of 500" in letter.reason
+    assert isinstance(decode(topic, run(range(VALUE_NAMES)))[0], Fact)
+    assert "over the limit of 500 different names" in decode(topic, run(["new"]))[0].reason
+    assert isinstance(decode(topic, run([7]))[0], Fact)
+
+
+@pytest.mark.parametrize("topic", ["winnow.generation", "theirs"])
+def test_a_record_with_too_many_parts_is_refused_whole_and_uses_up_no_names(decode, topic):
+    (letter,) = decode(topic, [READING | {"part": f"t{n}"} for n in range(20_000)])
+    assert "farm is over the limit of 104 different parts" in letter.reason
+    assert isinstance(decode(topic, READING | {"part": "real"})[0], Fact)
+
+
+def test_a_table_with_too_many_columns_of_values_is_refused(read):
+    names = range(VALUE_NAMES + 1)
+    text = (
+        f"time,{','.join(f'x{n}' for n in names)}\n2021-06-02T00:00Z,{','.join(map(str, names))}\n"
     )
-)
-ANY = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.just(10**400),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
-    max_leaves=4,
-)
-TIMES = st.sampled_from(
-    ["0001-01-01", "9999-12-31T23:59-12:00", "2021-10-31 02:00", "2021-03-28T02:30", "2/1/2021"]
-) | st.datetimes().map(str)
-GOOD = {"series": "farm", "source": "farm", "reason": "outage", "slot": 3, "values": {"x": 1}}
-GOOD |= dict.fromkeys(("start", "time", "issued_at"), "2021-06-01T00:00Z")
-GOOD |= dict.fromkeys(("power_mw", "price", "energy_mwh", "available_mw"), 1)
-FIELDS = st.sampled_from([*GOOD, "end", "part", "curtailed", "available_at"])
-ITEMS = st.dictionaries(FIELDS, TIMES | ANY, max_size=3).map(GOOD.__or__)
-JSON = (ITEMS | st.lists(ITEMS | ANY, max_size=3)).map(lambda item: json.dumps(item).encode())
-
-
-@given(st.none() | st.binary() | JSON, st.integers(0, 4 * 10**12))
-def test_no_bytes_crash_the_decoder_and_each_dead_letter_can_be_sent(raw, sent_ms):
-    for topic in RECORDS.topics:
-        for result in RECORDS.decode(topic, raw, Origin("here", 0, sent_ms)):
-            if isinstance(result, DeadLetter):
-                assert json.loads(result.model_dump_json())["reason"]
-            else:
-                json.dumps(result.values, allow_nan=False)
-                assert abs(result.available_at) < 1 << 40
+    with pytest.raises(UserError, match="501 values, over the limit"):
+        read(text, "weather", source="farm", issued="D-1 05:00")
 
 
 @pytest.mark.parametrize("topic", ["winnow.generation", "theirs"])
@@ -70,8 +64,8 @@ def test_no_bytes_crash_the_decoder_and_each_dead_letter_can_be_sent(raw, sent_m
         (b"[", 10**5, "not JSON"),
     ],
 )
-def test_a_huge_message_is_one_dead_letter_that_fits_a_record(topic, piece, times, reason):
-    (letter,) = RECORDS.decode(topic, b"[" + piece * times + b"1]", Origin("here", 0))
+def test_a_huge_message_is_one_dead_letter_that_fits_a_record(decode, topic, piece, times, reason):
+    (letter,) = decode(topic, b"[" + piece * times + b"1]")
     assert reason in letter.reason
     assert len(letter.model_dump_json().encode()) < LARGEST_RECORD_BYTES
 

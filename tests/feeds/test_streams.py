@@ -58,6 +58,20 @@ def test_a_dead_letter_keeps_the_item_as_it_came():
     assert [(x.topic, json.loads(x.raw)) for x in letters] == [("theirs", item) for item in bad]
 
 
+def test_a_record_without_the_field_that_where_names_is_a_dead_letter():
+    renamed = {("kind" if name == "type" else name): value for name, value in READING.items()}
+    (letter,) = decode([renamed, READING | {"type": "heartbeat"}], "2021-07-01")
+    assert (letter.reason, json.loads(letter.raw)) == (
+        "it has no 'type', which `where` names",
+        renamed,
+    )
+
+
+def test_a_run_that_comes_before_its_rule_says_was_issued_when_it_came():
+    (fact,) = decode(RUN, "2021-05-30 10:00")
+    assert fact.issued_at == fact.available_at == at("2021-05-30 10:00")
+
+
 def test_a_worker_reads_a_users_topic_and_never_creates_it(tmp_path, kafka):
     topic, span = f"scada-{kafka['prefix']}", ["--from", "2021-06-03", "--to", "2021-06-03T01:00"]
     streams = [stream | {"from": topic} for stream in (TURBINES, RUNS)]

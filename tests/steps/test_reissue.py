@@ -10,6 +10,8 @@ from winnow.steps import learnt
 from winnow.steps.reissue import reissue
 from winnow.steps.tasks import Phase, tasks_of
 from winnow.steps.totals import recent_totals
+from winnow.store.backup import back_up, restore
+from winnow.store.store import Store
 
 TIMES = sites.hours("2021-01-15", 46)
 ROUNDS = auction.simulate(pd.date_range("2020-01-05", periods=14, freq="30D", tz="UTC"))
@@ -67,3 +69,16 @@ def test_a_revision_is_scored_but_neither_learnt_from_nor_counted_twice(tmp_path
     assert [(score["revision"], score["points"]) for score in scores] == [(0, 24), (1, 18)]
     assert recent_totals(service.store)["farm"].points == [24]
     assert learnt.read_record(service.store, "settled", task.series, "day_ahead").count.sum() == 24
+
+
+def test_a_revision_after_a_restore_has_a_new_id_if_it_says_anything_else(tmp_path, postgres_url):
+    service, task = started(tmp_path, "farm")
+    service.run("2021-02-28 08:00")
+    service.run("2021-02-28 09:00")
+    back_up(service.store.engine, tmp_path / "backup.db")
+    first = reissue(service.store, task, at("2021-02-28 09:30"))
+    restore(tmp_path / "backup.db", postgres_url)
+    with Store(postgres_url) as restored:
+        second = reissue(restored, task, at("2021-02-28 09:40"))
+    assert (first.revision, second.revision) == (1, 1)
+    assert first.id != second.id

@@ -1,7 +1,10 @@
 """The two clocks that a worker can run on. Their methods block."""
 
+import math
 import time
 
+from winnow.config.routes import topics_of
+from winnow.schemas.series import Series
 from winnow.schemas.settings import Settings
 from winnow.steps.agenda import Agenda
 from winnow.steps.live import LiveAgenda
@@ -26,14 +29,20 @@ class WallClock:
         self.now = int(time.time())
         self._agenda = LiveAgenda(Agenda(store, settings, self.now))
         self._progress, self._metrics = progress, metrics
+        self._topics = {name: topics_of(settings, s) for name, s in settings.series.items()}
 
     def due_steps(self) -> list[Step]:
         """What may run now."""
         self.now = int(now := time.time())
-        steps = self._agenda.ready(now, self._progress.through)
+        steps = self._agenda.ready(now, self._ingested_through)
         for phase, seconds in self._agenda.longest_waits(now).items():
             self._metrics.waits.labels(phase.label).set(seconds)
         return steps
+
+    def _ingested_through(self, series: Series) -> float:
+        """A topic that is missing or denied is not waited for."""
+        through = self._progress.through
+        return min(through.get(topic, math.inf) for topic in self._topics[series.name])
 
 
 class SimulatedClock:

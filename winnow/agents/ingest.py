@@ -1,63 +1,136 @@
 """The ingest agent: records in, facts and dead letters stored."""
 
+import asyncio
+import logging
+import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from winnow.feeds.known_times import origin_of
 from winnow.feeds.letters import Origin
-from winnow.feeds.records import Records
+from winnow.feeds.records import FAULT_OF_WINNOW, Records
+from winnow.feeds.registry import RegistryAway
 from winnow.schemas.outputs import DeadLetter
+from winnow.store.database import DATABASE_AWAY, cause_of
+from winnow.store.health import Trouble
 from winnow.store.offsets import Positions
 from winnow.store.store import Store
+from winnow.streams import troubles
 from winnow.streams.metrics import Metrics
 from winnow.streams.patience import leaving_on_error, patiently
 from winnow.timeline.facts import Fact
+
+log = logging.getLogger(__name__)
 
 _RECORDS_AT_ONCE = 2000
 _BYTES_AT_ONCE = 2 << 20
 
 
 class Ingest:
-    """With `limit`, as on a simulated clock, records from those offsets on are left for later."""
+    """With `limit`, as on a simulated clock, records from those offsets on are left for later.
+
+    `identities` are Kafka's ids of the topics, as they were when the worker began to read them.
+    """
 
     def __init__(
-        self, records: Records, store: Store, metrics: Metrics, limit: Positions | None
+        self,
+        records: Records,
+        store: Store,
+        metrics: Metrics,
+        identities: Mapping[str, str],
+        limit: Positions | None,
     ) -> None:
-        self._records = records
-        self._store, self._metrics, self._limit = store, metrics, limit
+        self._records, self._store, self._metrics = records, store, metrics
+        self._identities, self._limit = identities, limit
+        self._waiting: dict[str, Any] = {}
+        """For each topic whose registry is away, its first record that was passed over."""
+        self.must_rewind = False
+        """Whether the worker has to start again, to read from the store's offsets."""
 
     async def agent(self, stream: Any) -> None:
-        """Events are acknowledged only once they are in the store."""
+        """Events are acknowledged only once they are in the store, or will be read again."""
         with leaving_on_error():
             async for events in stream.noack_take(_RECORDS_AT_ONCE, within=0.05):
+                now = time.time()
                 records = [event.message for event in events if self._wanted(event.message)]
                 for batch in _bounded(records):
-                    await patiently(self._store_records, batch)
+                    await patiently(self.store_records, batch, now)
                 for event in events:
                     event.ack()
+
+    async def wait_for_registries(self) -> None:
+        """Until cancelled. To wait within the agent would hold up every other topic."""
+        while True:
+            await asyncio.sleep(1)
+            for record in list(self._waiting.values()):
+                if await asyncio.to_thread(self._decode, record, time.time()) is not None:
+                    self.must_rewind = True
 
     def _wanted(self, record: Any) -> bool:
         return self._limit is None or record.offset < self._limit.get(record.tp, 0)
 
-    def _store_records(self, records: Sequence[Any]) -> None:
-        facts, letters, reached = [], [], {}
+    def store_records(self, records: Sequence[Any], now: float) -> None:
+        """Each ends as facts or dead letters, or waits for its registry. They were read `now`."""
+        stored, decoded = self._store.offsets.read(), []
         for record in records:
-            where = f"{record.topic}, partition {record.partition}, offset {record.offset}"
-            origin = Origin(where, record.offset, max(0, round(record.timestamp * 1000)))
-            for result in self._records.decode(record.topic, record.value, origin):
-                if isinstance(result, DeadLetter):
-                    letters.append(result)
-                else:
-                    facts.append(result)
-            reached[record.topic, record.partition] = record.offset + 1
-        self._store.ingest(facts, letters, reached)
-        self._count(facts, letters)
+            # After a rebalance, another worker may have been quicker.
+            if record.offset < stored.get(record.tp, 0) or record.topic in self._waiting:
+                continue
+            if (results := self._decode(record, now)) is not None:
+                decoded.append((record, results))
+        if decoded and self._failure(decoded):
+            for record, results in decoded:
+                if error := self._failure([(record, results)]):
+                    reason = f"{FAULT_OF_WINNOW}: {cause_of(error)}"
+                    origin = _origin(record, now)
+                    self._write(
+                        [
+                            (
+                                record,
+                                [self._records.refused(record.topic, record.value, origin, reason)],
+                            )
+                        ]
+                    )
 
-    def _count(self, facts: list[Fact], letters: list[DeadLetter]) -> None:
+    def _decode(self, record: Any, now: float) -> list[Fact | DeadLetter] | None:
+        """None while its registry is away."""
+        try:
+            return self._records.decode(
+                record.topic, record.value, _origin(record, now), record.key
+            )
+        except RegistryAway as away:
+            self._waiting[record.topic] = record
+            troubles.report((self, record.topic), Trouble("registry", record.topic, str(away)))
+            return None
+
+    def _failure(self, decoded: Sequence[tuple[Any, list[Any]]]) -> Exception | None:
+        """Store these records, or say what in them the database would not take."""
+        try:
+            self._write(decoded)
+        except DATABASE_AWAY:
+            raise
+        except Exception as error:
+            log.exception("Could not store %d records", len(decoded))
+            return error
+        return None
+
+    def _write(self, decoded: Sequence[tuple[Any, list[Any]]]) -> None:
+        results = [result for _, own in decoded for result in own]
+        facts = [result for result in results if isinstance(result, Fact)]
+        letters = [result for result in results if isinstance(result, DeadLetter)]
+        reached = {(record.topic, record.partition): record.offset + 1 for record, _ in decoded}
+        if not self._store.ingest(facts, letters, reached, self._identities):
+            self.must_rewind = True
         for topic, count in Counter(fact.stream.topic for fact in facts).items():
             self._metrics.facts.labels(topic).inc(count)
         for letter in letters:
             self._metrics.dead_letters.labels(letter.topic).inc()
+
+
+def _origin(record: Any, now: float) -> Origin:
+    where = f"{record.topic}, partition {record.partition}, offset {record.offset}"
+    return origin_of(where, record.offset, round(record.timestamp * 1000), now)
 
 
 def _bounded(records: Sequence[Any]) -> Iterator[Sequence[Any]]:

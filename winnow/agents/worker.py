@@ -16,14 +16,17 @@ from winnow.schemas.roles import Role
 from winnow.schemas.settings import Settings
 from winnow.steps.processes import cores, use_one_thread
 from winnow.steps.tasks import tasks_of
+from winnow.streams import troubles
 from winnow.streams.app import KAFKA_AWAY
-from winnow.streams.endpoints import serving
+from winnow.streams.endpoints import Verdict, serving
+from winnow.streams.gauges import TroubleGauge
 from winnow.streams.metrics import Metrics
 from winnow.streams.patience import leaving_on_error, patiently
 
 log = logging.getLogger(__name__)
 
 _STALE_SECONDS = 15
+_RESTARTED = "RESTARTED_WINNOW_WORKER"
 
 
 class _Ending(IntEnum):
@@ -38,23 +41,27 @@ class Worker:
     def __init__(self, settings: Settings, role: Role, span: tuple[int, int] | None) -> None:
         tasks = tasks_of(settings)
         self._settings, self._span, self._metrics = settings, span, Metrics(settings, tasks)
-        self._make_duties = lambda: Duties(settings, tasks, self._metrics, role, span)
+        restarted = _RESTARTED in os.environ
+        self._make_duties = lambda: Duties(settings, tasks, self._metrics, role, span, restarted)
         self._duties: Duties | None = None
         self._beat = time.time()
-        self._metrics.ready.set_function(lambda: self._unready() is None)
+        self._metrics.ready.set_function(lambda: not self._readiness().problems)
+        self._metrics.registry.register(TroubleGauge())
 
     def run(self) -> None:
         """Work until the simulation is over or a signal comes, and then end the process."""
         use_one_thread()
         # A step lets go of the interpreter at each query, and by default waits 5 ms to get it back.
         sys.setswitchinterval(0.001)
-        checks = {"/healthz": self._unhealthy, "/readyz": self._unready}
+        checks = {"/healthz": self._health, "/readyz": self._readiness}
         endpoints = serving(self._settings.metrics.listen, self._metrics.registry, checks)
         # Not asyncio.run, which would wait for threads that are in the middle of a training.
         with endpoints, TemporaryDirectory() as folder:
             ending = asyncio.new_event_loop().run_until_complete(self._serve(folder))
         if ending is _Ending.AGAIN:
-            os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+            os.execve(
+                sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | {_RESTARTED: "1"}
+            )
         log.info("Stopped")
         os._exit(ending)
 
@@ -78,20 +85,28 @@ class Worker:
                 return _Ending.DONE
         if stop.is_set():
             return _Ending.UNFINISHED if self._span else _Ending.DONE
-        log.warning("The connection to Kafka is beyond repair, so this worker starts again.")
+        log.warning(
+            "Its topics or its connection to Kafka have changed, so this worker starts again."
+        )
         return _Ending.AGAIN
 
     async def _pulse(self) -> None:
         self._beat = time.time()
         await asyncio.sleep(0.1)
 
-    def _unhealthy(self) -> str | None:
-        return "the event loop is stuck" if time.time() > self._beat + 4 * _STALE_SECONDS else None
+    def _health(self) -> Verdict:
+        return Verdict(
+            ["the event loop is stuck"] * (time.time() > self._beat + 4 * _STALE_SECONDS)
+        )
 
-    def _unready(self) -> str | None:
-        if self._duties is None or time.time() > self._duties.progress.checked_at + _STALE_SECONDS:
-            return "waiting for Kafka or the database"
-        return None if self._duties.started else "joining the consumer group"
+    def _readiness(self) -> Verdict:
+        """A silent feed is told, but is no fault of this worker's."""
+        duties, problems = self._duties, [trouble.cause for trouble in troubles.current()]
+        if duties is None or time.time() > duties.progress.checked_at + _STALE_SECONDS:
+            return Verdict(problems or ["waiting for Kafka or the database"])
+        return Verdict(
+            problems + ["joining the consumer group"] * (not duties.started), duties.silent_feeds
+        )
 
 
 async def _work(duties: Duties, folder: str) -> None:

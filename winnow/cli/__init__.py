@@ -28,3 +28,10 @@ def main() -> None:
     except UserError as mistake:
         print(mistake, file=sys.stderr)
         sys.exit(2)
+    except Exception as error:
+        from winnow.store.database import DATABASE_AWAY, cause_of
+
+        if not isinstance(error, DATABASE_AWAY):
+            raise
+        print(f"The database failed: {cause_of(error)}.", file=sys.stderr)
+        sys.exit(2)

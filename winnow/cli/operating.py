@@ -5,11 +5,15 @@ from typing import Annotated
 
 import typer
 
-from winnow.cli.options import Config, SeriesName, series_named, settings_in, writing
+from winnow.cli.options import Config, SeriesName, series_named, settings_in, time_of, writing
 from winnow.schemas.errors import UserError
 
 commands = typer.Typer()
 File = Annotated[Path, typer.Argument(metavar="FILE")]
+
+
+def _time(option: str, text: str) -> object:
+    return typer.Option(option, metavar="TIME", help=text)
 
 
 @commands.command()
@@ -25,6 +29,25 @@ def reissue(
 
     settings = settings_in(config)
     reissue_forecast(settings, series_named(settings, series), product)
+
+
+@commands.command()
+def withdraw(
+    config: Config,
+    topic: Annotated[str, typer.Argument(metavar="TOPIC", help="Such as weather or generation.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The series or source.")],
+    start: Annotated[str | None, _time("--from", "The first time that goes.")] = None,
+    end: Annotated[str | None, _time("--to", "The first that stays. Without it, one goes.")] = None,
+    issued_at: Annotated[str | None, _time("--issued-at", "Only this run, or all of it.")] = None,
+    part: Annotated[str | None, typer.Option(metavar="NAME", help="Only this turbine.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count them.")] = False,
+) -> None:
+    """Take wrong facts back. From now on, forecasts and trainings pass them over."""
+    from winnow.cli.withdrawing import withdraw_facts
+
+    settings, texts = settings_in(config), {"start": start, "end": end, "issued_at": issued_at}
+    times = {field: time_of(text, settings) for field, text in texts.items()}
+    withdraw_facts(settings, topic, name, times, part, dry_run)
 
 
 @commands.command()

@@ -4,7 +4,7 @@ import sys
 import time
 from contextlib import closing
 
-from winnow.feeds.records import Records
+from winnow.config.routes import topics_of
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import stamp
 from winnow.schemas.series import Series
@@ -31,8 +31,8 @@ def reissue_forecast(settings: Settings, series: Series, product: str | None) ->
         raise UserError(f"{series.name} has no product {product!r}, only {', '.join(tasks)}.")
     use_one_thread()
     with Store.existing(settings.store.url) as store, closing(Admin(settings.kafka)) as admin:
-        _wait_for_ingest(IngestProgress(admin, store, Records(settings).topics))
-        sent = reissue(store, task, current_time(store.engine))
+        caught_up = _wait_for_ingest(IngestProgress(admin, store, topics_of(settings, series)))
+        sent = reissue(store, task, current_time(store.engine), behind=not caught_up)
         try:
             deliver(settings.kafka, store, sent.id)
         except UserError as error:
@@ -43,11 +43,12 @@ def reissue_forecast(settings: Settings, series: Series, product: str | None) ->
         print(f"It is a fallback: {sent.fallback}.")
 
 
-def _wait_for_ingest(progress: IngestProgress) -> None:
+def _wait_for_ingest(progress: IngestProgress) -> bool:
     deadline, goal = time.monotonic() + GRACE_SECONDS, progress.positions()[1]
     while not progress.reached(goal):
         if time.monotonic() > deadline:
             unread = sum(progress.lag.values())
             print(f"{unread:,} records are left out: no worker has stored them.", file=sys.stderr)
-            return
+            return False
         time.sleep(0.2)
+    return True

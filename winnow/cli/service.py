@@ -55,7 +55,7 @@ def worker(
 @commands.command()
 def tail(
     config: Config,
-    topic: Annotated[str, typer.Argument(metavar="TOPIC", help="Such as forecasts or bids.")],
+    topic: Annotated[str, typer.Argument(metavar="TOPIC", help="Such as forecasts, or a `from`.")],
     last: Annotated[
         int | None, typer.Option(min=0, help="Begin this many from each partition's end.")
     ] = None,
@@ -64,7 +64,12 @@ def tail(
     """Print a topic's messages as JSON Lines, from its beginning."""
     from winnow.streams import tail as topics
 
-    for value in topics.tail(settings_in(config).kafka, topic, last, follow):
+    settings = settings_in(config)
+    if topic in {stream.origin for stream in settings.streams}:
+        values = topics.tail_stream(settings, topic, last, follow)
+    else:
+        values = topics.tail(settings.kafka, topic, last, follow)
+    for value in values:
         sys.stdout.buffer.write(value + b"\n")
         sys.stdout.buffer.flush()
 
@@ -85,13 +90,14 @@ def retake(
 
 @commands.command()
 def status(config: Config) -> None:
-    """Show each series' health, from the live store."""
-    from winnow.reports.status import status_lines
+    """Show the health of the service and of each series, from the live store."""
+    from winnow.reports.status import service_lines, status_lines
     from winnow.store.clock import current_time
     from winnow.store.store import Store
 
     settings = settings_in(config)
     with Store.existing(settings.store.url) as store:
+        print(*service_lines(store), sep="\n", flush=True)
         print(*status_lines(store, settings, current_time(store.engine)), sep="\n")
 
 

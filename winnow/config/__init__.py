@@ -8,6 +8,7 @@ from pydantic import ValidationError
 from winnow.config.checks import check_feeds, check_pools, check_series
 from winnow.config.implied import for_each_name, with_sisters
 from winnow.schemas.errors import UserError, complaint
+from winnow.schemas.series import Table
 from winnow.schemas.settings import Settings, sqlite_path, sqlite_url
 
 
@@ -37,9 +38,12 @@ def load_settings(path: Path) -> Settings:
 
 
 def _rooted(settings: Settings, folder: Path) -> Settings:
-    files = tuple(feed.model_copy(update={"path": folder / feed.path}) for feed in settings.files)
-    certificates = {name: folder / path for name, path in settings.kafka if isinstance(path, Path)}
-    kafka, store = settings.kafka.model_copy(update=certificates), settings.store
+    def rooted(table: Table) -> Table:
+        paths = {name: folder / path for name, path in table if isinstance(path, Path)}
+        return table.model_copy(update=paths)
+
+    feeds = {name: tuple(map(rooted, getattr(settings, name))) for name in ("files", "streams")}
+    store = settings.store
     if path := sqlite_path(store.url):
         store = store.model_copy(update={"url": sqlite_url(folder / path)})
-    return settings.model_copy(update={"files": files, "kafka": kafka, "store": store})
+    return settings.model_copy(update=feeds | {"kafka": rooted(settings.kafka), "store": store})

@@ -16,6 +16,7 @@ _SHARED_BY_A_POOL = (
     "learner",
     "boosting",
 )
+_SHARED_BY_A_TOPIC = ("format", "key_format", "registry", "registry_username", "registry_ca_file")
 
 
 def check_series(series: Series) -> None:
@@ -68,6 +69,13 @@ def check_feeds(settings: Settings) -> None:
     for number, stream in enumerate(settings.streams):
         if stream.origin in own:
             raise ValueError(f"streams.{number}.from is one of winnow's own topics. Name yours.")
+        first = next(other for other in settings.streams if other.origin == stream.origin)
+        for name in _SHARED_BY_A_TOPIC:
+            if getattr(stream, name) != getattr(first, name):
+                raise ValueError(
+                    f"streams.{number}.{name} differs from that of the first [[streams]] table "
+                    f"with from = {stream.origin!r}. Make them the same."
+                )
     sources = {source for series in settings.series.values() for source in series.sources}
     for table, feeds in (("files", settings.files), ("streams", settings.streams)):
         for number, feed in enumerate(feeds):

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from winnow.feeds.arrays import ITEMS_BITS, items_of
+from winnow.feeds.arrays import items_of
 from winnow.feeds.formats.tables import Table, check_size, read_table
 from winnow.feeds.formats.text import lines_of
 from winnow.feeds.intake import NOT_AN_OBJECT, Intake
@@ -16,12 +16,13 @@ from winnow.feeds.limits import LINE_CHARACTERS, MESSAGE_BYTES
 from winnow.feeds.local_clock import LocalClock
 from winnow.feeds.mapping.layouts import ObjectLayout, TableLayout
 from winnow.feeds.mapping.totals import by_month
+from winnow.feeds.name_limits import TooManyNames
 from winnow.feeds.records import mapper_for
 from winnow.schemas.errors import UserError
 from winnow.schemas.mapping import FileFeed
 from winnow.schemas.outputs import DeadLetter
 from winnow.schemas.settings import Settings
-from winnow.timeline.facts import Fact
+from winnow.timeline.facts import ITEMS_BITS, Fact
 
 Results = Iterator[Fact | DeadLetter]
 
@@ -56,7 +57,7 @@ def _read_feed(intake: Intake, feed: FileFeed, positions: Iterator[int]) -> Resu
             raise UserError(f"Cannot read {path}: {error.strerror}.") from None
         except UnicodeError as error:
             raise UserError(f"{path.name}: {error}. Check `encoding`.") from None
-        except ValueError as error:
+        except (ValueError, TooManyNames) as error:
             raise UserError(f"{path.name}: {error}") from None
         if first is not None and refused > taken:
             raise UserError(f"{first.where}: {first.reason}")
@@ -78,7 +79,9 @@ def _read_rows(intake: Intake, feed: FileFeed, path: Path, positions: Iterator[i
     mapper, clock = mapper_for(feed, TableLayout(table), intake), LocalClock()
     place, width = f"{path.name}, {'line' if table.delimiter else 'row'} ", len(table.header)
     for number, cells in table.rows():
-        origin = tuple.__new__(Origin, (f"{place}{number}", next(positions) << ITEMS_BITS, 0))
+        origin = tuple.__new__(
+            Origin, (f"{place}{number}", next(positions) << ITEMS_BITS, 0, 0, True)
+        )
         try:
             results = mapper.take(
                 cells if len(cells) == width else _fitted(cells, table), origin, clock

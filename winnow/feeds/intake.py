@@ -9,28 +9,42 @@ from pydantic import ValidationError
 
 from winnow.feeds.arrays import items_of
 from winnow.feeds.known_times import (
+    ANY_TIME_ZONE,
     YEAR_1971,
     YEAR_2070,
+    check_exists,
     check_time,
     edge_of_notice,
+    is_backfill,
     known_at,
     seconds,
     stated_time,
 )
 from winnow.feeds.letters import Origin, as_raw, dead_letter
+from winnow.feeds.limits import SPARE_PART_NAMES, VALUE_NAMES
 from winnow.feeds.local_clock import LocalClock, read_record, wall_seconds
 from winnow.feeds.messages import as_message
+from winnow.feeds.name_limits import NameCounts, check_value_names
 from winnow.feeds.roster import Roster
-from winnow.schemas.durations import DAY, HOUR
+from winnow.feeds.withdrawals import withdrawal
+from winnow.schemas.durations import DAY, EVER, HOUR
 from winnow.schemas.errors import complaint
-from winnow.schemas.inputs import LONGEST_RESTRICTION, MESSAGES, Availability, Driver, Reading
+from winnow.schemas.inputs import (
+    DRIVER_TOPICS,
+    LONGEST_RESTRICTION,
+    MESSAGES,
+    Availability,
+    Driver,
+    Reading,
+    Withdrawal,
+)
 from winnow.schemas.outputs import DeadLetter
-from winnow.schemas.series import did_you_mean
 from winnow.schemas.settings import Settings
 from winnow.timeline.facts import Fact, RefusedReading, Stream
 
 NOT_AN_OBJECT = "a message should be a JSON object, or an array of them"
 _NOT_VALUES = {"series", "start", "available_at", "part"}
+_MONTH, _BETWEEN_ROUNDS = 30 * DAY, 7 * DAY
 # Twice as quick as a named tuple's own constructor, which is written in Python.
 _fact: Callable[[tuple[Any, ...]], Fact] = partial(tuple.__new__, Fact)
 
@@ -39,10 +53,10 @@ class Intake:
     """Turns what a topic carries into facts, and what it cannot take into dead letters."""
 
     def __init__(self, settings: Settings) -> None:
-        self.roster = Roster(settings)
+        self.roster, self.names = Roster(settings), NameCounts()
 
     def decode(self, topic: str, raw: bytes | None, origin: Origin) -> Iterator[Fact | DeadLetter]:
-        """One result for a JSON object, or for each item of an array. No bytes make it raise."""
+        """One result for a JSON object, or for each item of an array. Raises TooManyNames."""
         items = items_of(topic, raw, origin)
         if isinstance(items, DeadLetter):
             yield items
@@ -61,6 +75,10 @@ class Intake:
         try:
             if not isinstance(item, dict):
                 raise ValueError(NOT_AN_OBJECT)
+            if item.get("withdraw") is True:
+                return withdrawal(self.roster, topic, Withdrawal.model_validate(item), origin)
+            if topic in DRIVER_TOPICS and isinstance(item.get("values"), dict):
+                check_value_names(item["values"])
             message = MESSAGES[topic].model_validate(item)
             if isinstance(message, Driver):
                 return self._driver(topic, message, origin, delay)
@@ -133,7 +151,6 @@ class Intake:
         delay: int,
     ) -> Fact | DeadLetter:
         known = self.roster.known(name)
-        _, position, sent_ms = origin
         if known.stream.topic != topic:
             raise ValueError(f"{name} is read from the topic {known.stream.topic}")
         if not YEAR_1971 <= start < YEAR_2070:
@@ -142,14 +159,19 @@ class Intake:
             raise ValueError(f"start should be the first day of its period, in {known.zone} time")
         if part and known.series.parts is None:
             raise ValueError(f"it has a part, so set series.{name}.parts to their number")
-        if stated is not None:
-            available_at = stated_time(stated, known.zone)
-        else:
-            published = known.publication(start)
-            if sent_ms and published > start and 0 < sent_ms // 1000 < start - 7 * DAY:
-                raise ValueError("start is over a week after the reading was sent")
-            available_at = known_at(published + delay, origin) if sent_ms else published + delay
-        fact = _fact((known.stream, start, available_at, values, 0, part, sent_ms, position))
+        published, earliest, latest_until = known.publication(start) + delay, -EVER, 0
+        if published - delay > start:  # It is measured, and not agreed ahead.
+            check_exists("start", earliest := start, origin, ANY_TIME_ZONE)
+        said = stated_time(stated, known.zone)
+        available_at = known_at(published, origin, earliest, said)
+        backfill = is_backfill(available_at, origin)
+        if backfill and said is None and (known.months or known.kind.instants):
+            latest_until = published + max(known.months * _MONTH, _BETWEEN_ROUNDS)
+        if part:
+            most = 2 * (known.series.parts or 0) + SPARE_PART_NAMES
+            self.names.admit(known.stream, (part,), most, "parts")
+        about = known.stream, start, available_at, values, 0, part
+        fact = _fact((*about, origin.sent_ms, origin.position, backfill, latest_until, 0))
         reason = known.kind.refusal(known.series, start, values.get(known.kind.field, 0), part)
         if reason is None:
             return fact
@@ -167,23 +189,19 @@ class Intake:
             raise ValueError("end should be after start, and at most two years after")
         if reason := known.kind.refusal(known.series, start, message.available_mw, ""):
             raise ValueError(reason.replace("power_mw", "available_mw"))
-        if message.available_at is not None:
-            available_at = stated_time(message.available_at, known.zone)
-        else:
-            available_at = known_at(start + delay, origin)
+        stated = stated_time(message.available_at, known.zone)
+        available_at = known_at(start + delay, origin, stated=stated)
         limit = {"end": end, "available_mw": message.available_mw}
         values = limit | {"curtailment": float(message.reason == "curtailment")}
-        stream = Stream("availability", message.series)
-        return Fact(
-            stream, start, available_at, values, 0, message.reason, origin.sent_ms, origin.position
-        )
+        about = Stream("availability", message.series), start, available_at, values, 0
+        backfill = is_backfill(available_at, origin)
+        return Fact(*about, message.reason, origin.sent_ms, origin.position, backfill)
 
     def _driver(self, topic: str, message: Driver, origin: Origin, delay: int) -> Fact:
         time, issued_at = seconds(message.time, None), seconds(message.issued_at, None)
-        fact = self.driver(topic, message.source, time, issued_at, message.values, origin, delay)
-        if message.available_at is None:
-            return fact
-        return fact._replace(available_at=stated_time(message.available_at, None))
+        stated = stated_time(message.available_at, None)
+        values = message.values
+        return self.driver(topic, message.source, time, issued_at, values, origin, delay, stated)
 
     def driver(
         self,
@@ -194,17 +212,18 @@ class Intake:
         values: dict[str, float],
         origin: Origin,
         delay: int,
+        stated: int | None = None,
     ) -> Fact:
         """The fact of weather or indicators whose figures are checked. Raises ValueError."""
-        if source not in self.roster.sources:
-            hint = did_you_mean(source, self.roster.sources)
-            raise ValueError(f"no series has {source!r} among its drivers.{hint}")
+        self.roster.check_source(source)
         if not YEAR_1971 <= issued_at <= time < YEAR_2070:
             check_time("time", time, topic == "indicators")
             check_time("issued_at", issued_at, topic == "indicators")
-        available_at, (_, position, sent_ms) = known_at(issued_at + delay, origin), origin
-        stream = Stream(topic, source)
-        return _fact((stream, time, available_at, values, issued_at, "", sent_ms, position))
+        check_exists("issued_at", issued_at, origin)
+        self.names.admit(stream := Stream(topic, source), values, VALUE_NAMES, "names of values")
+        available_at = known_at(issued_at + delay, origin, issued_at, stated)
+        about, backfill = (stream, time, available_at, values), is_backfill(available_at, origin)
+        return _fact((*about, issued_at, "", origin.sent_ms, origin.position, backfill, 0, 0))
 
 
 def _unstated(fact: Fact) -> dict[str, Any]:

@@ -5,10 +5,13 @@ from zoneinfo import ZoneInfo
 
 from winnow.feeds.letters import Origin
 from winnow.feeds.local_clock import LocalClock, wall_seconds
-from winnow.schemas.durations import DAY, HOUR
+from winnow.schemas.durations import DAY, EVER, HOUR, MINUTE
 from winnow.schemas.outputs import moment
 
 YEAR_1900, YEAR_1971, YEAR_2070 = -2_208_988_800, 31_536_000, 3_155_760_000
+_SKEW = 10 * MINUTE
+"""How far a producer's clock may be ahead of a worker's."""
+ANY_TIME_ZONE = 15 * HOUR
 
 
 def seconds(moment: datetime, zone: ZoneInfo | None) -> int:
@@ -33,14 +36,57 @@ def edge_of_notice(time: datetime, zone: ZoneInfo) -> int:
     return LocalClock(in_order=False).instant(wall_seconds(time), zone, None, None, HOUR)
 
 
-def stated_time(available_at: datetime, zone: ZoneInfo | None) -> int:
-    """A message's own `available_at`."""
+def stated_time(available_at: datetime | None, zone: ZoneInfo | None) -> int | None:
+    """A message's own `available_at`, if it has one."""
+    if available_at is None:
+        return None
     time = seconds(available_at, zone)
     check_time("available_at", time, by_the_month=True)
     return time
 
 
-def known_at(published: int, origin: Origin) -> int:
-    """When Kafka got it, unless that is so long after its publication that it is backfill."""
+def origin_of(where: str, offset: int, stamp_ms: int, now: float) -> Origin:
+    """A Kafka record that is read `now`. Its stamp is only a claim, and may be in any unit."""
+    received = Origin(where, offset, int(now * 1000), int(now), stamped=False)
+    if not YEAR_1971 <= stamp_ms // 1000 <= now + _SKEW:
+        return received
+    return Origin(where, offset, min(stamp_ms, received.sent_ms), int(now), stamp_ms <= now * 1000)
+
+
+def unstamped(origin: Origin) -> Origin:
+    """The same record, whose stamp has turned out to be the time of an event in it."""
+    return origin._replace(sent_ms=origin.received * 1000, stamped=False)
+
+
+def check_exists(name: str, time: int, origin: Origin, slack: int = _SKEW) -> None:
+    """Raises ValueError for what lay in the future when it was sent.
+
+    The worker's clock decides, unless the record is over a day old. Then it is held against its own
+    stamp, which may be `slack` too early.
+    """
     sent = origin.sent_ms // 1000
-    return sent if 0 < sent <= published + DAY else published
+    now = origin.received or sent
+    if sent and time > (now + _SKEW if now - sent <= DAY else min(sent + slack, now + _SKEW)):
+        raise ValueError(
+            f"{name} is later than the message was sent. Check its time zone and clock"
+        )
+
+
+def known_at(
+    published: int, origin: Origin, earliest: int = -EVER, stated: int | None = None
+) -> int:
+    """When a first version was known: never before it can exist, nor later than it was read.
+
+    That is when Kafka got it, unless that is so long after its publication that it is backfill.
+    """
+    sent = origin.sent_ms // 1000
+    if stated is not None:
+        claimed = stated
+    else:
+        claimed = sent if sent and earliest <= sent <= published + DAY else published
+    return max(earliest, min(claimed, origin.received or claimed))
+
+
+def is_backfill(available_at: int, origin: Origin) -> bool:
+    """Whether a fact that claims to have been known then comes from Kafka over a day later."""
+    return bool(origin.sent_ms) and available_at < (origin.received or origin.sent_ms // 1000) - DAY

@@ -11,24 +11,30 @@ _REASON_CHARACTERS = 1000
 
 
 class Origin(NamedTuple):
-    """Where a message came from. Only a Kafka record has a time of sending."""
+    """Where a message came from. Only a Kafka record has times."""
 
     where: str
     position: int
     sent_ms: int = 0
+    """Its stamp if that is believable, and else when it was read."""
+    received: int = 0
+    """When it was read, in seconds."""
+    stamped: bool = True
+    """Whether `sent_ms` is its stamp, and so the same whenever it is read."""
 
 
 def dead_letter(
     topic: str, origin: Origin, reason: str, raw: str | None, series: str | None = None
 ) -> DeadLetter:
-    """A dead letter whose id is the same whenever the same message is refused."""
-    reason = reason[:_REASON_CHARACTERS]
+    """A dead letter whose id is the same whenever one message is refused for one reason."""
+    reason = reason[:_REASON_CHARACTERS].encode(errors="backslashreplace").decode()
+    sent_ms = origin.sent_ms * origin.stamped
     if raw is not None and len(raw) > RAW_CHARACTERS:
         raw, reason = raw[:RAW_CHARACTERS], f"{reason} (raw is cut short)"
     return DeadLetter(
-        id=message_id("dead-letter", topic, origin.where, origin.sent_ms, raw),
+        id=message_id("dead-letter", topic, origin.where, sent_ms, reason, raw),
         series=series,
-        issued_at=moment(origin.sent_ms // 1000) if origin.sent_ms > 0 else None,
+        issued_at=moment(sent_ms // 1000) if sent_ms > 0 else None,
         topic=topic,
         where=origin.where.encode(errors="backslashreplace").decode(),
         reason=reason,

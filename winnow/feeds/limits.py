@@ -7,3 +7,8 @@ FILE_BYTES = 1 << 30
 WORKBOOK_BYTES = 128 << 20
 # JSON may spell a character in six bytes, and a dead letter must fit a 16 MiB record.
 RAW_CHARACTERS = 2 << 20
+KEPT_BYTES = 512 << 10
+"""A dead letter keeps the very bytes of a record up to this size."""
+VALUE_NAMES = 500
+SPARE_PART_NAMES = 100
+"""A series may have this many names of parts, and twice its `parts`, for turbines renamed."""

@@ -5,17 +5,23 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from winnow.schemas.durations import DAY
+from winnow.schemas.durations import DAY, EVER
 from winnow.schemas.inputs import DRIVER_TOPICS
 from winnow.schemas.outputs import stamp
-from winnow.timeline.facts import Fact, RefusedReading
+from winnow.timeline.facts import WITHDRAWN_UNTIL, Fact, RefusedReading
 
 
 def as_message(fact: Fact) -> dict[str, Any]:
     """The message that says this fact, with when it was known."""
-    (topic, name), time, available_at, values, issued_at, part, _, _ = fact
+    (topic, name), time, available_at, values, issued_at, part = fact[:6]
     message: dict[str, Any]
-    if topic in DRIVER_TOPICS:
+    if WITHDRAWN_UNTIL in values:
+        message = {"source" if topic in DRIVER_TOPICS else "series": name, "withdraw": True}
+        if time != -EVER:
+            message |= {"start": _stamp(time), "end": _stamp(int(values[WITHDRAWN_UNTIL]))}
+        message |= {"issued_at": _stamp(issued_at)} if issued_at else {}
+        message |= {"part": part} if part else {}
+    elif topic in DRIVER_TOPICS:
         message = {"source": name, "issued_at": _stamp(issued_at), "time": _stamp(time)}
         message["values"] = values
     elif topic == "availability":

@@ -1,6 +1,7 @@
 """Decode dead letters again, under today's settings."""
 
 import json
+from base64 import b64decode
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -29,8 +30,22 @@ def retake(settings: Settings, letters: Iterable[DeadLetter]) -> Iterator[Fact |
             yield letter.model_copy(update={"reason": reason})
             continue
         sent_ms = int(letter.issued_at.timestamp()) * 1000 if letter.issued_at else 0
-        raw = None if letter.raw is None else letter.raw.encode()
-        yield from records.decode(topic, raw, Origin(letter.where, 0, sent_ms))
+        raw, origin = (
+            None if letter.raw is None else letter.raw.encode(),
+            Origin(letter.where, 0, sent_ms),
+        )
+        results = records.decode_letter(topic, raw, origin)
+        if letter.value_base64 and not any(isinstance(result, Fact) for result in results):
+            key = None if letter.key_base64 is None else _bytes(letter, letter.key_base64)
+            results = records.decode(topic, _bytes(letter, letter.value_base64), origin, key)
+        yield from results
+
+
+def _bytes(letter: DeadLetter, text: str) -> bytes:
+    try:
+        return b64decode(text)
+    except ValueError:
+        raise UserError(f"{letter.where}: its bytes are not in base64. {_CURE}") from None
 
 
 def letters_in(path: Path) -> Iterator[DeadLetter]:

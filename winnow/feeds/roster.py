@@ -55,6 +55,12 @@ class Roster:
         """A series' settings. Raises ValueError if there are none."""
         return self.known(name).series
 
+    def check_source(self, source: str) -> None:
+        """Raises ValueError for one that drives no series."""
+        if source not in self.sources:
+            hint = did_you_mean(source, self.sources)
+            raise ValueError(f"no series has {source!r} among its drivers.{hint}")
+
     def spelling(self, name: str) -> str:
         """A series' or source's name as the settings have it, where only case or spaces differ."""
         names = {*self.by_name, *self.sources}

@@ -33,6 +33,8 @@ class Profile(BaseModel):
     """The time of each one's last sound value."""
     unused: list[str] = []
     """Inputs that valuation has dropped, and that no forecast misses."""
+    failed_models: dict[str, str] = {}
+    """The error of each model that this training could not fit."""
     measured: list[str]
     """Inputs that look measured, and not forecast."""
     level: KnownLevel | None

@@ -1,14 +1,35 @@
-"""Each series' health, for the terminal."""
+"""The health of the service and of each series, for the terminal."""
 
+import time
 from collections.abc import Iterator
 
 from winnow.reports.summary import summarise
+from winnow.reports.wording import counted
+from winnow.schemas.errors import ServerAway
 from winnow.schemas.outputs import DeadLetter, stamp
 from winnow.schemas.settings import Settings
 from winnow.steps.tasks import driver_streams, own_stream
+from winnow.store.database import DATABASE_AWAY, cause_of
+from winnow.store.health import GONE_AFTER_SECONDS
 from winnow.store.store import Store
 
 _RECENT_SCORES = 200
+
+
+def service_lines(store: Store) -> Iterator[str]:
+    """Whether the store takes writes, and what its workers say is wrong."""
+    causes = set()
+    try:
+        store.health.probe()
+    except DATABASE_AWAY as error:
+        causes.add(f"The database failed: {cause_of(error)}.")
+    except ServerAway as away:
+        causes.add(str(away))
+    workers = store.health.workers(int(time.time()))
+    causes |= {trouble.cause for troubles in workers.values() for trouble in troubles}
+    heard = f"{counted(len(workers), 'worker')} heard from in the last {GONE_AFTER_SECONDS} s"
+    yield f"The service: {'needs attention' if causes or not workers else 'ok'}, with {heard}"
+    yield from (f"  Needs attention: {cause}" for cause in sorted(causes))
 
 
 def status_lines(store: Store, settings: Settings, now: int) -> Iterator[str]:

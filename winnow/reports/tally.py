@@ -56,7 +56,7 @@ class Tally:
                 kind = (result.series, result.topic, general_reason(result))
                 self._refused[kind] += 1
                 self._examples.setdefault(kind, result)
-            else:
+            elif not result.withdraws:
                 self.streams[result.stream].add(result)
 
     def refusals(self, series: str | None) -> list[tuple[int, DeadLetter]]:

@@ -9,7 +9,11 @@ class UserError(Exception):
 
 
 class ServerAway(UserError):
-    """Kafka or the database did not answer. A worker waits for it, and a command gives up."""
+    """A server did not answer, or cannot work. A worker waits for it, and a command gives up."""
+
+    def __init__(self, text: str, server: str) -> None:
+        super().__init__(text)
+        self.server = server
 
 
 def complaint(error: Mapping[str, Any]) -> str:

@@ -134,6 +134,25 @@ class Driver(Input):
     """Names to numbers."""
 
 
+class Withdrawal(Input):
+    """Takes back what has been sent about some times, or all of a run."""
+
+    withdraw: Literal[True]
+    """It marks the message as a withdrawal."""
+    series: Name | None = None
+    """Whose readings or notices."""
+    source: Name | None = None
+    """Whose weather or indicators."""
+    start: Moment | None = None
+    """The first `start` or `time` that goes. Without `end`, it is the only one."""
+    end: Moment | None = None
+    """The first that stays."""
+    issued_at: Moment | None = None
+    """Only this run of a source. Without `start`, all of it."""
+    part: Name | None = None
+    """Only this turbine's readings."""
+
+
 MESSAGES: dict[str, type[Reading | Driver]] = {
     "generation": Generation,
     "availability": Availability,

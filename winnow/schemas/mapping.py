@@ -1,5 +1,6 @@
 """How the rows of a file, or the messages of a user's own topic, become winnow's messages."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -20,6 +21,7 @@ MAIN_FIELDS = {
     "consumption": "energy_mwh",
     "investment": "amount",
 }
+KEY_COLUMN = "$key"
 EPOCHS = {"epoch_s": 1, "epoch_ms": 10**3, "epoch_us": 10**6, "epoch_ns": 10**9}
 
 
@@ -178,3 +180,37 @@ class StreamFeed(Mapping):
 
     origin: str = Field(alias="from", pattern=r"^[A-Za-z0-9_.-]{1,249}$")
     """The topic's name on the broker."""
+    format: Literal["json", "avro", "json-schema", "connect"] = "json"
+    """How its [values are written](feeds.md#formats-on-kafka)."""
+    key_format: Literal["text", "json", "avro", "json-schema", "connect"] = "text"
+    """The same for its keys, which are the column `$key`."""
+    registry: str | None = None
+    """The address of the Schema Registry, for `avro` and `json-schema`."""
+    registry_username: str | None = None
+    """Give its password as `WINNOW_REGISTRY_PASSWORD`."""
+    registry_ca_file: Path | None = None
+    """PEM certificates to trust for the registry."""
+
+    @property
+    def reads_key(self) -> bool:
+        """Whether a column of the mapping is the record's key, or a field of that."""
+        named = [*self.where, *self.values.values(), *chain(*self.columns.values())]
+        return any(str(column).partition(".")[0] == KEY_COLUMN for column in named)
+
+    @field_validator("registry")
+    @classmethod
+    def _plain_address(cls, url: str) -> str:
+        if "@" in url:
+            raise ValueError("should hold no password. Set `registry_username` instead")
+        if not url.startswith(("http://", "https://")):
+            raise ValueError(f"should begin with http:// or https://, not {url!r}")
+        return url
+
+    @model_validator(mode="after")
+    def _has_its_registry(self) -> Self:
+        framed = {self.format, self.key_format} & {"avro", "json-schema"}
+        if framed and not self.registry:
+            raise ValueError(f"is in {min(framed)}, so `registry` is required.")
+        if self.registry and not framed:
+            raise ValueError('has a `registry`, so set format = "avro" or "json-schema".')
+        return self

@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, date, datetime, timedelta
 from hashlib import sha256
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -46,11 +46,15 @@ class Output(Part):
     schema_version: int = 1
     """Fields may be added without changing it."""
     id: str
-    """The same whenever the same step runs."""
+    """One id always has one body, so a repeat can be dropped."""
     series: str | None
     """The series, where one can be told."""
     issued_at: datetime | None
     """When its Kafka record was sent."""
+
+    def sealed(self) -> Self:
+        """With an id that also depends on all it says. A step may be run again after a restore."""
+        return self.model_copy(update={"id": message_id(self.model_dump_json())})
 
 
 class SeriesOutput(Output):
@@ -103,6 +107,9 @@ WarningCode = Literal[
     "large_errors",
     "suspect_readings",
     "calendar_incomplete",
+    "feed_silent",
+    "ingest_behind",
+    "model_failed",
 ]
 
 
@@ -366,6 +373,10 @@ class DeadLetter(Output):
     """Why it was refused."""
     raw: str | None
     """What it said."""
+    value_base64: str | None = Field(None, exclude_if=lambda text: text is None)
+    """The very bytes of a `[[streams]]` record that has a key or a schema's id."""
+    key_base64: str | None = Field(None, exclude_if=lambda text: text is None)
+    """Those of its key."""
 
 
 OUTPUTS: dict[str, type[Output]] = {

@@ -1,9 +1,9 @@
 """The whole settings file."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, SecretStr, field_validator, model_validator
+from pydantic import BeforeValidator, Field, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from winnow.schemas.durations import Lifetime
@@ -11,6 +11,15 @@ from winnow.schemas.mapping import FileFeed, StreamFeed
 from winnow.schemas.series import Series, Table
 
 _SQLITE = "sqlite:///"
+
+
+def _text(given: object) -> object:
+    if not isinstance(given, str | SecretStr | None):  # pydantic's own complaint would show it.
+        raise ValueError("should be text, in quotes")
+    return given
+
+
+Password = Annotated[SecretStr | None, BeforeValidator(_text)]
 
 
 class Kafka(Table):
@@ -23,7 +32,7 @@ class Kafka(Table):
     group: str = Field("winnow", min_length=1)
     """The consumer group."""
     create_topics: bool = True
-    """Topics made by hand must include `steps`, and take records of 16 MiB."""
+    """Topics made by hand must include `steps`, and should take records of 16 MiB."""
     partitions: int = Field(4, ge=1)
     """Of each new topic. No more workers than this can share the forecasts."""
     replication: int | None = Field(None, ge=1)
@@ -40,17 +49,10 @@ class Kafka(Table):
     """Its key, where `cert_file` does not hold it."""
     username: str | None = Field(None, min_length=1)
     """For SASL."""
-    password: SecretStr | None = None
+    password: Password = None
     """Give it as `WINNOW_KAFKA__PASSWORD`."""
     mechanism: Literal["SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN"] = "SCRAM-SHA-512"
     """For SASL."""
-
-    @field_validator("password", mode="before")
-    @classmethod
-    def _text(cls, given: object) -> object:
-        if not isinstance(given, str | SecretStr | None):  # pydantic's own complaint would show it.
-            raise ValueError("should be text, in quotes")
-        return given
 
     @model_validator(mode="after")
     def _credentials_fit(self) -> Self:
@@ -100,6 +102,7 @@ class Settings(Table, BaseSettings):
     series: dict[str, Series] = Field(min_length=1)
     files: tuple[FileFeed, ...] = ()
     streams: tuple[StreamFeed, ...] = ()
+    registry_password: Password = None
 
     @field_validator("series", mode="before")
     @classmethod

@@ -68,6 +68,10 @@ class Agenda:
         self._stale = {key: None for key in touched if key in later}
         return touched
 
+    def is_stale(self, key: str) -> bool:
+        """Whether a task's due time has been left for a later call."""
+        return key in self._stale
+
     def _read_changes(self) -> None:
         changes = steps, batches = self.store.changes()
         moved = self.store.cursors.changed(self.cursors) if steps != self._changes[0] else {}

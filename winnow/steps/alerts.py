@@ -3,16 +3,18 @@
 from collections.abc import Iterable, Mapping
 
 from winnow.schemas.outputs import Alert, message_id, moment
-from winnow.steps.tasks import Step, Task
-from winnow.store.cursors import Firing
-from winnow.store.store import Store
+from winnow.steps.tasks import Task
+from winnow.store.cursors import Cursor, Firing
+from winnow.store.store import Outcome, Store
 
-CRITICAL = {"step_failed", "feed_silent"}
+CRITICAL = {"step_failed", "feed_silent", "topic_missing", "topic_denied"}
+TOPICS_TASK = "topics"
+"""Its cursor holds the alerts about topics, which no step looks after."""
 
 
 def firing_alerts(store: Store, tasks: Iterable[Task]) -> Firing:
     """What is firing now. A task that has left the settings no longer counts."""
-    keys, firing = {task.key for task in tasks}, Firing()
+    keys, firing = {TOPICS_TASK, *(task.key for task in tasks)}, Firing()
     for key, alerts in sorted(store.cursors.alerts().items()):
         for series, codes in alerts.items() if key in keys else ():
             firing[series] = codes | firing.get(series, {})
@@ -20,10 +22,10 @@ def firing_alerts(store: Store, tasks: Iterable[Task]) -> Firing:
 
 
 def transitions(
-    step: Step, conditions: Mapping[tuple[str, str], str | None]
+    cursor: Cursor, due: int, conditions: Mapping[tuple[str, str], str | None]
 ) -> tuple[Firing, list[Alert]]:
     """What is firing after a step, and the alerts for what changed."""
-    firing = {series: dict(codes) for series, codes in step.cursor.alerts.items()}
+    firing = {series: dict(codes) for series, codes in cursor.alerts.items()}
     alerts = []
     for (series, code), problem in sorted(conditions.items()):
         codes = firing.setdefault(series, {})
@@ -33,11 +35,9 @@ def transitions(
         if (before is None) != (problem is None):
             alerts.append(
                 Alert(
-                    id=message_id(
-                        "alert", step.task.key, step.cursor.version, step.due, series, code
-                    ),
+                    id=message_id("alert", cursor.task, cursor.version, due, series, code),
                     series=series,
-                    issued_at=moment(step.due),
+                    issued_at=moment(due),
                     code=code,
                     severity="critical" if code in CRITICAL else "warning",
                     state="resolved" if problem is None else "firing",
@@ -45,3 +45,13 @@ def transitions(
                 )
             )
     return {series: codes for series, codes in firing.items() if codes}, alerts
+
+
+def alert_on_topics(store: Store, now: int, problems: Mapping[tuple[str, str], str]) -> None:
+    """Fire these, by series and code, and end any other alert about a topic."""
+    cursor = store.cursors.read([TOPICS_TASK])[TOPICS_TASK]
+    ended = {(series, code): None for series, codes in cursor.alerts.items() for code in codes}
+    firing, alerts = transitions(cursor, now, {**ended, **problems})
+    if alerts:
+        moved = Cursor(TOPICS_TASK, now, cursor.version + 1, None, firing)
+        store.commit(moved, Outcome([alert.sealed() for alert in alerts]))

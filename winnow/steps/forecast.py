@@ -12,11 +12,21 @@ from winnow.models.ensemble import Ensemble
 from winnow.models.losses import EVEN_LEVELS, Tariff, cheapest_point
 from winnow.models.samples import Samples, Targets
 from winnow.models.trained import Trained
-from winnow.schemas.outputs import Forecast, Peak, Point, WarningCode, message_id, moment
+from winnow.schemas.outputs import (
+    Forecast,
+    ForecastWarning,
+    Peak,
+    Point,
+    WarningCode,
+    message_id,
+    moment,
+)
 from winnow.steps import learnt
 from winnow.steps.bids import advise
+from winnow.steps.failures import ModelFailures
 from winnow.steps.history import read_history, read_span
 from winnow.steps.outlook import Outlook, outlook_of, rounded
+from winnow.steps.silence import silence
 from winnow.steps.tasks import Step, Task
 from winnow.store.documents import Document
 from winnow.store.store import OpenForecast, Outcome, Store
@@ -54,19 +64,26 @@ def forecast_of(
     record = learnt.record_in_use(store, series, task.product.name)
     profile = profile or study(history, task.product)[1]
     guarded = guard(history, targets, profile, record, read_since)
+    failures = ModelFailures(dict(profile.failed_models))
     models = [
-        learnt.read_model(store, task.pool, task.product.name, model) for model in task.candidates
+        failures.guarded(
+            model.name, partial(learnt.read_model, store, task.pool, task.product.name, model)
+        )
+        for model in task.candidates
     ]
     outlook = outlook_of(
         guarded,
         models,
         task.pool.members.index(series),
         store.documents.header(learnt.feedback_name(series)).get("correction", 0.0),
+        failures,
     )
     samples, history = outlook.samples, guarded.history
 
-    message = _message(step, outlook, _fallback(task, samples, outlook.ensemble, models))
-    message.warnings = guarded.warnings
+    fallback = _fallback(task, samples, outlook.ensemble, models)
+    if fallback and len(samples) and outlook.ensemble.fallback.all() and failures.by_model:
+        fallback = "its models failed"
+    message = _message(step, outlook, fallback)
     if revises is not None:
         message.id, message.revision = message_id("revision", revises.id), revises.revision + 1
     values = np.array([point.value for point in message.points])
@@ -76,13 +93,17 @@ def forecast_of(
     if kind.peaks:
         message.peaks = _peaks(history.grid, samples, values)
     for trained in filter(None, models):
-        screened, explanation = trained.account(samples)
-        message.screened_inputs += screened
-        message.explanation |= explanation
+        if account := failures.guarded(trained.model.name, partial(trained.account, samples)):
+            message.screened_inputs += account[0]
+            message.explanation |= account[1]
+    message.warnings = [*guarded.warnings, *_service_warnings(store, step, failures)]
+    message = message.sealed()
     trouble = message.fallback and f"The {message.product} forecast fell back: {message.fallback}."
     outcome = Outcome([message], conditions={(series.name, "fallback"): trouble})
     said = {warning.code: warning.message for warning in message.warnings}
-    outcome.conditions |= {(series.name, code): said.get(code) for code in get_args(WarningCode)}
+    # The inspect step has the alert for silence, since it need not wait for a gate.
+    codes = [code for code in get_args(WarningCode) if code != "feed_silent"]
+    outcome.conditions |= {(series.name, code): said.get(code) for code in codes}
     if not message.points:
         return outcome
     basis = _basis(task, outlook, message)
@@ -94,6 +115,17 @@ def forecast_of(
     span = int(samples.start[0]), int(samples.start[-1])
     outcome.opened[OpenForecast(message.id, series.name, message.product, step.due, *span)] = basis
     return outcome
+
+
+def _service_warnings(store: Store, step: Step, failures: ModelFailures) -> list[ForecastWarning]:
+    """What is wrong with the way to the forecast, and not with the data that came."""
+    behind = "It was made before every record had been stored. A revision will follow."
+    said: dict[WarningCode, str | None] = {
+        "feed_silent": None if step.behind else silence(store, step.task.series, step.due),
+        "ingest_behind": behind if step.behind else None,
+        "model_failed": failures.in_words(),
+    }
+    return [ForecastWarning(code=code, message=text) for code, text in said.items() if text]
 
 
 def _fallback(

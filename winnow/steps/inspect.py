@@ -3,17 +3,17 @@
 import numpy as np
 
 from winnow.models.drift import error_growth
-from winnow.schemas.durations import DAY, EVER
+from winnow.schemas.durations import EVER
 from winnow.schemas.outputs import stamp
 from winnow.steps import learnt
 from winnow.steps.history import read_history
+from winnow.steps.silence import silence
 from winnow.steps.tasks import Step, driver_streams, own_stream
 from winnow.store.documents import Document
 from winnow.store.store import Outcome, Store
 from winnow.timeline.quality import FAULTS
 from winnow.timeline.track import Track
 
-_SILENT_SECONDS = 2 * DAY
 _DRIFT_BEGINS, _DRIFT_ENDS = 1.5, 1.2
 
 
@@ -37,11 +37,7 @@ def inspect(store: Store, step: Step) -> Outcome:
             conditions[code] = f"{len(times)} {what}, {span}, {fate}."
         elif arrival is not None and arrival > since:  # Silence is no recovery.
             conditions[code] = None
-    if reading is not None:
-        silent = step.due - reading > _SILENT_SECONDS + 2 * max(
-            history.grid.step, history.readings.spacing
-        )
-        conditions["feed_silent"] = f"No reading since {stamp(reading)}." if silent else None
+    conditions["feed_silent"] = silence(store, series, step.due)
 
     recent = step.due - kind.lookback
     counts = {code: len(np.unique(t.time[t.time >= recent])) for code, t in history.faults.items()}

@@ -1,8 +1,14 @@
-"""What is due on the wall clock, where facts are still arriving and steps can be missed."""
+"""What is due on the wall clock, where facts are still arriving and steps can be missed.
+
+A step has the due time that it would have in a replay, wherever that is still of any use.
+"""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
+from winnow.schemas.durations import HOUR
+from winnow.schemas.series import Series
 from winnow.steps.agenda import Agenda
 from winnow.steps.tasks import Phase, Step, Task
 from winnow.store.facts import Revision
@@ -18,6 +24,7 @@ _WAIT_FOR_TRAINING_SECONDS = 600.0
 _INSPECT_EVERY_SECONDS = 900
 _PLAN_AGAIN_SECONDS = 60
 _SETTLES_AT_ONCE = 10
+_IN_TURN = (Phase.SETTLE, Phase.CORRECT, Phase.FORECAST)
 
 
 @dataclass
@@ -29,7 +36,7 @@ class _Wait:
     since: float
     changed: float
     gate: int | None
-    planned: float
+    holds_until: float
     step: Step | None = None
 
 
@@ -40,9 +47,13 @@ class LiveAgenda:
         self._agenda = agenda
         self._wake_at: dict[str, float] = {}
         self._waits: dict[str, _Wait] = {}
+        self._markets: dict[str, list[Task]] = {}
+        for task in agenda.tasks.values():
+            if task.kind.feedback and task.phase in _IN_TURN:
+                self._markets.setdefault(task.series.name, []).append(task)
 
-    def ready(self, now: float, ingested_through: float) -> list[Step]:
-        """The steps to run now. Every record sent before `ingested_through` is in the store."""
+    def ready(self, now: float, ingested_through: Callable[[Series], float]) -> list[Step]:
+        """The steps to run now. A series' records from before `ingested_through` are all stored."""
         tasks, touched = self._agenda.tasks, set(self._agenda.refresh(_SETTLES_AT_ONCE))
         self._wake_at |= {key: self._wake_time(tasks[key]) for key in touched}
         self._waits = {
@@ -56,10 +67,10 @@ class LiveAgenda:
             if task.phase is Phase.TRAIN
         }
         for key, wait in self._waits.items():
-            task = tasks[key]
-            untrained = (task.pool, task.product) in training
-            if wait.step is None and _may_run(task, wait, now, ingested_through, untrained):
-                wait.step = self._step(task, wait.gate, int(now))
+            if wait.step is None:
+                task = tasks[key]
+                untrained = (task.pool, task.product) in training
+                wait.step = self._step(task, wait, now, ingested_through(task.series), untrained)
         steps = [wait.step for wait in self._waits.values() if wait.step]
         return sorted(steps, key=lambda step: (step.due, step.task.phase))
 
@@ -74,6 +85,9 @@ class LiveAgenda:
         return longest
 
     def _wake_time(self, task: Task) -> float:
+        return -math.inf if self._owes_revision(task) else self._next_time(task)
+
+    def _next_time(self, task: Task) -> float:
         cursor, due = self._agenda.cursors[task.key], self._agenda.due[task.key]
         # Backfill is dated before the last step, so only a stream's revision shows that it came.
         if self._mark(task) != cursor.seen:
@@ -81,25 +95,69 @@ class LiveAgenda:
         regular = cursor.done + _INSPECT_EVERY_SECONDS if task.phase is Phase.INSPECT else math.inf
         return regular if due is None else min(due, regular)
 
+    def _owes_revision(self, task: Task) -> bool:
+        return "ingest_behind" in self._agenda.cursors[task.key].alerts.get(task.series.name, ())
+
     def _wait(self, task: Task, touched: bool, now: float) -> _Wait:
         wait, cursor = self._waits.get(task.key), self._agenda.cursors[task.key]
-        if wait and not touched and now < wait.planned + _PLAN_AGAIN_SECONDS:
+        if wait and not touched and now < wait.holds_until:
             return wait
+        gate, holds_until = _missed_gate(task, cursor.done, int(now)), now + _PLAN_AGAIN_SECONDS
+        if task.phase is Phase.FORECAST:
+            holds_until = min(
+                holds_until, task.product.next_gate(task.series, int(now)) or math.inf
+            )
         news, since, changed = self._count(task.inputs).batches, now, now
-        if wait and wait.version == cursor.version:
+        if wait and wait.version == cursor.version and (wait.gate or not gate):
             since, changed = wait.since, wait.changed if wait.news == news else now
-        gate = _missed_gate(task, cursor.done, int(now))
-        return _Wait(cursor.version, news, since, changed, gate, now)
+        return _Wait(cursor.version, news, since, changed, gate, holds_until)
 
-    def _step(self, task: Task, gate: int | None, now: int) -> Step:
+    def _step(
+        self, task: Task, wait: _Wait, now: float, through: float, untrained: bool
+    ) -> Step | None:
+        """The task's step, unless it is still to wait."""
         cursor = self._agenda.cursors[task.key]
-        if task.phase in (Phase.FORECAST, Phase.CORRECT):
-            # Of the events since the last step, only the newest runs.
-            arrival = self._agenda.store.facts.last_arrival(task.triggers, now)
-            due = max(cursor.done + 1, gate or 0, arrival or 0)
-        else:
-            due = max(cursor.done, now)
-        return Step(task, due, cursor, self._mark(task), now, self._count(task.inputs).backfills)
+        if self._owes_revision(task):
+            if through >= cursor.done + 1:
+                return Step(task, cursor.done, cursor, cursor.seen, int(now), revises=True)
+            if wait.gate is None:  # Whatever news there is will be in that revision.
+                return None
+        if not _may_run(task, wait, now, through, untrained):
+            return None
+        due, behind = self._due(task, wait, int(now)), bool(wait.gate and through < wait.gate + 1)
+        if not behind and self._is_out_of_turn(task, due):
+            return None
+        # A gate does not deal with the news that came after it.
+        seen = self._mark(task) if due >= self._count(task.triggers).withdrawn_at else cursor.seen
+        return Step(task, due, cursor, seen, int(now), self._count(task.inputs).backfills, behind)
+
+    def _due(self, task: Task, wait: _Wait, now: int) -> int:
+        cursor, planned = self._agenda.cursors[task.key], self._agenda.due[task.key]
+        if wait.gate is not None:
+            return wait.gate
+        if task.phase in (Phase.SETTLE, Phase.CORRECT) and planned is not None and planned <= now:
+            return planned
+        # Of the events since the last step, only the newest runs.
+        arrival = self._agenda.store.facts.last_arrival(task.triggers, now) or 0
+        if not task.phase.routine:
+            return max(cursor.done + 1, arrival, min(self._count(task.triggers).withdrawn_at, now))
+        is_as_planned = not cursor.version or self._mark(task) == cursor.seen
+        if task.phase.heavy and is_as_planned and planned and planned <= now < planned + HOUR:
+            return max(planned, arrival)
+        return max(cursor.done, now)
+
+    def _is_out_of_turn(self, task: Task, due: int) -> bool:
+        """A market's score feeds its correction, and that its next bid, so these go in order."""
+        for other in self._markets.get(task.series.name, ()) if task.phase in _IN_TURN else ():
+            planned, wait = self._agenda.due[other.key], self._waits.get(other.key)
+            if other is not task and self._agenda.is_stale(other.key):
+                return True
+            if other is not task and wait and (theirs := wait.gate or planned) is not None:
+                # Of a market's own forecasts, only a gate's time is fixed.
+                is_fixed = other.phase is not Phase.FORECAST or wait.gate
+                if is_fixed and (theirs, other.phase) < (due, task.phase):
+                    return True
+        return False
 
     def _mark(self, task: Task) -> int | None:
         """A number that changes with whatever should wake the task, apart from the clock."""
@@ -109,7 +167,8 @@ class LiveAgenda:
 
     def _count(self, streams: list[Stream]) -> Revision:
         revisions = [self._agenda.revisions.get(stream, Revision()) for stream in streams]
-        return Revision(sum(r.batches for r in revisions), sum(r.backfills for r in revisions))
+        batches, backfills, withdrawn_at = zip(Revision(), *revisions, strict=True)
+        return Revision(sum(batches), sum(backfills), max(withdrawn_at))
 
 
 def _may_run(task: Task, wait: _Wait, now: float, ingested_through: float, untrained: bool) -> bool:

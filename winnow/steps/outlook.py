@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from winnow.models.model import LEVELS, MEDIAN, NORMAL_SCORES
 from winnow.models.record import Record
 from winnow.models.samples import Samples
 from winnow.models.trained import Trained
+from winnow.steps.failures import ModelFailures
 from winnow.timeline.arrays import Floats, Mask, first_known
 
 _FINE_LEVELS = (np.arange(400) + 0.5) / 400
@@ -80,6 +81,7 @@ def outlook_of(
     models: Sequence[Trained | None],
     member: int,
     correction: float,
+    failures: ModelFailures,
 ) -> Outlook:
     """Of the rows that the naive model, which comes first, can forecast."""
     history, series, count = guarded.history, guarded.history.series, len(guarded.targets.start)
@@ -87,7 +89,10 @@ def outlook_of(
     targets = guarded.targets.take(np.arange(len(scenario)) % count)
     every = kind.samples(history, replace(targets, issued=targets.issued + scenario), member)
     absent = np.full((len(every), len(LEVELS)), np.nan)
-    each = np.array([model.predict(every) if model else absent for model in models])
+    naive, *others = models
+    assert naive is not None
+    made = [m and failures.guarded(m.model.name, partial(m.predict, every)) for m in others]
+    each = np.array([naive.predict(every), *(absent if one is None else one for one in made)])
     quantiles = _widened(each.reshape(len(models), -1, count, len(LEVELS)))
     rows = np.flatnonzero(np.isfinite(quantiles[0]).all(axis=1))
     samples, levels = every.take(rows), guarded.levels

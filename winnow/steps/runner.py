@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
+from winnow.schemas.outputs import Forecast
 from winnow.steps.alerts import transitions
 from winnow.steps.correct import correct
 from winnow.steps.forecast import forecast
 from winnow.steps.inspect import inspect
 from winnow.steps.revalue import revalue
+from winnow.steps.revise import revise_hasty
 from winnow.steps.settle import settle
 from winnow.steps.tasks import Job, Phase, Step
 from winnow.steps.train import train
@@ -48,15 +50,20 @@ class Running:
             finish = work.finish
             work = _guarded(step, lambda: finish([future.result() for future in self.futures]))
         work.conditions.setdefault((step.task.series.name, "step_failed"), None)
-        firing, alerts = transitions(step, work.conditions)
-        work.messages += alerts
+        firing, alerts = transitions(step.cursor, step.due, work.conditions)
+        # Other messages name a forecast by its id, so it has been sealed already.
+        work.messages = [
+            m if isinstance(m, Forecast) else m.sealed() for m in work.messages + alerts
+        ]
         cursor = Cursor(step.task.key, step.due, step.cursor.version + 1, step.seen, firing)
         return work if self.store.commit(cursor, work) else None
 
 
 def start(store: Store, step: Step, pool: Executor) -> Running:
     """Do a light step's work, or hand a heavy one's to the pool."""
-    work = _guarded(step, partial(_STEPS[step.task.phase], store, step))
+    work = _guarded(
+        step, partial(revise_hasty if step.revises else _STEPS[step.task.phase], store, step)
+    )
     futures = [pool.submit(call) for call in work.calls] if isinstance(work, Job) else []
     return Running(store, step, work, futures)
 
@@ -69,4 +76,7 @@ def _guarded(step: Step, work: Callable[[], T]) -> T | Outcome:
     except Exception as error:
         log.exception("%s failed", step.task.key, extra={"task": step.task.key})
         problem = f"{step.task.phase.label} failed: {type(error).__name__}: {error}"
-        return Outcome(conditions={(step.task.series.name, "step_failed"): problem[:500]})
+        failed = Outcome(conditions={(step.task.series.name, "step_failed"): problem[:500]})
+        if step.revises:  # Or it would be tried again without end.
+            failed.conditions[step.task.series.name, "ingest_behind"] = None
+        return failed

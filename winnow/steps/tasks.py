@@ -178,6 +178,10 @@ class Step:
     """On the wall clock, when the step was taken up."""
     backfills: int = 0
     """On the wall clock, how often its inputs have had old facts."""
+    behind: bool = False
+    """Whether records from before its gate still wait to be stored."""
+    revises: bool = False
+    """Whether it revises what such a step sent, and leaves the schedule where it is."""
 
     @property
     def seed(self) -> int:

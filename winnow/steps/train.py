@@ -8,12 +8,13 @@ from pydantic import BaseModel
 
 from winnow.guard.profile import Profile
 from winnow.models import backtest
-from winnow.models.model import Model
+from winnow.models.model import LEVELS, Model
 from winnow.models.record import Record
 from winnow.models.samples import Samples
 from winnow.models.trained import fit, fit_and_predict
 from winnow.schemas.durations import DAY, HOUR
 from winnow.steps import learnt
+from winnow.steps.failures import attempt
 from winnow.steps.retained import pruned_days, undone_days
 from winnow.steps.samples import pool_samples
 from winnow.steps.tasks import Job, Step, Task, own_stream
@@ -82,27 +83,38 @@ def train(store: Store, step: Step) -> Outcome | Job:
         backtest.folds(samples) if newcomer or grown or (due and task.kind.shares_record) else []
     )
     candidates = task.candidates
-    calls = [partial(fit, model, samples, step.seed) for model in due]
+    calls = [partial(attempt, model.name, partial(fit, model, samples, step.seed)) for model in due]
     splits = [(samples.take(past), samples.take(future)) for past, future in folds]
     trials = [
-        partial(fit_and_predict, model, past, future, step.seed)
+        partial(attempt, model.name, partial(fit_and_predict, model, past, future, step.seed))
         for past, future in splits
         for model in candidates
     ]
 
     def finish(results: list[Any]) -> Outcome:
-        outcome = Outcome()
+        outcome, fits = Outcome(), dict(zip(due, results, strict=False))
         for series, profile in zip(task.pool.members, profiles, strict=True):
+            profile.failed_models = {
+                model.name: error for model, (_, error) in fits.items() if error
+            }
             stored_as = learnt.profile_name(series, task.product.name)
             outcome.documents[stored_as] = learnt.profile_document(series, profile)
-        for model, (features, arrays) in zip(due, results, strict=False):
+        for model, (fitted, _) in fits.items():
+            if fitted is None:  # Its last fit, if any, goes on serving. It is due at the next step.
+                continue
+            features, arrays = fitted
             header = {"features": features, "needs": needs, "shape": task.pool.shape}
             stored_as = learnt.model_name(task.pool, task.product.name, model)
             outcome.documents[stored_as] = Document(header, arrays)
             state.models[model.name] = Fitted(at=step.due, days=days, pruned=pruned)
         if splits:
             tested = Samples.pooled([future for _, future in splits])
-            outcome.documents |= _backtest_records(task, tested, results[len(due) :])
+            rows = [len(future) for _, future in splits for _ in candidates]
+            made = [
+                np.full((count, len(LEVELS)), np.nan) if quantiles is None else quantiles
+                for count, (quantiles, _) in zip(rows, results[len(due) :], strict=True)
+            ]
+            outcome.documents |= _backtest_records(task, tested, made)
             state.backtest_days = days
         state.backfills, state.undone = step.backfills, undone
         outcome.documents[name] = Document(state.model_dump(mode="json"), {})

@@ -10,8 +10,8 @@ from sqlalchemy import Connection, Engine, exc, func, insert, select
 
 from winnow.schemas.errors import UserError
 from winnow.schemas.settings import sqlite_url
-from winnow.store.database import connect
-from winnow.store.tables import facts, messages, metadata, streams
+from winnow.store.database import cause_of, connect
+from winnow.store.tables import facts, messages, metadata, streams, workers
 
 _ROWS_AT_ONCE = {"documents": 8, "open_forecasts": 200, "messages": 200}
 
@@ -43,7 +43,7 @@ def restore(path: Path, url: str) -> dict[str, int]:
                     counts = _copy(source, target)
                     _continue_sequences(target)
             except exc.DatabaseError as error:
-                cause = str(error.orig).splitlines()[0]
+                cause = cause_of(error)
                 raise UserError(f"Nothing was restored: {cause}. Stop all workers.") from None
             finally:
                 store.dispose()
@@ -73,6 +73,8 @@ def _snapshot(engine: Engine) -> Iterator[Connection]:
 def _copy(source: Connection, target: Connection) -> dict[str, int]:
     counts = dict.fromkeys(metadata.tables, 0)
     for name, table in metadata.tables.items():
+        if table is workers:  # Their health is of the moment.
+            continue
         query = select(table).execution_options(yield_per=_ROWS_AT_ONCE.get(name, 5000))
         for rows in source.execute(query).partitions():
             target.execute(insert(table), [row._asdict() for row in rows])

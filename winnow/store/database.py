@@ -1,10 +1,14 @@
 """Open SQLite or PostgreSQL, at the newest format."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from sqlalchemy import Connection, Engine, Table, create_engine, event, exc, make_url
 from sqlalchemy.dialects import postgresql, sqlite
@@ -18,6 +22,9 @@ DATABASE_AWAY = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
 
 # A server that vanishes without closing its sockets is given up in half a minute, not in hours.
 _SOCKET_OPTIONS = {"connect_timeout": "10", "keepalives_idle": "10", "tcp_user_timeout": "30000"}
+_LOCK_SECONDS = 10
+"""After this long a wait for a lock fails, so that its cause can be told. A worker tries again."""
+_READ_ONLY = "25006"
 
 
 def connect(url: str, durable: bool = True) -> Engine:
@@ -29,7 +36,7 @@ def connect(url: str, durable: bool = True) -> Engine:
             _migrate(engine)
         except DATABASE_AWAY as error:
             if _is_away(engine, error):
-                raise ServerAway(_complaint(engine, error)) from None
+                raise ServerAway(_complaint(engine, error), "database") from None
             _migrate(engine)  # It may have come back just now.
     except CommandError:
         raise UserError(
@@ -40,6 +47,20 @@ def connect(url: str, durable: bool = True) -> Engine:
     return engine
 
 
+@contextmanager
+def writing(engine: Engine) -> Iterator[Connection]:
+    """A transaction that reads before it writes. SQLite has no row locks, so it is locked whole."""
+    with engine.begin() as connection:
+        if engine.name == "sqlite":
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        yield connection
+
+
+def cause_of(error: Exception) -> str:
+    """The database's own words, without the statement."""
+    return (str(getattr(error, "orig", error)) or repr(error)).splitlines()[0]
+
+
 def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
     """An insert that can say what to do on a conflict."""
     return (sqlite if connection.engine.name == "sqlite" else postgresql).insert(table)
@@ -48,11 +69,14 @@ def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.I
 def _migrate(engine: Engine) -> None:
     config = Config()
     config.set_main_option("script_location", "winnow.store:migrations")
-    with engine.begin() as connection:
-        # Workers that start together must migrate one at a time.
-        on_sqlite = engine.name == "sqlite"
-        lock = "BEGIN IMMEDIATE" if on_sqlite else "SELECT pg_advisory_xact_lock(9464)"
-        connection.exec_driver_sql(lock)
+    with engine.connect() as connection:  # Without a lock, so that a locked store can be read.
+        newest = ScriptDirectory.from_config(config).get_current_head()
+        if MigrationContext.configure(connection).get_current_revision() == newest:
+            return
+    with writing(engine) as connection:
+        if engine.name != "sqlite":  # Workers that start together must migrate one at a time.
+            connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
+            connection.exec_driver_sql("SELECT pg_advisory_xact_lock(9464)")
         config.attributes["connection"] = connection
         command.upgrade(config, "head")
 
@@ -69,8 +93,7 @@ def _is_away(engine: Engine, error: Exception) -> bool:
 
 
 def _complaint(engine: Engine, error: Exception) -> str:
-    cause = str(getattr(error, "orig", error)).splitlines()[0]
-    return f"Cannot open the store {_shown(engine)}: {cause}. Check store.url."
+    return f"Cannot open the store {_shown(engine)}: {cause_of(error)}. Check store.url."
 
 
 def _shown(engine: Engine) -> str:
@@ -80,7 +103,7 @@ def _shown(engine: Engine) -> str:
 
 def _sqlite(path: Path, durable: bool) -> Engine:
     address = make_url("sqlite://").set(database=str(path))
-    engine = create_engine(address, connect_args={"timeout": 60}, max_overflow=20)
+    engine = create_engine(address, connect_args={"timeout": _LOCK_SECONDS}, max_overflow=20)
 
     @event.listens_for(engine, "connect")
     def _pragmas(connection: Any, _: Any) -> None:
@@ -104,11 +127,18 @@ def _postgresql(url: str) -> Engine:
     def _bound_locks(connection: Any, _: Any) -> None:
         # Or a worker that froze within a transaction would keep the others from its rows.
         connection.execute("SET idle_in_transaction_session_timeout = '20s'")
+        connection.execute(f"SET lock_timeout = '{_LOCK_SECONDS}s'")
         connection.commit()
 
     @event.listens_for(engine, "handle_error")
     def _lost_connection(context: ExceptionContext) -> Exception | None:
-        """psycopg calls that timeout an internal error, which would count as a step's failure."""
+        """psycopg calls that timeout an internal error, which would count as a step's failure.
+
+        So it does a refusal to write, as by a standby or a managed server whose disk is full.
+        """
+        read_only = getattr(context.original_exception, "sqlstate", None) == _READ_ONLY
+        if read_only:  # Or the connection would stay with that server.
+            context.is_disconnect = True
         lost = exc.OperationalError(None, None, context.original_exception)
         return lost if context.is_disconnect else None
 

@@ -2,16 +2,30 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Engine, bindparam, false, func, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Engine,
+    bindparam,
+    exists,
+    false,
+    func,
+    select,
+    update,
+)
 
-from winnow.schemas.outputs import Forecast, Output, SeriesOutput
+from winnow.schemas.outputs import OUTPUTS, Bids, Forecast, Output, SeriesOutput
 from winnow.store.database import upsert
 from winnow.store.tables import messages
 
 M = TypeVar("M", bound=Output)
 _FIRST_PAGE, _PAGE = 8, 2000
+_WAITS = messages.c.sent == false()
+_EACH_WAITS = select(*(exists().where(_WAITS, messages.c.topic == topic) for topic in OUTPUTS))
+FORECAST_TOPICS = (Forecast.topic_name, Bids.topic_name)
 
 
 class Outgoing(NamedTuple):
@@ -49,12 +63,17 @@ class Messages:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 
-    def unsent(self, most: int = 500) -> list[Outgoing]:
-        """The oldest messages in the outbox."""
-        query = select(*messages.c[Outgoing._fields]).where(messages.c.sent == false())
+    def unsent(self, most: int = 500, topics: Iterable[str] = OUTPUTS) -> list[Outgoing]:
+        """The oldest messages of each topic in the outbox, up to so many of each."""
+        query = select(*messages.c[Outgoing._fields]).where(_WAITS).order_by(messages.c.sequence)
         with self._engine.connect() as connection:
-            rows = connection.execute(query.order_by(messages.c.sequence).limit(most))
-            return [Outgoing(*row) for row in rows]
+            each = [connection.execute(query.filter_by(topic=t).limit(most)).all() for t in topics]
+        return sorted(Outgoing(*row) for rows in each for row in rows)
+
+    def waiting_topics(self) -> list[str]:
+        """Those that have a message in the outbox."""
+        with self._engine.connect() as connection:
+            return list(compress(OUTPUTS, connection.execute(_EACH_WAITS).one()))
 
     def mark_sent(self, sent: Sequence[Outgoing]) -> None:
         """Take messages out of the outbox, once they are safely delivered."""
@@ -65,14 +84,14 @@ class Messages:
     def outbox_depth(self) -> int:
         """How many messages wait."""
         with self._engine.connect() as connection:
-            return connection.scalar(select(func.count()).where(messages.c.sent == false())) or 0
+            return connection.scalar(select(func.count()).where(_WAITS)) or 0
 
     def is_waiting(self, message_id: str) -> bool:
-        """Whether this message, or one that its step stored after it, is still in the outbox."""
+        """Whether this forecast, or its bids, are still in the outbox."""
         one = messages.alias()
         same = [messages.c[name] == one.c[name] for name in ("series", "issued_at")]
         query = select(messages.c.id).where(
-            one.c.id == message_id, *same, messages.c.sent == false()
+            one.c.id == message_id, *same, _WAITS, messages.c.topic.in_(FORECAST_TOPICS)
         )
         with self._engine.connect() as connection:
             return connection.scalar(query.limit(1)) is not None

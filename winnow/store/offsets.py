@@ -11,8 +11,16 @@ Positions = dict[tuple[str, int], int]
 """The next offset of each topic and partition."""
 
 
-def advance_offsets(connection: Connection, reached: Positions) -> None:
-    """Record how far ingest has come. A worker that lost its partition cannot move it back."""
+def advance_offsets(
+    connection: Connection, reached: Positions, identities: Mapping[str, str]
+) -> bool:
+    """Record how far ingest has come. A worker that lost its partition cannot move it back.
+
+    False where the offsets were counted in a topic that has since been made again.
+    """
+    counted_in = select(topics).order_by(topics.c.name).with_for_update(read=True)
+    known = connection.execute(counted_in).all() if identities else ()
+    replaced = {name for name, identity in known if identities.get(name, identity) != identity}
     insert = upsert(connection, offsets)
     onward = insert.on_conflict_do_update(
         index_elements=["topic", "partition"],
@@ -20,7 +28,9 @@ def advance_offsets(connection: Connection, reached: Positions) -> None:
         where=insert.excluded.next > offsets.c.next,
     )
     for (topic, partition), offset in sorted(reached.items()):
-        connection.execute(onward, {"topic": topic, "partition": partition, "next": offset})
+        if topic not in replaced:
+            connection.execute(onward, {"topic": topic, "partition": partition, "next": offset})
+    return not replaced
 
 
 class Offsets:
@@ -33,6 +43,11 @@ class Offsets:
         """Where each partition is to be read from."""
         with self._engine.connect() as connection:
             return {(r.topic, r.partition): r.next for r in connection.execute(select(offsets))}
+
+    def followed(self) -> list[str]:
+        """The topics that have ever been read into this store."""
+        with self._engine.connect() as connection:
+            return list(connection.scalars(select(topics.c.name)))
 
     def follow(self, identities: Mapping[str, str]) -> None:
         """Forget the offsets of each topic that is not the one they were counted in.

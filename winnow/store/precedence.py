@@ -15,9 +15,9 @@ _AT_ONCE = 1000
 def not_overtaken(engine: Engine, late: Sequence[Fact]) -> list[Fact]:
     """Without those that the store has a newer version of, known at the same moment.
 
-    Between such versions the later record wins, which a fact that is sent again would always be.
+    One whose time of sending is not known might override anything, so any version is newer.
     """
-    held: dict[tuple[object, ...], list[tuple[int, set[str]]]] = defaultdict(list)
+    held: dict[tuple[object, ...], list[tuple[int, int, set[str]]]] = defaultdict(list)
     query = select(streams.c.topic, streams.c.name, facts).where(facts.c.stream == streams.c.id)
     with engine.connect() as connection:
         for first in range(0, len(late), _AT_ONCE):
@@ -25,14 +25,15 @@ def not_overtaken(engine: Engine, late: Sequence[Fact]) -> list[Fact]:
             named = streams.c.name.in_({fact.stream.name for fact in batch})
             timed = facts.c.time.in_({fact.time for fact in batch})
             for row in connection.execute(query.where(named, timed)):
-                key = (row.topic, row.name, row.time, row.available_at, row.issued_at, row.part)
-                held[key].append((row.sent_ms, set(from_json(row.body))))
+                key = (row.topic, row.name, row.time, row.issued_at, row.part)
+                held[key].append((row.available_at, row.sent_ms, set(from_json(row.body))))
 
     def overtaken(fact: Fact) -> bool:
-        versions = held.get((*fact.stream, fact.time, fact.available_at, fact.issued_at, fact.part))
+        versions = held.get((*fact.stream, fact.time, fact.issued_at, fact.part))
         return any(
-            sent_ms >= fact.sent_ms and names >= fact.values.keys()
-            for sent_ms, names in versions or ()
+            (not fact.sent_ms or (known_at == fact.available_at and sent_ms >= fact.sent_ms))
+            and names >= fact.values.keys()
+            for known_at, sent_ms, names in versions or ()
         )
 
     return [fact for fact in late if not overtaken(fact)]

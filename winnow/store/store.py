@@ -1,6 +1,6 @@
 """The store, and its two transactions: a batch of ingest, and a step."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -10,9 +10,11 @@ from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import DeadLetter, Output
 from winnow.schemas.settings import sqlite_path
 from winnow.store.cursors import Cursor, Cursors, move_cursor
-from winnow.store.database import connect
+from winnow.store.database import connect, writing
 from winnow.store.documents import Document, DocumentReader, put_document
-from winnow.store.facts import FactReader, add_facts
+from winnow.store.facts import FactReader
+from winnow.store.health import Health
+from winnow.store.ingest import add_facts
 from winnow.store.messages import Messages, add_messages
 from winnow.store.offsets import Offsets, Positions, advance_offsets
 from winnow.store.tables import cursors, open_forecasts, streams
@@ -65,6 +67,7 @@ class Store:
         self.messages = Messages(self.engine)
         self.cursors = Cursors(self.engine)
         self.offsets = Offsets(self.engine)
+        self.health = Health(self.engine)
 
     @classmethod
     def existing(cls, url: str) -> Self:
@@ -86,14 +89,18 @@ class Store:
         facts: Sequence[Fact],
         dead_letters: Sequence[DeadLetter] = (),
         reached: Positions | None = None,
-    ) -> None:
-        """Store a batch whole or not at all. Storing it again changes nothing."""
+        identities: Mapping[str, str] | None = None,
+    ) -> bool:
+        """Store a batch whole or not at all. Storing it again changes nothing.
+
+        False where a topic is no longer the one in `identities`, and must be read from its start.
+        """
         marks = [letter.mark for letter in dead_letters if isinstance(letter, RefusedReading)]
-        with self.engine.begin() as connection:
+        with writing(self.engine) as connection:
             if facts or marks:
                 add_facts(connection, [*facts, *marks])
             add_messages(connection, dead_letters)
-            advance_offsets(connection, reached or {})
+            return advance_offsets(connection, reached or {}, identities or {})
 
     def commit(self, cursor: Cursor, outcome: Outcome) -> bool:
         """Store a step's state and messages together, unless somebody else has done the step."""

@@ -15,23 +15,27 @@ from sqlalchemy import (
 )
 
 metadata = MetaData()
+# SQLite's integers have 64 bits, and only a key of that name numbers itself.
+_Id = BigInteger().with_variant(Integer, "sqlite")
 
 streams = Table(
     "streams",
     metadata,
-    Column("id", Integer, primary_key=True),
+    Column("id", _Id, primary_key=True),
     Column("topic", Text, nullable=False),
     Column("name", Text, nullable=False),
     # How many batches have brought it facts, and how many of those brought old ones.
     Column("revision", BigInteger, nullable=False),
     Column("backfills", BigInteger, nullable=False),
+    # When facts of it were last taken back, if ever.
+    Column("withdrawn_at", BigInteger),
     UniqueConstraint("topic", "name", name="one_stream"),
 )
 
 facts = Table(
     "facts",
     metadata,
-    Column("stream", Integer, primary_key=True),
+    Column("stream", _Id, primary_key=True),
     Column("time", BigInteger, primary_key=True),
     Column("available_at", BigInteger, primary_key=True),
     Column("issued_at", BigInteger, primary_key=True),
@@ -42,9 +46,30 @@ facts = Table(
     Column("position", BigInteger, nullable=False),
     Column("revision", BigInteger, nullable=False),
     Column("body", Text, nullable=False),
+    # When the same was last sent again.
+    Column("repeated_ms", BigInteger),
     Index("facts_by_availability", "stream", "available_at"),
     Index("facts_by_revision", "stream", "revision"),
     sqlite_with_rowid=False,
+)
+
+withdrawals = Table(
+    "withdrawals",
+    metadata,
+    *(
+        Column(name, BigInteger, primary_key=True)
+        for name in (
+            "stream", "first", "end", "issued_at", "part", "available_at", "sent_ms", "position",
+        )
+    ),
+)  # fmt: skip
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("seen_at", BigInteger, nullable=False),
+    Column("troubles", JSON, nullable=False),
 )
 
 offsets = Table(
@@ -107,7 +132,7 @@ open_forecasts = Table(
 messages = Table(
     "messages",
     metadata,
-    Column("sequence", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("sequence", _Id, primary_key=True),
     Column("id", Text, nullable=False),
     Column("topic", Text, nullable=False),
     Column("series", Text),
@@ -118,5 +143,5 @@ messages = Table(
     Column("body", Text, nullable=False),
     UniqueConstraint("id", name="one_message"),
     Index("messages_by_series", "topic", "series", "product", "issued_at"),
-    Index("outbox", "sent", "sequence"),
+    Index("outbox", "sent", "topic", "sequence"),
 )

@@ -8,7 +8,7 @@ from cachetools import LRUCache
 from pydantic_core import from_json
 from sqlalchemy import Connection, Executable, Text, bindparam, func, literal_column, select
 
-from winnow.schemas.durations import DAY
+from winnow.schemas.durations import DAY, EVER
 from winnow.store.tables import facts
 from winnow.timeline.facts import Facts, checksum
 
@@ -90,6 +90,7 @@ def _fetch(connection: Connection, query: Executable, **values: int) -> list[Fac
             name: np.array([row.get(name, np.nan) for row in fields], float)
             for name in set().union(*fields)
         }
-        parts = np.full(len(fields), checksum(part))
-        pieces.append(Facts(**dict(zip(_NUMBERS, columns, strict=True)), part=parts, values=named))
+        parts, never = np.full(len(fields), checksum(part)), np.full(len(fields), EVER)
+        by_name = dict(zip(_NUMBERS, columns, strict=True))
+        pieces.append(Facts(**by_name, part=parts, withdrawn_at=never, values=named))
     return pieces

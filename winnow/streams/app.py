@@ -49,7 +49,9 @@ class _QuickConsumer(Consumer):  # type: ignore[misc]
         return delivery.result()
 
 
-def faust_app(kafka: Kafka, folder: str, resume_at: Callable[[], Awaitable[Positions]]) -> Any:
+def faust_app(
+    kafka: Kafka, group: str, folder: str, resume_at: Callable[[], Awaitable[Positions]]
+) -> Any:
     """An app that takes raw bytes, and reads the input topics from where the store says."""
 
     class ResumingConsumer(_QuickConsumer):
@@ -63,7 +65,7 @@ def faust_app(kafka: Kafka, folder: str, resume_at: Callable[[], Awaitable[Posit
             return {**committed, **ours}
 
     app = faust.App(
-        kafka.group,
+        group,
         broker=[f"kafka://{server.strip()}" for server in kafka.bootstrap.split(",")],
         broker_credentials=_credentials(kafka),
         datadir=folder,
@@ -79,6 +81,8 @@ def faust_app(kafka: Kafka, folder: str, resume_at: Callable[[], Awaitable[Posit
         broker_heartbeat_interval=1,
         broker_request_timeout=30,
         broker_rebalance_timeout=25,
+        # A new partition is found this soon, and the group then shares it out.
+        consumer_metadata_max_age_ms=2000,
         producer_request_timeout=30,
         producer_max_request_size=LARGEST_RECORD_BYTES,
     )

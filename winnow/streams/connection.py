@@ -79,7 +79,8 @@ def reaching(kafka: Kafka) -> Iterator[None]:
     except errors.KafkaError as error:
         raise ServerAway(
             f"Kafka at {kafka.bootstrap} failed: {error}. Is it running? "
-            "Check kafka.bootstrap, and whether it wants kafka.tls or kafka.username."
+            "Check kafka.bootstrap, and whether it wants kafka.tls or kafka.username.",
+            "kafka",
         ) from None
 
 

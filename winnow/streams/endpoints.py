@@ -1,10 +1,10 @@
 """/metrics, /healthz and /readyz, on a thread that the event loop cannot block."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from threading import Thread
-from typing import Any
+from typing import Any, NamedTuple
 from wsgiref.simple_server import WSGIRequestHandler, make_server
 
 from prometheus_client import CollectorRegistry, make_wsgi_app
@@ -15,6 +15,13 @@ from winnow.schemas.errors import UserError
 log = logging.getLogger(__name__)
 
 
+class Verdict(NamedTuple):
+    """A check's answer, a line for each. It is 503 where there are problems, and else 200."""
+
+    problems: Sequence[str]
+    remarks: Sequence[str] = ()
+
+
 class _Quiet(WSGIRequestHandler):
     def log_message(self, format: str, *args: Any) -> None:
         pass
@@ -22,9 +29,9 @@ class _Quiet(WSGIRequestHandler):
 
 @contextmanager
 def serving(
-    listen: str, registry: CollectorRegistry, checks: Mapping[str, Callable[[], str | None]]
+    listen: str, registry: CollectorRegistry, checks: Mapping[str, Callable[[], Verdict]]
 ) -> Iterator[None]:
-    """Serve until the block ends. Each check's path answers 503 with its problem, or 200."""
+    """Serve until the block ends. Each check has a path."""
     metrics = make_wsgi_app(registry)
 
     def answer(request: dict[str, Any], respond: Any) -> Iterable[bytes]:
@@ -33,11 +40,11 @@ def serving(
             return metrics(request, respond)
         if path not in checks:
             status, text = "404 Not Found", "not found"
-        elif problem := checks[path]():
-            status, text = "503 Service Unavailable", problem
         else:
-            status, text = "200 OK", "ok"
-        respond(status, [("Content-Type", "text/plain")])
+            problems, remarks = checks[path]()
+            status = "503 Service Unavailable" if problems else "200 OK"
+            text = "\n".join([*(problems or ["ok"]), *remarks])
+        respond(status, [("Content-Type", "text/plain; charset=utf-8")])
         return [f"{text}\n".encode()]
 
     host, _, port = listen.rpartition(":")

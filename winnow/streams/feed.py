@@ -1,5 +1,6 @@
 """Publish facts to the input topics."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import closing
@@ -18,26 +19,39 @@ _ARRAY_BYTES = 64_000
 def publish(kafka: Kafka, facts: Iterable[Fact | RefusedReading]) -> int:
     """Send each stream's facts in order, as arrays, and return how many Kafka acknowledged.
 
-    A refused reading is sent too, uncounted, so that a worker marks it as replay does.
+    A refused reading is sent too, uncounted, so that a worker marks it as replay does. A fact that
+    was sent before keeps that time as its stamp, so that it overrides nothing that came since.
     """
     with closing(Admin(kafka)) as admin:
         admin.ensure_topics()
     waiting: dict[Stream, bytearray] = defaultdict(bytearray)
-    receipts, count = [], 0
+    stamps: dict[Stream, int] = {}
+    receipts, count, now = [], 0, int(time.time())
     with reaching(kafka), closing(writer(kafka)) as producer:
 
         def send(stream: Stream) -> None:
             array = b"[" + waiting.pop(stream)[1:] + b"]"
-            receipts.append(producer.send(kafka.topic(stream.topic), array, stream.name.encode()))
+            topic, key = kafka.topic(stream.topic), stream.name.encode()
+            receipts.append(producer.send(topic, array, key, timestamp_ms=stamps[stream] or None))
             # The producer's buffer has no limit of its own.
             if len(receipts) > 256:
                 receipts.pop(0).get()
 
         for fact in facts:
             if isinstance(fact, RefusedReading):
-                stream, message = fact.mark.stream, refused_message(fact)
+                stream, message, sent_ms = fact.mark.stream, refused_message(fact), 0
             else:
-                stream, message, count = fact.stream, as_message(fact), count + 1
+                if fact.issued_at > now and not fact.withdraws:  # It is in hand before its time.
+                    fact = fact._replace(issued_at=now, available_at=now)
+                stream, message, sent_ms, count = (
+                    fact.stream,
+                    as_message(fact),
+                    fact.sent_ms,
+                    count + 1,
+                )
+            if stream in waiting and stamps[stream] != sent_ms:
+                send(stream)
+            stamps[stream] = sent_ms
             waiting[stream] += b"," + to_json(message)
             if len(waiting[stream]) >= _ARRAY_BYTES:
                 send(stream)

@@ -1,4 +1,4 @@
-"""What Prometheus is told of the shared store. Every worker shows the same."""
+"""What Prometheus is told at each scrape: a worker's troubles, and the shared store."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -14,10 +14,19 @@ from winnow.steps.totals import recent_totals
 from winnow.store.clock import current_time
 from winnow.store.database import DATABASE_AWAY
 from winnow.store.store import Store
+from winnow.streams import troubles
 from winnow.streams.progress import IngestProgress
 from winnow.timeline.quality import FAULTS
 
 Rows = Iterable[tuple[*tuple[str, ...], float]]
+
+
+class TroubleGauge(Collector):
+    """What is wrong in this worker."""
+
+    def collect(self) -> Iterator[Metric]:
+        rows = [(*trouble, 1) for trouble in troubles.current()]
+        yield _gauge("trouble", "1 for each thing that is wrong.", "code topic cause", rows)
 
 
 class StoreGauges(Collector):
@@ -33,6 +42,8 @@ class StoreGauges(Collector):
         yield _gauge("consumer_lag_records", "Records not yet stored.", "topic partition", rows)
         lost = sum(expired.values())
         yield CounterMetricFamily("winnow_expired_records", "Records deleted unread.", lost)
+        if any(trouble.code == "database" for trouble in troubles.current()):
+            return  # To wait for it would cost the whole scrape, and so the word of what is wrong.
         try:
             yield from [*self._ages(), *self._health(), *self._scores()]
         except DATABASE_AWAY:

@@ -5,6 +5,7 @@ from contextlib import closing
 from uuid import uuid4
 
 from winnow.schemas.settings import Kafka
+from winnow.store.messages import FORECAST_TOPICS
 from winnow.store.store import Store
 from winnow.streams.connection import reaching, writer
 
@@ -14,7 +15,7 @@ RELAY_LEASE_SECONDS = 10
 
 
 def deliver(kafka: Kafka, store: Store, message_id: str) -> None:
-    """Return once Kafka has all that was stored with this message, by a worker's hand or ours."""
+    """Return once Kafka has this forecast and its bids, by a worker's hand or ours."""
     name = uuid4().hex
     store.cursors.begin([RELAY], 1)
     turn = store.cursors.read([RELAY])[RELAY]
@@ -24,7 +25,7 @@ def deliver(kafka: Kafka, store: Store, message_id: str) -> None:
                 if not store.cursors.lease(turn, name, int(time.time()), RELAY_LEASE_SECONDS):
                     time.sleep(0.1)
                     continue
-                batch = store.messages.unsent()
+                batch = store.messages.unsent(topics=FORECAST_TOPICS)
                 receipts = [
                     producer.send(
                         kafka.topic(m.topic), m.body.encode(), m.series and m.series.encode()

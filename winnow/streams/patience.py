@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import ParamSpec, TypeVar
 
-from winnow.schemas.errors import ServerAway
-from winnow.store.database import DATABASE_AWAY
+from winnow.schemas.errors import ServerAway, UserError
+from winnow.store.database import DATABASE_AWAY, cause_of
+from winnow.store.health import Trouble
+from winnow.streams import troubles
 
 log = logging.getLogger(__name__)
 P = ParamSpec("P")
@@ -19,14 +21,20 @@ _LONGEST_PAUSE_SECONDS = 2.0
 
 async def patiently(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Run blocking work in a thread, again and again while the database or broker is away."""
-    pause = 0.2
-    while True:
-        try:
-            return await asyncio.to_thread(work, *args, **kwargs)
-        except (*DATABASE_AWAY, ServerAway) as error:
-            log.warning("Trying again in %.1f s: %s", pause, str(error).splitlines()[0])
-        await asyncio.sleep(pause)
-        pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+    pause, this_call = 0.2, object()
+    try:
+        while True:
+            try:
+                return await asyncio.to_thread(work, *args, **kwargs)
+            except DATABASE_AWAY as error:
+                cause = f"The database failed: {cause_of(error)}."
+                troubles.report(this_call, Trouble("database", "", cause))
+            except ServerAway as away:
+                troubles.report(this_call, Trouble(away.server, "", str(away)))
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+    finally:
+        troubles.report(this_call)
 
 
 @contextmanager
@@ -34,6 +42,9 @@ def leaving_on_error() -> Iterator[None]:
     """Faust acknowledges an event even when its agent raises, so leave before it can commit."""
     try:
         yield
+    except UserError as mistake:
+        log.error("%s", mistake)
+        os._exit(2)
     except Exception:
         log.exception("Stopping on an unexpected error. Nothing is lost: start the worker again.")
         os._exit(70)

@@ -3,8 +3,10 @@
 import logging
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from threading import Lock
 
+from winnow.schemas.errors import UserError
 from winnow.store.offsets import Positions
 from winnow.store.store import Store
 from winnow.streams.admin import Admin, Extents
@@ -21,11 +23,11 @@ class IngestProgress:
     def __init__(self, admin: Admin, store: Store, topics: Iterable[str]) -> None:
         self._admin, self._store, self._topics = admin, store, list(topics)
         self._lock = Lock()
-        self._goal: tuple[float, Positions] | None = None
+        self._goals: dict[str, tuple[float, Positions]] = {}
         self._probed: dict[tuple[tuple[str, int], int], float] = {}
         self._identities: dict[str, str] | None = None
-        self.through = 0.0
-        """Every record that was sent before this moment is in the store."""
+        self.through = dict.fromkeys(self._topics, 0.0)
+        """Every record that was sent to a topic before its moment is in the store."""
         self.lag: Positions = {}
         self.expired: Positions = {}
         """How many records of each partition Kafka deleted before they were stored."""
@@ -59,12 +61,13 @@ class IngestProgress:
         self._pass_markers(positions, ends, asked_at)
         self.lag = {partition: end - positions[partition] for partition, end in ends.items()}
         self.checked_at = asked_at
-        for goal in (self._goal, (asked_at, ends)):
-            self._goal = goal
-            if goal is not None:
+        for topic in self._topics:
+            newest = asked_at, {place: end for place, end in ends.items() if place[0] == topic}
+            for goal in (self._goals.pop(topic, newest), newest):
                 if not _reached(positions, goal[1], ends):
+                    self._goals[topic] = goal
                     break
-                self.through, self._goal = goal[0], None
+                self.through[topic] = goal[0]
         return positions
 
     def _check(self, stored: Positions, extents: Extents) -> None:
@@ -73,7 +76,7 @@ class IngestProgress:
                 self._store.offsets.forget(*partition)
                 del stored[partition]
             elif (lost := extents.firsts.get(partition, 0) - at) > 0:
-                self._store.ingest([], reached={partition: at + lost})
+                self._store.ingest([], (), {partition: at + lost}, extents.identities)
                 self.expired[partition] = self.expired.get(partition, 0) + lost
                 log.error("Kafka deleted %d records of %s, partition %d, unread.", lost, *partition)
 
@@ -85,9 +88,10 @@ class IngestProgress:
             near = ends[partition] - at <= _FEW_MARKERS
             if now - since > (_STALLED_SECONDS if near else _STALLED_FAR_SECONDS):
                 probed[partition, at] = now
-                if self._admin.holds_records(partition, at, ends[partition]):
-                    return  # Ingest is only slow, and more probes would slow it further.
-                self._store.ingest([], reached={partition: ends[partition]})
+                with suppress(UserError):  # The topic may just have been denied or deleted.
+                    if self._admin.holds_records(partition, at, ends[partition]):
+                        return  # Ingest is only slow, and more probes would slow it further.
+                    self._store.ingest([], (), {partition: ends[partition]}, self._identities)
 
 
 def _reached(positions: Positions, goal: Positions, ends: Positions | None = None) -> bool:

@@ -1,28 +1,35 @@
-"""Publish the outbox, at least once."""
+"""Publish the outbox, at least once. Each topic goes apart, so that none holds up another."""
 
 import asyncio
 import logging
 import time
 from typing import Any
 
+from aiokafka.errors import MessageSizeTooLargeError, RecordListTooLargeError
+
+from winnow.schemas.outputs import OUTPUTS, DeadLetter
 from winnow.schemas.settings import Kafka
 from winnow.store.cursors import Cursor
+from winnow.store.health import Trouble
 from winnow.store.messages import Outgoing
 from winnow.store.store import Store
+from winnow.streams import troubles
 from winnow.streams.app import KAFKA_AWAY
 from winnow.streams.metrics import Metrics
 from winnow.streams.outbox import RELAY, RELAY_LEASE_SECONDS
-from winnow.streams.patience import patiently
+from winnow.streams.patience import leaving_on_error, patiently
 
 log = logging.getLogger(__name__)
 
 _TURN = Cursor(RELAY, 0, 0, None, {})
-_POLL_SECONDS = 0.05
+_POLL_SECONDS, _STUCK_SECONDS = 0.05, 10
+_FITS_ANY_TOPIC = 100_000
+"""Characters of `raw`. Kafka's default limit is 1 MB, and JSON may spell one in six bytes."""
 
 
-async def send_all(app: Any, records: list[tuple[str, str | None, str]]) -> list[bool]:
-    """Send (topic, key, value) in order, and say which ones Kafka has acknowledged."""
-    receipts = []
+async def send_all(app: Any, records: list[tuple[str, str | None, str]]) -> list[Exception | None]:
+    """Send (topic, key, value) in order. Gives each one's failure, or None where Kafka has it."""
+    receipts, results = [], list[Exception | None]()
     try:
         for topic, key, value in records:
             encoded = None if key is None else key.encode()
@@ -30,34 +37,80 @@ async def send_all(app: Any, records: list[tuple[str, str | None, str]]) -> list
                 await app.producer.send(topic, encoded, value.encode(), None, None, None)
             )
     except KAFKA_AWAY as error:
-        log.warning("Kafka took no more messages: %r", error)
+        results = [error] * (len(records) - len(receipts))
     # `send` only queues. It is the future that it returns which waits for the broker.
-    results = await asyncio.gather(*receipts, return_exceptions=True)
-    failures = [result for result in results if isinstance(result, BaseException)]
-    if failures:
-        log.warning("Kafka refused %d messages: %r", len(failures), failures[0])
-    acknowledged = [not isinstance(result, BaseException) for result in results]
-    return acknowledged + [False] * (len(records) - len(results))
+    answers = await asyncio.gather(*receipts, return_exceptions=True)
+    return [answer if isinstance(answer, Exception) else None for answer in answers] + results
 
 
-async def relay(app: Any, store: Store, kafka: Kafka, metrics: Metrics, worker: str) -> None:
-    """One worker at a time holds the relay, so that messages keep their order."""
-    await patiently(store.cursors.begin, [_TURN.task], 1)
-    renew_at = 0.0
-    while True:
-        batch: list[Outgoing] = await patiently(store.messages.unsent)
-        if batch and (now := time.time()) >= renew_at:
-            if await patiently(store.cursors.lease, _TURN, worker, int(now), RELAY_LEASE_SECONDS):
-                renew_at = now + RELAY_LEASE_SECONDS / 3
+class Relay:
+    """One worker at a time holds it, so that each topic's messages keep their order."""
+
+    def __init__(self, app: Any, store: Store, kafka: Kafka, metrics: Metrics, worker: str) -> None:
+        self._app, self._store, self._kafka = app, store, kafka
+        self._metrics, self._worker = metrics, worker
+        self._sending: dict[str, asyncio.Task[None]] = {}
+        self._stuck_since: dict[str, float] = {}
+        self._refusals: dict[str, str] = {}
+
+    async def run(self) -> None:
+        """Until cancelled."""
+        await patiently(self._store.cursors.begin, [_TURN.task], 1)
+        lease, renew_at = self._store.cursors.lease, 0.0
+        try:
+            while True:
+                waiting = await patiently(self._store.messages.waiting_topics)
+                if waiting and (now := time.time()) >= renew_at:
+                    if await patiently(lease, _TURN, self._worker, int(now), RELAY_LEASE_SECONDS):
+                        renew_at = now + RELAY_LEASE_SECONDS / 3
+                    else:
+                        waiting = []
+                self._note_stuck(waiting)
+                for topic in waiting:
+                    if topic not in self._sending or self._sending[topic].done():
+                        self._sending[topic] = asyncio.create_task(self._send(topic))
+                await asyncio.sleep(_POLL_SECONDS)
+        finally:
+            for task in self._sending.values():
+                task.cancel()
+
+    async def _send(self, topic: str) -> None:
+        with leaving_on_error():
+            batch: list[Outgoing] = await patiently(self._store.messages.unsent, topics=[topic])
+            name = self._kafka.topic(topic)
+            failures = await send_all(self._app, [(name, m.series, m.body) for m in batch])
+            for number, message in enumerate(batch):
+                too_large = MessageSizeTooLargeError | RecordListTooLargeError
+                if isinstance(failures[number], too_large) and OUTPUTS[topic] is DeadLetter:
+                    short = [(name, message.series, _shortened(message.body))]
+                    failures[number] = (await send_all(self._app, short))[0]
+            sent = [
+                message for message, failure in zip(batch, failures, strict=True) if not failure
+            ]
+            await patiently(self._store.messages.mark_sent, sent)
+            self._metrics.published.labels(topic).inc(len(sent))
+            if failure := next(filter(None, failures), None):
+                self._refusals[topic] = repr(failure)[:200]
+                await asyncio.sleep(1)
             else:
-                batch = []
-        if not batch:
-            await asyncio.sleep(_POLL_SECONDS)
-            continue
-        results = await send_all(app, [(kafka.topic(m.topic), m.series, m.body) for m in batch])
-        sent = [message for message, done in zip(batch, results, strict=True) if done]
-        await patiently(store.messages.mark_sent, sent)
-        for message in sent:
-            metrics.published.labels(message.topic).inc()
-        if len(sent) < len(batch):
-            await asyncio.sleep(1)
+                self._stuck_since.pop(topic, None)
+                self._refusals.pop(topic, None)
+
+    def _note_stuck(self, waiting: list[str]) -> None:
+        now = time.monotonic()
+        self._stuck_since = {topic: self._stuck_since.get(topic, now) for topic in waiting}
+        stuck = [
+            Trouble("outbox_stuck", name, f"Messages wait for {name}: {why}.")
+            for topic, since in self._stuck_since.items()
+            if now > since + _STUCK_SECONDS
+            for name, why in [(self._kafka.topic(topic), self._refusals.get(topic, "no answer"))]
+        ]
+        troubles.report(self, *stuck)
+
+
+def _shortened(body: str) -> str:
+    """A dead letter for a topic that takes less than winnow asked for. The store keeps it whole."""
+    letter = DeadLetter.model_validate_json(body)
+    raw, reason = (letter.raw or "")[:_FITS_ANY_TOPIC], f"{letter.reason} (raw is cut short)"
+    changes = {"raw": raw, "reason": reason, "value_base64": None, "key_base64": None}
+    return letter.model_copy(update=changes).sealed().model_dump_json()

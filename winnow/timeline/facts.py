@@ -13,6 +13,11 @@ from winnow.schemas.outputs import DeadLetter
 from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.timeline.track import Track
 
+ITEMS_BITS = 22
+"""A fact's `position` is its record's offset, and in these lowest bits its place in the array."""
+WITHDRAWN_UNTIL = "\0until"
+"""The one value of a withdrawal. No message can give a value this name."""
+
 
 class Stream(NamedTuple):
     """The facts of one series or source on one topic."""
@@ -32,6 +37,17 @@ class Fact(NamedTuple):
     part: str = ""
     sent_ms: int = 0
     position: int = 0
+    backfill: bool = False
+    """Whether it is about so long ago that the models must be trained again."""
+    latest_until: int = 0
+    """For a monthly or rarer figure that was backdated, when the following one is due."""
+    repeated_ms: int = 0
+    """For a stored one, when it was last sent again."""
+
+    @property
+    def withdraws(self) -> bool:
+        """Whether it takes back the facts from its time up to its one value."""
+        return WITHDRAWN_UNTIL in self.values
 
 
 class RefusedReading(DeadLetter):
@@ -46,7 +62,7 @@ def checksum(*names: str) -> int:
     return crc32("\0".join(sorted(names)).encode())
 
 
-_COLUMNS = ("time", "available_at", "sent_ms", "position", "issued_at", "part")
+_COLUMNS = ("time", "available_at", "sent_ms", "position", "issued_at", "part", "withdrawn_at")
 
 
 @dataclass(frozen=True)
@@ -59,6 +75,7 @@ class Facts:
     position: Ints
     issued_at: Ints
     part: Ints
+    withdrawn_at: Ints
     values: dict[str, Floats]
 
     @classmethod
@@ -102,8 +119,8 @@ class Facts:
         return self.take(slice(*np.searchsorted(self.time, [first, end])))
 
     def known_at(self, as_of: int) -> "Facts":
-        """What had been said by then. Even the name of a later field is not known."""
-        known = self.take(self.available_at <= as_of)
+        """What had been said by then, and not taken back. Even a later field's name is unknown."""
+        known = self.take((self.available_at <= as_of) & (as_of < self.withdrawn_at))
         named = {name: values for name, values in known.values.items() if np.isfinite(values).any()}
         return replace(known, values=named)
 

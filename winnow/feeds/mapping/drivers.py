@@ -14,6 +14,7 @@ from winnow.feeds.local_clock import LocalClock, passes, steady_offset, wall_sec
 from winnow.feeds.mapping.figures import Figures
 from winnow.feeds.mapping.layouts import Getter, Layout, label
 from winnow.feeds.mapping.mapper import Mapper, in_range
+from winnow.feeds.name_limits import check_value_names
 from winnow.schemas.durations import DAY, HOUR, OnDay, parse_duration
 from winnow.schemas.mapping import Mapping
 from winnow.schemas.outputs import DeadLetter, moment
@@ -45,12 +46,15 @@ class DriverMapper(Mapper):
         self._source = self._name("source")
         columns = {name: layout.find(column) for name, column in mapping.values.items()}
         self._columns = list(columns.items()) or sorted(self._other_columns().items())
+        check_value_names(self._columns)
         self._figures = Figures(mapping, layout, [get for _, get in self._columns])
         self._issue_clock = LocalClock(in_order=False)
 
     def _take(self, row: Any, origin: Origin, clock: LocalClock) -> list[Fact | DeadLetter]:
         source = self._source(row)
         time, issued_at = self._instants(row, source, clock)
+        if origin.sent_ms and self._issued_at is None and self._horizon is None:
+            issued_at = min(issued_at, origin.sent_ms // 1000)  # It came before its rule says.
         read, values, found = self._figures.read, {}, False
         for name, get in self._columns or self._own_values(row):
             found |= (cell := get(row)) is not None
@@ -140,6 +144,7 @@ class DriverMapper(Mapper):
 
     def _own_values(self, item: dict[str, Any]) -> list[tuple[str, Getter]]:
         names = item["values"] if isinstance(item.get("values"), dict) else ()
+        check_value_names(names)
         return [(name, partial(_own_value, name)) for name in names]
 
 

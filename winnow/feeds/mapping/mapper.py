@@ -25,6 +25,7 @@ class Mapper(ABC):
         self._mapping, self._layout, self._intake = mapping, layout, intake
         self._zone = ZoneInfo(mapping.timezone) if mapping.timezone else None
         self._tests = [among(choices, layout.find(name)) for name, choices in mapping.where.items()]
+        self._tested = {name: layout.find(name) for name in mapping.where}
         self._available_at = self._times("available_at") if self._has("available_at") else None
         self._known_cell = self._getters("available_at")[0] if self._available_at else None
 
@@ -36,6 +37,10 @@ class Mapper(ABC):
             return self._take(row, origin, clock)
         except OverflowError:
             raise ValueError("a time or a number is out of range") from None
+
+    def lacking(self, item: Any) -> str | None:
+        """A field that `where` names, and that an object does not have."""
+        return next((name for name, get in self._tested.items() if get(item) is None), None)
 
     @abstractmethod
     def _take(self, row: Any, origin: Origin, clock: LocalClock) -> list[Fact | DeadLetter]: ...

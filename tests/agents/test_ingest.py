@@ -18,12 +18,19 @@ READINGS = sites.town(sites.hours("2021-01-01", 1))["load"][:3]
 
 
 def ingest(store, identity="first"):
-    place = {"topic": TOPIC, "partition": 0, "tp": (TOPIC, 0), "key": None, "timestamp": 0}
+    place = {
+        "topic": TOPIC,
+        "partition": 0,
+        "tp": (TOPIC, 0),
+        "key": None,
+        "headers": [],
+        "timestamp": 0,
+    }
     records = [
         SimpleNamespace(**place, offset=offset, value=json.dumps(reading).encode())
         for offset, reading in enumerate(READINGS)
     ]
-    agent = Ingest(Records(SETTINGS), store, Metrics(SETTINGS, []), {TOPIC: identity}, None)
+    agent = Ingest(Records(SETTINGS), store, Metrics(SETTINGS, []), {TOPIC: identity}, None, {})
     agent.store_records(records, sites.at("2021-01-01 05:00"))
     return agent
 

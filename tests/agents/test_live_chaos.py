@@ -188,7 +188,7 @@ def test_through_every_fault_no_fact_and_no_gate_is_lost(tmp_path, request):
             assert {m["id"] for m in forecasts} >= {
                 m.id for m in store.messages.every(Forecast) if m.issued_at.timestamp() < ended
             }
-            assert store.messages.count(OUTPUTS["dead-letters"]) == plant.bad
+            assert len({m.raw for m in store.messages.every(OUTPUTS["dead-letters"])}) == plant.bad
             assert "step_failed" not in {
                 alert.code for alert in store.messages.every(OUTPUTS["alerts"])
             }

@@ -26,6 +26,8 @@ def worker(tmp_path_factory, broker, postgres):
         "files": [{"path": "a.jsonl", "topic": "load"}],
     }
     with Worker(folder, broker.topics(), series, **tables) as worker:
+        send(worker.kafka, "load")
+        produce(worker.kafka, worker.topic("load"), reading("late", 28, 1), stamp_ms=now_ms(26))
         yield worker.start().wait_ready()
 
 
@@ -52,7 +54,6 @@ def test_every_codec_is_read_by_the_worker_and_by_tail(worker, codec):
 
 
 def test_a_correction_25_hours_later_wins_from_when_it_came(worker):
-    produce(worker.kafka, worker.topic("load"), reading("late", 28, 1), stamp_ms=now_ms(26.9))
     send(worker.kafka, "load", reading("late", 28, 2))
     worker.wait_values("load", "late", [2])
     track = worker.track("load", "late")
@@ -62,8 +63,9 @@ def test_a_correction_25_hours_later_wins_from_when_it_came(worker):
 def test_a_mended_file_wins_over_what_came_live(worker):
     send(worker.kafka, "load", reading("fed", 3, 1))
     worker.wait_values("load", "fed", [1])
-    worker.config.with_name("a.jsonl").write_text(json.dumps(reading("fed", 3, 2)))
-    winnow("feed", worker.config)
+    rows = [reading("fed", 3, 2), reading("fed", -8, 2)]
+    worker.config.with_name("a.jsonl").write_text(json.dumps(rows))
+    assert "start is later than" in winnow("feed", worker.config).stderr
     worker.wait_values("load", "fed", [2])
 
 

@@ -9,6 +9,7 @@ from tests.live import Service
 from winnow.models.wind.kind import Wind
 from winnow.models.wind.learners import Xgboost
 from winnow.steps.live import GRACE_SECONDS
+from winnow.steps.silence import silence
 
 
 @pytest.fixture
@@ -171,6 +172,25 @@ def test_silence_is_judged_by_the_feeds_own_cadence(tmp_path, sent_every, quiet_
         == [a["code"] for a in topics["alerts"]]
         == ["feed_silent"] * silent
     )
+
+
+def test_a_feed_that_comes_daily_and_two_days_behind_is_silent_only_when_it_stops(tmp_path):
+    service = Service(tmp_path, {"town": sites.TOWN}, "2021-01-20")
+    load, town = sites.town(sites.hours("2021-01-01", 30))["load"], service.settings.series["town"]
+    service.receive("load", load[: 24 * 17], "2021-01-20 08:00")
+    for day in range(21, 27):
+        service.receive("load", load[24 * (day - 4) : 24 * (day - 3)], f"2021-01-{day} 08:00")
+        assert silence(service.store, town, sites.at(f"2021-01-{day + 1} 07:59")) is None
+    assert "2021-01-26T08:00" in silence(service.store, town, sites.at("2021-01-27 16:00"))
+
+
+def test_a_markets_gate_does_not_wait_long_for_a_day_of_results(tmp_path):
+    spot = sites.MARKET | {"resolution": "15min", "published": "+5min", "models": ["naive"]}
+    service = Service(tmp_path, {"spot": spot}, "2021-02-28 09:30")
+    times = pd.date_range("2021-02-28 10:00", "2021-03-01 08:00", freq="15min", tz="UTC")
+    for time, result in zip(times, sites.spot_market(times)["market"], strict=True):
+        service.receive("market", result, str(time.tz_localize(None) + pd.Timedelta("20min")))
+    assert len(service.run("2021-03-01 09:00", GRACE_SECONDS + 1)) == 1
 
 
 def test_a_weather_run_brings_one_intraday_forecast_without_the_usual_pause(tmp_path):

@@ -217,4 +217,4 @@ def test_errors_that_drift_and_a_feed_that_stops_raise_alerts(tmp_path):
     ((day, state),) = alerts(topics, "error_drift")
     assert state == "firing"
     assert "04-23" <= day <= "05-01"
-    assert alerts(topics, "feed_silent") == [("05-05", "firing")]
+    assert alerts(topics, "feed_silent") == [("05-03", "firing")]

@@ -4,6 +4,7 @@ import json
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 from sqlalchemy import text
 
@@ -16,7 +17,9 @@ from winnow.schemas.settings import Settings
 from winnow.store.store import Store
 from winnow.timeline.facts import Fact, Stream
 
-SETTINGS = Settings(series={"farm": sites.FARM | {"parts": 2}, "region": sites.REGION})
+ROUNDS = {"kind": "auction", "timezone": "UTC", "published": "+2h"}
+SERIES = {"farm": sites.FARM | {"parts": 2}, "region": sites.REGION, "rounds": ROUNDS}
+SETTINGS = Settings(series=SERIES)
 FARM, WEATHER = Stream("generation", "farm"), Stream("weather", "farm")
 REGION = Stream("consumption", "region")
 NOON = at("2021-06-01 12:00")
@@ -41,7 +44,9 @@ class Topics:
     def decode(self, stream, message, sent, stamp_ms=None, read=None):
         self.offset += 1
         stamp_ms = 1000 * at(sent) + 1 if stamp_ms is None else stamp_ms
-        origin = origin_of("here", self.offset, stamp_ms, at(read or sent) + 0.5)
+        origin = origin_of(
+            "here", self.offset, stamp_ms, at(read or sent) + 0.5, 0 if read else at(sent) - 1
+        )
         return self.records.decode(f"winnow.{stream.topic}", json.dumps(message).encode(), origin)
 
     def send(self, *arguments, **options):
@@ -120,6 +125,7 @@ def test_a_new_column_for_old_runs_is_backdated(topics):
     [
         (["02"], "03-20", ["03-20"]),
         (["02"], "04-25", ["04-25"]),
+        (["01", "02"], "03-20", ["03-20"]),
         (["02", "03"], "04-25", ["03-01", "04-01"]),
     ],
 )
@@ -127,7 +133,7 @@ def test_the_next_figure_is_news_and_a_run_of_them_is_backfill(topics, months, s
     topics.send(REGION, [month("2020-12-01"), month("2021-01-01")], "2021-02-20")
     topics.send(REGION, [month(f"2021-{number}-01") for number in months], f"2021-{sent}")
     assert [when[:5] for _, when in topics.versions(REGION)[2:]] == known
-    assert topics.store.facts.revisions()[REGION].backfills == len(months)
+    assert topics.store.facts.revisions()[REGION].backfills == len(known)
 
 
 def test_a_history_that_comes_a_month_to_a_record_is_backfill(topics):
@@ -151,10 +157,52 @@ def test_a_stamp_that_cannot_be_the_time_of_sending_is_passed_over(
     assert topics.versions(stream) == [(10, "06-01T13:05")]
 
 
+@pytest.mark.parametrize("stamped", ["13:03", "13:00", "12:00:00.25"])
+def test_a_correction_with_a_slow_stamp_or_its_events_wins_from_when_it_came(topics, stamped):
+    topics.send(FARM, reading(10), "2021-06-01 13:05")
+    stamp_ms = int(1000 * pd.Timestamp(f"2021-06-01 {stamped}Z").timestamp())
+    topics.send(FARM, reading(12), "2021-06-01 13:08", stamp_ms)
+    assert topics.versions(FARM) == [(10, "06-01T13:05"), (12, "06-01T13:08")]
+
+
+@pytest.mark.parametrize(
+    ("second", "expected"),
+    [(reading(12), [(10, "06-01T13:00"), (12, "06-01T13:30")]), (reading(0, withdraw=True), [])],
+)
+def test_in_a_backlog_a_reading_with_its_events_stamp_overrides_nothing(topics, second, expected):
+    facts = topics.decode(FARM, reading(10), "2021-06-01 13:05", 1000 * NOON, "2021-06-01 14:00")
+    topics.store.ingest(
+        facts + topics.decode(FARM, second, "2021-06-01 13:30", read="2021-06-01 14:00")
+    )
+    assert topics.versions(FARM) == expected
+
+
+def test_a_history_with_a_mended_line_can_be_sent_again_and_a_first_value_brought_back(topics):
+    mended = [reading(10), reading(12), reading(13, available_at="2021-06-01T15:00Z")]
+    for day in (10, 11):
+        topics.send(FARM, mended, f"2021-06-{day}")
+    assert topics.store.facts.revisions()[FARM].batches == 1
+    topics.send(FARM, reading(12), "2021-06-20")
+    assert topics.versions(FARM) == [(12, "06-01T13:00"), (13, "06-01T15:00"), (12, "06-20T00:00")]
+
+
+def test_what_is_sent_again_after_its_withdrawal_stays_even_if_it_is_read_first(topics):
+    topics.send(FARM, reading(10), "2021-06-01 13:05")
+    topics.send(FARM, reading(10), "2021-06-03 10:01", read="2021-06-04")
+    topics.send(FARM, reading(0, withdraw=True), "2021-06-03 10:00", read="2021-06-04")
+    assert [value for value, _ in topics.versions(FARM)] == [10]
+
+
+def test_a_round_may_be_announced_whenever_its_result_is_published(topics):
+    announced = {"series": "rounds", "start": "2021-07-01T15:00Z", "offered": 5}
+    (fact,) = topics.decode(Stream("market", "rounds"), announced, "2021-06-20")
+    assert fact.available_at == at("2021-06-20")
+
+
 def test_a_slow_clock_loses_no_reading_and_makes_none_known_before_it_ends(topics):
     slow = 1000 * at("2021-06-01 05:05")
     for read in ("2021-06-01 13:05", "2021-06-09"):
-        (fact,) = topics.decode(FARM, reading(10), read, slow)
+        (fact,) = topics.decode(FARM, reading(10), read, slow, read)
         assert fact.available_at == at("2021-06-01 13:00")
 
 

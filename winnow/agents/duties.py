@@ -85,7 +85,10 @@ class Duties:
         self._scheduler = Scheduler(self.clock.due_steps)
         self._steps = Steps(store, self._scheduler, metrics)
         self._jobs = Jobs(store, self._steps, metrics, self._name)
-        self._ingest = Ingest(self._records, store, metrics, self._readable, self.clock.limit)
+        through = {} if span else self.progress.through  # A rehearsal believes old stamps.
+        self._ingest = Ingest(
+            self._records, store, metrics, self._readable, self.clock.limit, through
+        )
         self._app: Any = None
         self.started = False
         self.silent_feeds: list[str] = []
@@ -175,6 +178,8 @@ class Duties:
             await patiently(
                 lambda: store.health.beat(self._name, int(time.time()), troubles.current())
             )
+            if isinstance(self.clock, WallClock):
+                await patiently(self.progress.save)
             firing = await patiently(firing_alerts, store, self._tasks)
             self.silent_feeds = [
                 f"{name}: {codes['feed_silent']}"

@@ -17,6 +17,7 @@ from winnow.store.health import Trouble
 from winnow.store.offsets import Positions
 from winnow.store.store import Store
 from winnow.streams import troubles
+from winnow.streams.feed import RETAKEN
 from winnow.streams.metrics import Metrics
 from winnow.streams.patience import leaving_on_error, patiently
 from winnow.timeline.facts import Fact
@@ -31,6 +32,7 @@ class Ingest:
     """With `limit`, as on a simulated clock, records from those offsets on are left for later.
 
     `identities` are Kafka's ids of the topics, as they were when the worker began to read them.
+    A record that is not yet stored came after its topic's moment in `through`.
     """
 
     def __init__(
@@ -40,9 +42,10 @@ class Ingest:
         metrics: Metrics,
         identities: Mapping[str, str],
         limit: Positions | None,
+        through: Mapping[str, float],
     ) -> None:
         self._records, self._store, self._metrics = records, store, metrics
-        self._identities, self._limit = identities, limit
+        self._identities, self._limit, self._through = identities, limit, through
         self._waiting: dict[str, Any] = {}
         """For each topic whose registry is away, its first record that was passed over."""
         self.must_rewind = False
@@ -64,7 +67,10 @@ class Ingest:
         while True:
             await asyncio.sleep(1)
             for record in list(self._waiting.values()):
-                if await asyncio.to_thread(self._decode, record, time.time()) is not None:
+                if (
+                    await asyncio.to_thread(self._decode, record, _origin(record, time.time(), {}))
+                    is not None
+                ):
                     self.must_rewind = True
 
     def _wanted(self, record: Any) -> bool:
@@ -72,18 +78,18 @@ class Ingest:
 
     def store_records(self, records: Sequence[Any], now: float) -> None:
         """Each ends as facts or dead letters, or waits for its registry. They were read `now`."""
-        stored, decoded = self._store.offsets.read(), []
+        through, stored, decoded = dict(self._through), self._store.offsets.read(), []
         for record in records:
             # After a rebalance, another worker may have been quicker.
             if record.offset < stored.get(record.tp, 0) or record.topic in self._waiting:
                 continue
-            if (results := self._decode(record, now)) is not None:
+            if (results := self._decode(record, _origin(record, now, through))) is not None:
                 decoded.append((record, results))
         if decoded and self._failure(decoded):
             for record, results in decoded:
                 if error := self._failure([(record, results)]):
                     reason = f"{FAULT_OF_WINNOW}: {cause_of(error)}"
-                    origin = _origin(record, now)
+                    origin = _origin(record, now, through)
                     self._write(
                         [
                             (
@@ -93,12 +99,10 @@ class Ingest:
                         ]
                     )
 
-    def _decode(self, record: Any, now: float) -> list[Fact | DeadLetter] | None:
+    def _decode(self, record: Any, origin: Origin) -> list[Fact | DeadLetter] | None:
         """None while its registry is away."""
         try:
-            return self._records.decode(
-                record.topic, record.value, _origin(record, now), record.key
-            )
+            return self._records.decode(record.topic, record.value, origin, record.key)
         except RegistryAway as away:
             self._waiting[record.topic] = record
             troubles.report((self, record.topic), Trouble("registry", record.topic, str(away)))
@@ -128,9 +132,11 @@ class Ingest:
             self._metrics.dead_letters.labels(letter.topic).inc()
 
 
-def _origin(record: Any, now: float) -> Origin:
+def _origin(record: Any, now: float, through: Mapping[str, float]) -> Origin:
     where = f"{record.topic}, partition {record.partition}, offset {record.offset}"
-    return origin_of(where, record.offset, round(record.timestamp * 1000), now)
+    is_retaken = RETAKEN in dict(record.headers or ())
+    not_before = 0 if is_retaken else min(through.get(record.topic, 0), now)
+    return origin_of(where, record.offset, round(record.timestamp * 1000), now, not_before)
 
 
 def _bounded(records: Sequence[Any]) -> Iterator[Sequence[Any]]:

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import time
 from collections.abc import Iterator
 from itertools import islice
 
@@ -16,14 +17,14 @@ from winnow.timeline.facts import Fact, RefusedReading
 def feed_files(settings: Settings, show: bool) -> None:
     """Print or publish what the files say."""
     if show:
-        _print(_kept(settings))
+        _print(_kept(settings, 0))
         return
     from winnow.streams.feed import publish
 
-    # What is published cannot be taken back, so a mostly bad file must be found first.
-    for _ in read_files(settings):
+    # A mostly bad file must be found before any of it is published.
+    for _ in read_files(settings, now := int(time.time())):
         pass
-    print(f"Published {publish(settings.kafka, _kept(settings)):,} messages.")
+    print(f"Published {publish(settings.kafka, _kept(settings, now)):,} messages.")
 
 
 def _print(results: Iterator[Fact | RefusedReading]) -> None:
@@ -34,10 +35,10 @@ def _print(results: Iterator[Fact | RefusedReading]) -> None:
             sys.stdout.buffer.write(to_json(messages)[1:-1].replace(b'},{"s', b'}\n{"s') + b"\n")
 
 
-def _kept(settings: Settings) -> Iterator[Fact | RefusedReading]:
+def _kept(settings: Settings, now: int) -> Iterator[Fact | RefusedReading]:
     """Dead letters are listed at the end, so that a mostly bad file gives only its one message."""
     refusals = []
-    for result in read_files(settings):
+    for result in read_files(settings, now):
         if not isinstance(result, Fact):
             refusals.append(f"{result.where}: {result.reason}\n")
             if not isinstance(result, RefusedReading):

@@ -43,7 +43,7 @@ def withdraw_facts(
             f"The store has no such {topic} of {name}. Check the times, and their zone."
         )
     if not dry_run:
-        publish(settings.kafka, [fact])
+        publish(settings.kafka, [fact._replace(sent_ms=0)])
     print(f"{'Would withdraw' if dry_run else 'Withdrawn'}: {count:,}")
     if not dry_run:
         print("Forecasts that have gone out stay as they are. `winnow reissue` revises one.")

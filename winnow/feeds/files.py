@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from glob import glob
 from itertools import count
 from pathlib import Path
@@ -30,22 +31,33 @@ _JSON = (".jsonl", ".ndjson", ".json")
 _HOPELESS_ROWS = 20_000
 
 
-def read_files(settings: Settings) -> Results:
-    """What each row of each file says, in order. Raises UserError for a mostly bad file."""
+@dataclass
+class _Places:
+    """Numbers the rows of all the files, which are read at `now`."""
+
+    now: int = 0
+    positions: Iterator[int] = field(default_factory=count)
+
+
+def read_files(settings: Settings, now: int = 0) -> Results:
+    """What each row of each file says, in order. Raises UserError for a mostly bad file.
+
+    Given `now`, what cannot exist yet is refused, as a worker would refuse it.
+    """
     if not settings.files:
         raise UserError("The settings have no [[files]] to read. Add a table for each file.")
-    intake, positions = Intake(settings), count()
+    intake, places = Intake(settings), _Places(now)
     for feed in settings.files:
-        results = _read_feed(intake, feed, positions)
+        results = _read_feed(intake, feed, places)
         yield from by_month(results) if feed.year_to_date else results
 
 
-def _read_feed(intake: Intake, feed: FileFeed, positions: Iterator[int]) -> Results:
+def _read_feed(intake: Intake, feed: FileFeed, places: _Places) -> Results:
     for path in paths_of(feed):
         read = _read_json if path.suffix.lower() in _JSON else _read_rows
         taken, refused, first = 0, 0, None
         try:
-            for result in read(intake, feed, path, positions):
+            for result in read(intake, feed, path, places):
                 if isinstance(result, Fact):
                     taken += 1
                 else:
@@ -73,14 +85,15 @@ def paths_of(feed: FileFeed) -> list[Path]:
     return paths
 
 
-def _read_rows(intake: Intake, feed: FileFeed, path: Path, positions: Iterator[int]) -> Results:
+def _read_rows(intake: Intake, feed: FileFeed, path: Path, places: _Places) -> Results:
     wanted = feed.columns.get("start") or feed.columns.get("time") or ("start", "time")
     table = read_table(path, feed.sheet, feed.encoding, wanted)
     mapper, clock = mapper_for(feed, TableLayout(table), intake), LocalClock()
     place, width = f"{path.name}, {'line' if table.delimiter else 'row'} ", len(table.header)
+    now, positions = places.now, places.positions
     for number, cells in table.rows():
         origin = tuple.__new__(
-            Origin, (f"{place}{number}", next(positions) << ITEMS_BITS, 0, 0, True)
+            Origin, (f"{place}{number}", next(positions) << ITEMS_BITS, 0, now, 0, True)
         )
         try:
             results = mapper.take(
@@ -114,15 +127,15 @@ def _fitted(cells: list[str], table: Table) -> list[str]:
     return cells + [""] * (width - len(cells))
 
 
-def _read_json(intake: Intake, feed: FileFeed, path: Path, positions: Iterator[int]) -> Results:
+def _read_json(intake: Intake, feed: FileFeed, path: Path, places: _Places) -> Results:
     check_size(path)
     clock = LocalClock()
 
     def objects() -> Iterator[Any]:
-        return (item[0] for item in _items(feed, path, count()) if isinstance(item, tuple))
+        return (item[0] for item in _items(feed, path, _Places()) if isinstance(item, tuple))
 
     mapper = None if feed.plain else mapper_for(feed, ObjectLayout(objects), intake)
-    for found in _items(feed, path, positions):
+    for found in _items(feed, path, places):
         if isinstance(found, DeadLetter):
             yield found
         elif mapper is None:
@@ -138,7 +151,7 @@ def _read_json(intake: Intake, feed: FileFeed, path: Path, positions: Iterator[i
 
 
 def _items(
-    feed: FileFeed, path: Path, positions: Iterator[int]
+    feed: FileFeed, path: Path, places: _Places
 ) -> Iterator[tuple[Any, Origin] | DeadLetter]:
     with path.open("rb") as file:
         encoding = feed.encoding or json.detect_encoding(file.read(4))
@@ -147,6 +160,6 @@ def _items(
         if number == 1 and line.strip() == "[" and path.stat().st_size <= MESSAGE_BYTES:
             line += "".join(rest for _, rest in lines)  # One array, laid out for the eye.
         if text := line.strip():
-            origin = Origin(f"{path.name}, line {number}", next(positions))
+            origin = Origin(f"{path.name}, line {number}", next(places.positions), 0, places.now)
             items = items_of(feed.topic, text.encode(errors="surrogateescape"), origin)
             yield from [items] if isinstance(items, DeadLetter) else items

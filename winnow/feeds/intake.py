@@ -17,6 +17,7 @@ from winnow.feeds.known_times import (
     edge_of_notice,
     is_backfill,
     known_at,
+    likely_sent_ms,
     seconds,
     stated_time,
 )
@@ -160,18 +161,20 @@ class Intake:
         if part and known.series.parts is None:
             raise ValueError(f"it has a part, so set series.{name}.parts to their number")
         published, earliest, latest_until = known.publication(start) + delay, -EVER, 0
-        if published - delay > start:  # It is measured, and not agreed ahead.
+        # What is measured, and not agreed or announced ahead.
+        if published - delay > start and known.kind.field in values:
             check_exists("start", earliest := start, origin, ANY_TIME_ZONE)
         said = stated_time(stated, known.zone)
         available_at = known_at(published, origin, earliest, said)
         backfill = is_backfill(available_at, origin)
-        if backfill and said is None and (known.months or known.kind.instants):
+        if said is None and not delay and (known.months or known.kind.instants):
             latest_until = published + max(known.months * _MONTH, _BETWEEN_ROUNDS)
         if part:
             most = 2 * (known.series.parts or 0) + SPARE_PART_NAMES
             self.names.admit(known.stream, (part,), most, "parts")
         about = known.stream, start, available_at, values, 0, part
-        fact = _fact((*about, origin.sent_ms, origin.position, backfill, latest_until, 0))
+        sending = origin.sent_ms, origin.position, backfill, latest_until
+        fact = _fact((*about, *sending, likely_sent_ms(available_at, origin), False, 0))
         reason = known.kind.refusal(known.series, start, values.get(known.kind.field, 0), part)
         if reason is None:
             return fact
@@ -195,7 +198,14 @@ class Intake:
         values = limit | {"curtailment": float(message.reason == "curtailment")}
         about = Stream("availability", message.series), start, available_at, values, 0
         backfill = is_backfill(available_at, origin)
-        return Fact(*about, message.reason, origin.sent_ms, origin.position, backfill)
+        return Fact(
+            *about,
+            message.reason,
+            origin.sent_ms,
+            origin.position,
+            backfill,
+            renews=stated is None and not backfill,
+        )
 
     def _driver(self, topic: str, message: Driver, origin: Origin, delay: int) -> Fact:
         time, issued_at = seconds(message.time, None), seconds(message.issued_at, None)
@@ -223,7 +233,10 @@ class Intake:
         self.names.admit(stream := Stream(topic, source), values, VALUE_NAMES, "names of values")
         available_at = known_at(issued_at + delay, origin, issued_at, stated)
         about, backfill = (stream, time, available_at, values), is_backfill(available_at, origin)
-        return _fact((*about, issued_at, "", origin.sent_ms, origin.position, backfill, 0, 0))
+        sending = origin.sent_ms, origin.position, backfill, 0
+        return _fact(
+            (*about, issued_at, "", *sending, likely_sent_ms(available_at, origin), False, 0)
+        )
 
 
 def _unstated(fact: Fact) -> dict[str, Any]:

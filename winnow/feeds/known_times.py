@@ -45,12 +45,15 @@ def stated_time(available_at: datetime | None, zone: ZoneInfo | None) -> int | N
     return time
 
 
-def origin_of(where: str, offset: int, stamp_ms: int, now: float) -> Origin:
-    """A Kafka record that is read `now`. Its stamp is only a claim, and may be in any unit."""
-    received = Origin(where, offset, int(now * 1000), int(now), stamped=False)
-    if not YEAR_1971 <= stamp_ms // 1000 <= now + _SKEW:
-        return received
-    return Origin(where, offset, min(stamp_ms, received.sent_ms), int(now), stamp_ms <= now * 1000)
+def origin_of(where: str, offset: int, stamp_ms: int, now: float, not_before: float = 0) -> Origin:
+    """A Kafka record that is read `now`, and had not come by `not_before`.
+
+    Its stamp is only a claim. It may be in any unit, from a wrong clock, or its event's time.
+    """
+    origin = Origin(where, offset, min(stamp_ms, int(now * 1000)), int(now), int(not_before))
+    if max(YEAR_1971, not_before - MINUTE) <= stamp_ms // 1000 <= now + _SKEW:
+        return origin
+    return origin._replace(sent_ms=int(now * 1000), stamped=False)
 
 
 def unstamped(origin: Origin) -> Origin:
@@ -66,7 +69,8 @@ def check_exists(name: str, time: int, origin: Origin, slack: int = _SKEW) -> No
     """
     sent = origin.sent_ms // 1000
     now = origin.received or sent
-    if sent and time > (now + _SKEW if now - sent <= DAY else min(sent + slack, now + _SKEW)):
+    is_old = sent and now - sent > DAY
+    if now and time > (min(sent + slack, now + _SKEW) if is_old else now + _SKEW):
         raise ValueError(
             f"{name} is later than the message was sent. Check its time zone and clock"
         )
@@ -83,6 +87,8 @@ def known_at(
     if stated is not None:
         claimed = stated
     else:
+        if _is_undated(origin):  # Of the times at which it may have come, the usual one.
+            sent = max(published, origin.not_before)
         claimed = sent if sent and earliest <= sent <= published + DAY else published
     return max(earliest, min(claimed, origin.received or claimed))
 
@@ -90,3 +96,15 @@ def known_at(
 def is_backfill(available_at: int, origin: Origin) -> bool:
     """Whether a fact that claims to have been known then comes from Kafka over a day later."""
     return bool(origin.sent_ms) and available_at < (origin.received or origin.sent_ms // 1000) - DAY
+
+
+def likely_sent_ms(available_at: int, origin: Origin) -> int:
+    """When a first version was most likely sent, if neither stamp nor reading tells; else 0."""
+    if not _is_undated(origin):
+        return 0
+    return min(1000 * max(available_at, origin.not_before, 1), origin.sent_ms)
+
+
+def _is_undated(origin: Origin) -> bool:
+    """Whether it has no believable stamp, and waited for some time that is not known."""
+    return not origin.stamped and origin.received - origin.not_before > MINUTE

@@ -11,16 +11,18 @@ _REASON_CHARACTERS = 1000
 
 
 class Origin(NamedTuple):
-    """Where a message came from. Only a Kafka record has times."""
+    """Where a message came from. Only a Kafka record has a time of sending."""
 
     where: str
     position: int
     sent_ms: int = 0
     """Its stamp if that is believable, and else when it was read."""
     received: int = 0
-    """When it was read, in seconds."""
+    """When it was read, in seconds. 0 in a replay, where nothing lies in the future."""
+    not_before: int = 0
+    """When ingest had last caught up without it."""
     stamped: bool = True
-    """Whether `sent_ms` is its stamp, and so the same whenever it is read."""
+    """False where its stamp is not believable."""
 
 
 def dead_letter(
@@ -28,7 +30,7 @@ def dead_letter(
 ) -> DeadLetter:
     """A dead letter whose id is the same whenever one message is refused for one reason."""
     reason = reason[:_REASON_CHARACTERS].encode(errors="backslashreplace").decode()
-    sent_ms = origin.sent_ms * origin.stamped
+    sent_ms = origin.sent_ms
     if raw is not None and len(raw) > RAW_CHARACTERS:
         raw, reason = raw[:RAW_CHARACTERS], f"{reason} (raw is cut short)"
     return DeadLetter(

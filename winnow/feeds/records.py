@@ -88,7 +88,8 @@ class Records:
                 seconds, rest = divmod(origin.sent_ms, 1000)
                 # Some producers stamp a record with the time of its event, and not of its sending.
                 facts = (r.mark if isinstance(r, RefusedReading) else r for r in results)
-                if origin.received and not rest and any(_is_at(f, seconds) for f in facts):
+                is_believed = origin.received and origin.stamped
+                if is_believed and not rest and any(_is_at(f, seconds) for f in facts):
                     return self._read(topic, raw, unstamped(origin), parse)
                 return results
         except TooManyNames as error:

@@ -1,6 +1,7 @@
 """Decode dead letters again, under today's settings."""
 
 import json
+import time
 from base64 import b64decode
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -32,7 +33,7 @@ def retake(settings: Settings, letters: Iterable[DeadLetter]) -> Iterator[Fact |
         sent_ms = int(letter.issued_at.timestamp()) * 1000 if letter.issued_at else 0
         raw, origin = (
             None if letter.raw is None else letter.raw.encode(),
-            Origin(letter.where, 0, sent_ms),
+            Origin(letter.where, 0, sent_ms, int(time.time())),
         )
         results = records.decode_letter(topic, raw, origin)
         if letter.value_base64 and not any(isinstance(result, Fact) for result in results):

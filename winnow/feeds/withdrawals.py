@@ -1,6 +1,6 @@
 """Check a message that takes facts back."""
 
-from winnow.feeds.known_times import check_time, is_backfill, known_at, seconds, stated_time
+from winnow.feeds.known_times import check_time, is_backfill, seconds, stated_time
 from winnow.feeds.letters import Origin
 from winnow.feeds.roster import Roster
 from winnow.schemas.durations import EVER
@@ -36,10 +36,10 @@ def withdrawal(roster: Roster, topic: str, message: Withdrawal, origin: Origin) 
     first, end = (-EVER, EVER) if first is None else (first, first + 1 if end is None else end)
     if end <= first:
         raise ValueError("end should be after start")
-    if not origin.sent_ms and message.available_at is None:
-        raise ValueError("a withdrawal in a file needs available_at")
     stated = stated_time(message.available_at, zone)
-    came = known_at(origin.sent_ms // 1000, origin, stated=stated)
+    came = origin.sent_ms // 1000 or stated
+    if came is None:
+        raise ValueError("a withdrawal in a file needs available_at")
     about = Stream(topic, name), first, came, {WITHDRAWN_UNTIL: float(end)}, issued_at or 0
     backfill = is_backfill(issued_at or first, origin)
     return Fact(*about, message.part or "", origin.sent_ms, origin.position, backfill)

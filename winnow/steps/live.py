@@ -122,10 +122,14 @@ class LiveAgenda:
                 return Step(task, cursor.done, cursor, cursor.seen, int(now), revises=True)
             if wait.gate is None:  # Whatever news there is will be in that revision.
                 return None
-        if not _may_run(task, wait, now, through, untrained):
+        # Results that came long ago, while no worker ran, need no pause each.
+        planned = self._agenda.due[task.key] if task.phase is Phase.CORRECT else None
+        is_old_news = planned is not None and through >= planned + GRACE_SECONDS
+        if not (is_old_news or _may_run(task, wait, now, through, untrained)):
             return None
         due, behind = self._due(task, wait, int(now)), bool(wait.gate and through < wait.gate + 1)
-        if not behind and self._is_out_of_turn(task, due):
+        can_wait = wait.gate is None or now < wait.since + GRACE_SECONDS
+        if can_wait and self._is_out_of_turn(task, due):
             return None
         # A gate does not deal with the news that came after it.
         seen = self._mark(task) if due >= self._count(task.triggers).withdrawn_at else cursor.seen

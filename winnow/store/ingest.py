@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Row, bindparam, func, select, update
 from winnow.schemas.durations import DAY, EVER
 from winnow.store.database import upsert
 from winnow.store.tables import facts, streams
-from winnow.store.versions import is_next_figure, place
+from winnow.store.versions import TOGETHER_MS, is_next_figure, place
 from winnow.store.withdrawals import Withdrawal, add_withdrawal, read_withdrawals
 from winnow.timeline.facts import ITEMS_BITS, Fact, Stream, checksum
 
@@ -36,8 +36,7 @@ def add_facts(connection: Connection, batch: Sequence[Fact]) -> None:
     withdrawn = [
         fact
         for fact in batch
-        if fact.withdraws
-        and add_withdrawal(connection, states[fact.stream].id, Withdrawal.of(fact))
+        if fact.withdraws and _withdraw(connection, states[fact.stream], fact)
     ]
     # A file has no time of sending, so its lines keep their dates and the later one wins.
     new = [fact for fact in batch if not (fact.sent_ms or fact.withdraws)]
@@ -51,6 +50,16 @@ def add_facts(connection: Connection, batch: Sequence[Fact]) -> None:
         mark = "?" if connection.engine.name == "sqlite" else "%s"
         connection.exec_driver_sql(_insert(mark), rows)
     _count_revisions(connection, states, new, withdrawn)
+
+
+def _withdraw(connection: Connection, state: Row[Any], fact: Fact) -> bool:
+    """False for one that the store has already."""
+    taken = Withdrawal.of(fact)
+    # What was sent again after it stays, although another partition brought that first.
+    resent = update(facts).filter_by(stream=state.id).where(facts.c.repeated_ms > taken.sent_ms)
+    resent = resent.where(facts.c.time >= taken.first, facts.c.time < taken.end)
+    connection.execute(resent.values(sent_ms=facts.c.repeated_ms, revision=state.revision + 1))
+    return add_withdrawal(connection, state.id, taken)
 
 
 def _locked(connection: Connection, wanted: set[Stream]) -> _States:
@@ -78,16 +87,20 @@ def _news(
         for stream, state in states.items()
         if state.withdrawn_at or stream in just_withdrawn
     }
-    for fact in _with_next_figures(connection, states, sorted(sent, key=lambda f: f.sent_ms)):
+    sent = _last_of_each(states, sent)
+    latest = {_subject(f): f.available_at for f in sorted(sent, key=attrgetter("available_at"))}
+    for fact in _with_next_figures(connection, states, sent, held):
         versions = held[_subject(fact)]
         if not versions:
+            if fact.likely_sent_ms:  # Or it would override a correction that was read with it.
+                fact = fact._replace(sent_ms=fact.likely_sent_ms)
             versions.append(fact)
             yield fact
             continue
         for one in taken.get(fact.stream, ()):
             if not one.covers(fact, part := checksum(fact.part)):
                 versions = [version for version in versions if not one.covers(version, part)]
-        new, repeated = place(fact, versions)
+        new, repeated = place(fact, versions, fact.available_at < latest[_subject(fact)])
         held[_subject(fact)] += new
         yield from new
         if repeated is not None:
@@ -95,6 +108,15 @@ def _news(
             repeats.append({f"its_{name}": value for name, value in key} | {"again": fact.sent_ms})
     if repeats:
         connection.execute(_REPEAT, repeats)
+
+
+def _last_of_each(states: _States, sent: list[Fact]) -> list[Fact]:
+    """Of two lines of one history that have one date, only the later ever counts."""
+    if len(set(map(_subject, sent))) == len(sent):
+        return sent
+    in_order = sorted(sent, key=attrgetter("sent_ms", "position"))
+    last = {(_key(states, fact), fact.sent_ms // TOGETHER_MS): fact for fact in in_order}
+    return [fact for fact in sent if last[_key(states, fact), fact.sent_ms // TOGETHER_MS] is fact]
 
 
 def _versions(
@@ -117,13 +139,21 @@ def _versions(
     return held
 
 
-def _with_next_figures(connection: Connection, states: _States, sent: list[Fact]) -> Iterator[Fact]:
+def _with_next_figures(
+    connection: Connection, states: _States, sent: list[Fact], held: dict[_Subject, list[Fact]]
+) -> Iterator[Fact]:
     """A monthly figure that comes weeks late is known when it came, unless it is one of a run."""
 
     def record(fact: Fact) -> tuple[Stream, int, int]:
         return fact.stream, fact.sent_ms, fact.position >> ITEMS_BITS
 
-    in_record, newest = Counter(record(f) for f in sent if f.latest_until), dict[Stream, Fact]()
+    def is_new(fact: Fact) -> bool:
+        return not any(
+            fact.values.items() <= v.values.items() for v in held.get(_subject(fact), ())
+        )
+
+    in_record = Counter(record(fact) for fact in sent if fact.latest_until and is_new(fact))
+    newest: dict[Stream, Fact] = {}
     for stream in {stream for stream, _, _ in in_record}:
         query = select(facts.c.time, facts.c.sent_ms).filter_by(stream=states[stream].id)
         if row := connection.execute(query.order_by(facts.c.time.desc()).limit(1)).first():

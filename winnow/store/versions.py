@@ -21,16 +21,21 @@ class Placing(NamedTuple):
     """The version that it only repeats."""
 
 
-def place(fact: Fact, versions: list[Fact]) -> Placing:
-    """`versions` are about the same time, run and part, and may have been sent before or after."""
+def place(fact: Fact, versions: list[Fact], is_superseded: bool) -> Placing:
+    """`versions` are about the same time, run and part, and may have been sent before or after.
+
+    A fact `is_superseded` where it comes with a version that is dated later.
+    """
     versions = [v for v in versions if not v.values.keys().isdisjoint(fact.values)]
     earlier = sorted((v for v in versions if _order(v) <= _order(fact)), key=_precedence)
     settled = [v for v in earlier if _is_news(v) or _are_apart(v, fact)]
-    standing = [v for v in earlier if _is_news(v) or v.available_at <= fact.available_at] or settled
+    # A history that is sent again repeats, with each of its versions, what stood at that date.
+    later_too = [] if is_superseded else settled
+    standing = [
+        v for v in earlier if _is_news(v) or v.available_at <= fact.available_at or v in later_too
+    ] or settled
     said = {name: value for version in standing for name, value in version.values.items()}
-    # Of notices that overlap the newest holds, so one that is sent again is no mere repeat.
-    is_fresh_notice = fact.stream.topic == "availability" and not fact.backfill
-    if fact.values.items() <= said.items() and not is_fresh_notice:
+    if fact.values.items() <= said.items() and not fact.renews:
         return Placing([], standing[-1])
     if any(_differ(fact, version) for version in settled):
         fact = fact._replace(available_at=max(fact.sent_ms // 1000, earlier[-1].available_at))
@@ -50,7 +55,7 @@ def is_next_figure(fact: Fact, newest: Fact) -> bool:
     `newest` is its stream's fact about the latest time.
     """
     is_latest = fact.sent_ms // 1000 < fact.latest_until
-    return fact.time >= newest.time and (is_latest or _are_apart(newest, fact))
+    return fact.backfill and fact.time >= newest.time and (is_latest or _are_apart(newest, fact))
 
 
 def _is_news(fact: Fact) -> bool:

@@ -1,6 +1,5 @@
 """Publish facts to the input topics."""
 
-import time
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import closing
@@ -13,6 +12,8 @@ from winnow.streams.admin import Admin
 from winnow.streams.connection import reaching, writer
 from winnow.timeline.facts import Fact, RefusedReading, Stream
 
+RETAKEN = "winnow-retaken"
+"""The header of a record whose old stamp is true."""
 _ARRAY_BYTES = 64_000
 
 
@@ -26,13 +27,14 @@ def publish(kafka: Kafka, facts: Iterable[Fact | RefusedReading]) -> int:
         admin.ensure_topics()
     waiting: dict[Stream, bytearray] = defaultdict(bytearray)
     stamps: dict[Stream, int] = {}
-    receipts, count, now = [], 0, int(time.time())
+    receipts, count = [], 0
     with reaching(kafka), closing(writer(kafka)) as producer:
 
         def send(stream: Stream) -> None:
             array = b"[" + waiting.pop(stream)[1:] + b"]"
             topic, key = kafka.topic(stream.topic), stream.name.encode()
-            receipts.append(producer.send(topic, array, key, timestamp_ms=stamps[stream] or None))
+            again = {"timestamp_ms": stamps[stream], "headers": [(RETAKEN, b"")]}
+            receipts.append(producer.send(topic, array, key, **(again if stamps[stream] else {})))
             # The producer's buffer has no limit of its own.
             if len(receipts) > 256:
                 receipts.pop(0).get()
@@ -41,14 +43,10 @@ def publish(kafka: Kafka, facts: Iterable[Fact | RefusedReading]) -> int:
             if isinstance(fact, RefusedReading):
                 stream, message, sent_ms = fact.mark.stream, refused_message(fact), 0
             else:
-                if fact.issued_at > now and not fact.withdraws:  # It is in hand before its time.
-                    fact = fact._replace(issued_at=now, available_at=now)
-                stream, message, sent_ms, count = (
-                    fact.stream,
-                    as_message(fact),
-                    fact.sent_ms,
-                    count + 1,
-                )
+                stream, message, sent_ms = fact.stream, as_message(fact), fact.sent_ms
+                count += 1
+                if fact.latest_until:  # Only the worker can tell whether it is news or history.
+                    del message["available_at"]
             if stream in waiting and stamps[stream] != sent_ms:
                 send(stream)
             stamps[stream] = sent_ms

@@ -7,12 +7,14 @@ from contextlib import suppress
 from threading import Lock
 
 from winnow.schemas.errors import UserError
+from winnow.store.documents import Document, put_document
 from winnow.store.offsets import Positions
 from winnow.store.store import Store
 from winnow.streams.admin import Admin, Extents
 
 log = logging.getLogger(__name__)
 
+_THROUGH = "ingest/through"
 _FEW_MARKERS = 64
 _STALLED_SECONDS, _STALLED_FAR_SECONDS = 1.0, 10.0
 
@@ -26,7 +28,8 @@ class IngestProgress:
         self._goals: dict[str, tuple[float, Positions]] = {}
         self._probed: dict[tuple[tuple[str, int], int], float] = {}
         self._identities: dict[str, str] | None = None
-        self.through = dict.fromkeys(self._topics, 0.0)
+        saved = store.documents.header(_THROUGH)
+        self.through: dict[str, float] = {topic: saved.get(topic, 0.0) for topic in self._topics}
         """Every record that was sent to a topic before its moment is in the store."""
         self.lag: Positions = {}
         self.expired: Positions = {}
@@ -49,6 +52,11 @@ class IngestProgress:
         return {
             p: max(first, stored.get(p, 0)) for p, first in extents.firsts.items()
         }, extents.ends
+
+    def save(self) -> None:
+        """Keep `through` for the next start."""
+        with self._store.engine.begin() as connection:
+            put_document(connection, _THROUGH, Document(dict(self.through), {}).packed(), None)
 
     def reached(self, goal: Positions) -> bool:
         """Whether ingest has come this far."""

@@ -40,7 +40,11 @@ class Fact(NamedTuple):
     backfill: bool = False
     """Whether it is about so long ago that the models must be trained again."""
     latest_until: int = 0
-    """For a monthly or rarer figure that was backdated, when the following one is due."""
+    """For a monthly or rarer figure that is dated by rule, when the following one is due."""
+    likely_sent_ms: int = 0
+    """Where `sent_ms` is only when it was read, when it was sent if it is a first version."""
+    renews: bool = False
+    """Whether it counts even if it is a repeat. Of notices that overlap, the newest holds."""
     repeated_ms: int = 0
     """For a stored one, when it was last sent again."""
 

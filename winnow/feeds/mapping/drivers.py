@@ -53,8 +53,9 @@ class DriverMapper(Mapper):
     def _take(self, row: Any, origin: Origin, clock: LocalClock) -> list[Fact | DeadLetter]:
         source = self._source(row)
         time, issued_at = self._instants(row, source, clock)
-        if origin.sent_ms and self._issued_at is None and self._horizon is None:
-            issued_at = min(issued_at, origin.sent_ms // 1000)  # It came before its rule says.
+        in_hand = origin.sent_ms // 1000 or origin.received
+        if in_hand and self._issued_at is None and self._horizon is None:
+            issued_at = min(issued_at, in_hand)  # It came before its rule says.
         read, values, found = self._figures.read, {}, False
         for name, get in self._columns or self._own_values(row):
             found |= (cell := get(row)) is not None

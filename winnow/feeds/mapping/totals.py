@@ -18,6 +18,7 @@ def by_month(results: Iterable[Fact | DeadLetter]) -> Iterator[Fact | DeadLetter
         if isinstance(result, DeadLetter):
             yield result
         else:
+            result = result._replace(latest_until=0)  # A month's date may be another month's.
             middle = moment(result.time + 15 * DAY)
             totals.setdefault((result.stream, middle.year, middle.month), []).append(result)
     for (stream, year, month), versions in sorted(totals.items()):

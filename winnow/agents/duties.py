@@ -11,18 +11,17 @@ from uuid import uuid4
 from winnow.agents.clocks import SimulatedClock, WallClock
 from winnow.agents.ingest import Ingest
 from winnow.agents.jobs import Jobs
+from winnow.agents.lookout import Lookout
 from winnow.agents.scheduler import Scheduler
 from winnow.agents.steps import Steps
-from winnow.config.routes import topics_of
 from winnow.feeds.records import Records
 from winnow.schemas.roles import Role
 from winnow.schemas.settings import Settings
-from winnow.steps.alerts import TOPICS_TASK, alert_on_topics, firing_alerts
+from winnow.steps.alerts import TOPICS_TASK
 from winnow.steps.tasks import Step, Task
 from winnow.store.housekeeping import tidy
 from winnow.store.offsets import Positions
 from winnow.store.store import Store
-from winnow.streams import troubles
 from winnow.streams.admin import STEPS_TOPIC, Admin
 from winnow.streams.app import faust_app
 from winnow.streams.gauges import StoreGauges
@@ -37,7 +36,7 @@ log = logging.getLogger(__name__)
 
 _TIDY_EVERY_SECONDS = 3600
 _STOP_SECONDS = 10
-_LOOK_EVERY_SECONDS = 2
+_SAVE_EVERY_SECONDS = 5
 
 
 class Duties:
@@ -80,7 +79,6 @@ class Duties:
             self.progress.positions()
             store.cursors.begin([TOPICS_TASK], self.clock.now)
             undo.pop_all()
-        troubles.report(self._watch, *self._watch.troubles)
         metrics.registry.register(StoreGauges(store, tasks, self.progress))
         self._scheduler = Scheduler(self.clock.due_steps)
         self._steps = Steps(store, self._scheduler, metrics)
@@ -91,7 +89,7 @@ class Duties:
         )
         self._app: Any = None
         self.started = False
-        self.silent_feeds: list[str] = []
+        self.lookout = Lookout(store, settings, tasks)
 
     @property
     def broken(self) -> bool:
@@ -101,8 +99,13 @@ class Duties:
 
     async def work(self, folder: str) -> None:
         """Until cancelled. `folder` is for Faust's files."""
-        watching = self._follow_ingest(), self._follow_topics(), self._tell_health()
-        await asyncio.gather(self._serve(folder), *watching)
+        await asyncio.gather(
+            self.lookout.follow_topics(self._watch, lambda: self.clock.now),
+            self.lookout.tell_health(self._name),
+            self._follow_ingest(),
+            self._save_progress(),
+            self._serve(folder),
+        )
 
     async def stop(self) -> None:
         """All that matters is in the store. This only lets the others take over without waiting."""
@@ -153,47 +156,14 @@ class Duties:
             await patiently(self.progress.refresh)
             await asyncio.sleep(0.2)
 
-    async def _follow_topics(self) -> None:
-        while True:
-            if self._role.streams:
-                await patiently(
-                    alert_on_topics, self._store, self.clock.now, self._topic_problems()
-                )
-            await asyncio.sleep(_LOOK_EVERY_SECONDS)
-            await patiently(self._watch.look)
-            troubles.report(self._watch, *self._watch.troubles)
-
-    def _topic_problems(self) -> dict[tuple[str, str], str]:
-        """For each series that a topic in trouble may feed, by its name and the alert's code."""
-        return {
-            (name, trouble.code): trouble.cause
-            for trouble in self._watch.troubles
-            for name, series in self._settings.series.items()
-            if trouble.subject in topics_of(self._settings, series)
-        }
-
-    async def _tell_health(self) -> None:
-        store = self._store
-        while True:
-            await patiently(
-                lambda: store.health.beat(self._name, int(time.time()), troubles.current())
-            )
-            if isinstance(self.clock, WallClock):
-                await patiently(self.progress.save)
-            firing = await patiently(firing_alerts, store, self._tasks)
-            self.silent_feeds = [
-                f"{name}: {codes['feed_silent']}"
-                for name, codes in firing.items()
-                if "feed_silent" in codes
-            ]
-            await asyncio.sleep(_LOOK_EVERY_SECONDS)
+    async def _save_progress(self) -> None:
+        while isinstance(self.clock, WallClock):
+            await asyncio.sleep(_SAVE_EVERY_SECONDS)
+            await patiently(self.progress.save)
 
     async def _keep_house(self) -> None:
-        keep, tasks = (
-            self._settings.store.keep,
-            {RELAY, TOPICS_TASK, *(task.key for task in self._tasks)},
-        )
-        while keep is not None:
+        tasks = {RELAY, TOPICS_TASK, *(task.key for task in self._tasks)}
+        while (keep := self._settings.store.keep) is not None:
             began, now = time.monotonic(), self.clock.now
             rows = await patiently(
                 tidy, self._store.engine, now - keep, self._settings.series, tasks

@@ -105,7 +105,8 @@ class Worker:
         if duties is None or time.time() > duties.progress.checked_at + _STALE_SECONDS:
             return Verdict(problems or ["waiting for Kafka or the database"])
         return Verdict(
-            problems + ["joining the consumer group"] * (not duties.started), duties.silent_feeds
+            problems + ["joining the consumer group"] * (not duties.started),
+            duties.lookout.silent_feeds,
         )
 
 

@@ -25,6 +25,8 @@ class TopicWatch:
         self.readable: dict[str, str] = {}
         """Kafka's id of each topic that the worker reads, and can."""
         self.troubles: list[Trouble] = []
+        self.sees_all = group is not None
+        """Whether it checks every right that any worker needs."""
 
     def look(self) -> None:
         """Make winnow's own topics again if need be. Raises UserError where the group is denied."""
@@ -51,7 +53,7 @@ class TopicWatch:
                 *["WRITE"] * (name in self._written),
             ]
             lacks = [
-                need for need in needs[: None if self._group else 1] if not found[name].may(need)
+                need for need in needs[: None if self.sees_all else 1] if not found[name].may(need)
             ]
             if lacks:
                 cause = f"Kafka denies {' and '.join(lacks)} on the topic {name}. Check its ACLs."

@@ -199,6 +199,13 @@ def test_a_round_may_be_announced_whenever_its_result_is_published(topics):
     assert fact.available_at == at("2021-06-20")
 
 
+def test_a_bare_announcement_can_be_sent_again(topics):
+    rounds, announced = Stream("market", "rounds"), {"series": "rounds", "start": "2021-07-01"}
+    for sent in ("2021-06-20", "2021-06-21"):
+        topics.send(rounds, announced, sent)
+    assert topics.store.facts.revisions()[rounds].batches == 1
+
+
 def test_a_slow_clock_loses_no_reading_and_makes_none_known_before_it_ends(topics):
     slow = 1000 * at("2021-06-01 05:05")
     for read in ("2021-06-01 13:05", "2021-06-09"):

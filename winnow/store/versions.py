@@ -26,16 +26,19 @@ def place(fact: Fact, versions: list[Fact], is_superseded: bool) -> Placing:
 
     A fact `is_superseded` where it comes with a version that is dated later.
     """
-    versions = [v for v in versions if not v.values.keys().isdisjoint(fact.values)]
+    # A round may be announced with no figure at all.
+    versions = [v for v in versions if v.values.keys() & fact.values or not fact.values]
     earlier = sorted((v for v in versions if _order(v) <= _order(fact)), key=_precedence)
     settled = [v for v in earlier if _is_news(v) or _are_apart(v, fact)]
     # A history that is sent again repeats, with each of its versions, what stood at that date.
-    later_too = [] if is_superseded else settled
+    later_too = set() if is_superseded else set(map(id, settled))
     standing = [
-        v for v in earlier if _is_news(v) or v.available_at <= fact.available_at or v in later_too
+        v
+        for v in earlier
+        if _is_news(v) or v.available_at <= fact.available_at or id(v) in later_too
     ] or settled
     said = {name: value for version in standing for name, value in version.values.items()}
-    if fact.values.items() <= said.items() and not fact.renews:
+    if standing and fact.values.items() <= said.items() and not fact.renews:
         return Placing([], standing[-1])
     if any(_differ(fact, version) for version in settled):
         fact = fact._replace(available_at=max(fact.sent_ms // 1000, earlier[-1].available_at))

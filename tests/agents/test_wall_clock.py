@@ -60,8 +60,10 @@ def test_a_day_in_the_life_of_two_workers_with_their_own_roles(tmp_path, kafka, 
         send(kafka, "market", *results)
         (correction,) = wait_for(lambda: received(kafka, "corrections"))
 
-        storm = {"issued_at": gate.isoformat(), "values": {"wind_speed_100m": 15}}
-        send(kafka, "weather", [run | storm for run in feeds["weather"][-24:]])
+        for hour, run in enumerate(feeds["weather"][-24:]):
+            run["issued_at"] = gate.isoformat()
+            run["values"]["wind_speed_100m"] += hour / 4
+        send(kafka, "weather", feeds["weather"][-24:])
         assert "Sent revision 1" in winnow("reissue", config, "farm").stdout
 
         dashboard = json.loads((ROOT / "deploy/grafana/dashboards/winnow.json").read_text())

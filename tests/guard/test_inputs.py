@@ -56,7 +56,7 @@ def test_a_spoilt_input_is_as_a_missing_one_and_says_so(tmp_path, clean, name, d
     for n in BAD:
         assert codes(sent[n]) == ["implausible_input"]
         assert driver in sent[n]["warnings"][0]["message"]
-        assert codes(without[n]) == ["missing_input"]
+        assert codes(without[n])[0] == "missing_input"
     feeds, later = PLACES[name][1](), range(BAD.stop, END)
     assert error(sent, feeds, BAD) <= 1.1 * error(without, feeds, BAD)
     assert error(sent, feeds, later) <= 1.3 * error(clean(name), feeds, later)

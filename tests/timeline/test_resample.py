@@ -7,7 +7,7 @@ from winnow.timeline.resample import on_grid
 
 def quarters(minutes, values):
     time = np.array(minutes) * 60
-    facts = Facts(time, time + 900, *np.zeros((4, len(time)), int), {"mw": np.array(values, float)})
+    facts = Facts(time, time + 900, *np.zeros((5, len(time)), int), {"mw": np.array(values, float)})
     return on_grid(facts, "mw", Grid("UTC", "15min"))
 
 

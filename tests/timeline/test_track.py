@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_equal
 
+from winnow.schemas.durations import EVER
 from winnow.timeline.facts import Facts
 from winnow.timeline.track import Track
 from winnow.timeline.weather import with_wind_vectors
@@ -14,7 +15,9 @@ def facts(time, available_at, issued_at, **values):
     zero = np.zeros(len(time), int)
     columns = {name: np.array(column, float) for name, column in values.items()}
     times = np.array(time), np.array(available_at)
-    return Facts.merged([Facts(*times, zero, zero, np.array(issued_at), zero, columns)])
+    return Facts.merged(
+        [Facts(*times, zero, zero, np.array(issued_at), zero, zero + EVER, columns)]
+    )
 
 
 @given(VERSIONS, st.integers(-1, 9), st.integers(-1, 9))

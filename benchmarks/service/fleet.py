@@ -92,7 +92,8 @@ def train_one(folder: Path, bootstrap: str) -> dict[str, Document]:
         run_steps(store, settings, now, now + 1, pool)
         with store.engine.connect() as connection:
             rows = connection.execute(select(documents)).all()
-    return {r.name: Document.unpacked(r.body) for r in rows if r.name.startswith(("model", "back"))}
+    learnt = ("model", "backtest", "profile")
+    return {r.name: Document.unpacked(r.body) for r in rows if r.name.startswith(learnt)}
 
 
 def copy_models(
@@ -104,7 +105,7 @@ def copy_models(
     for task in tasks:
         copies = {
             key.replace("farm0", task.series.name): Document(
-                header | {"shape": task.pool.shape}, arrays
+                header | {"shape": task.pool.shape} if key.startswith("model") else header, arrays
             )
             for key, (header, arrays) in trained.items()
             if product in key

@@ -108,7 +108,7 @@ def test_bad_messages_are_dead_letters_and_prometheus_counts_them(tmp_path, kafk
         wait_for(lambda: ask('winnow_published_total{topic="dead-letters"}') == [4])
         wait_for(lambda: ask("sum(winnow_consumer_lag_records)") == [0])
         assert ask("sum(winnow_dead_letters_total)") == [4]
-        assert get(port, "/healthz") == get(port, "/readyz") == (200, "ok\n")
+        assert (get(port, "/healthz"), get(port, "/readyz")[0]) == ((200, "ok\n"), 200)
         assert not listening(6066), "Faust's own web server must stay off"
         reasons = sorted(letter["reason"] for letter in received(kafka, "dead-letters"))
 

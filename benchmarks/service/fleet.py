@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+from scipy.signal import lfilter
 from sqlalchemy import select
 
 from service.servers import create_topics, free_port
@@ -48,13 +48,20 @@ def configure(folder: Path, bootstrap: str, count: int, gate: float) -> tuple[Pa
     return config, settings
 
 
+def _wind(name: str, now: int) -> tuple[np.ndarray, np.ndarray]:
+    """A farm's hourly wind, from eleven years ago until some days ahead, and those hours."""
+    random = np.random.default_rng(int(name.removeprefix("farm")))
+    hours = (now // DAY + 4) * DAY - HOUR * np.arange(24 * 4000, 0, -1)
+    gusts = lfilter([0.1], [1, -0.9], random.normal(size=len(hours)))
+    return np.abs(7.5 + 14 * gusts), hours
+
+
 def history(name: str, days: int) -> list[Fact]:
     """Readings up to now, and a weather run each midnight for the 72 hours after."""
-    now, random = int(time.time()), np.random.default_rng(int(name.removeprefix("farm")))
+    now, random = int(time.time()), np.random.default_rng(0)
     first = (now // DAY - days) * DAY
-    hours = first + HOUR * np.arange(24 * (days + 4))
-    gusts = pd.Series(random.normal(size=len(hours) + 50)).ewm(alpha=0.1).mean().to_numpy()[50:]
-    speed, starts = np.abs(7.5 + 14 * gusts), np.arange(first, now - QUARTER, QUARTER)
+    speed, hours = (every[-24 * (days + 4) :] for every in _wind(name, now))
+    starts = np.arange(first, now - QUARTER, QUARTER)
     felt = np.interp(starts, hours, speed + random.normal(0, 1, len(hours)))
     power = 100 / (1 + np.exp(-0.7 * (felt - 8.5)))
     own, weather = Stream("generation", name), Stream("weather", name)
@@ -75,8 +82,12 @@ def history(name: str, days: int) -> list[Fact]:
 def weather_run(name: str, now: int) -> bytes:
     """A record with the next 48 hours."""
     about = {"source": name, "issued_at": stamp(now)}
-    hours = range(now // HOUR * HOUR, now + 2 * DAY, HOUR)
-    return json.dumps([about | {"time": stamp(t), "values": _weather(9.0)} for t in hours]).encode()
+    speed, hours = _wind(name, now)
+    ahead = (hours > now - HOUR) & (hours < now + 2 * DAY)
+    rows = zip(hours[ahead].tolist(), speed[ahead].round(2).tolist(), strict=True)
+    return json.dumps(
+        [about | {"time": stamp(t), "values": _weather(ms)} for t, ms in rows]
+    ).encode()
 
 
 def _weather(speed: float) -> dict[str, float]:

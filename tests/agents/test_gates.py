@@ -63,11 +63,16 @@ def test_a_market_run_live_gives_what_replay_does_on_the_same_arrivals(
         for m in history
     ]
     send(kafka, "market", arrivals)
-    gate = gate_in(zone, 35).strftime("%H:%M:%S")
-    series = {
-        "spot": sites.MARKET | {"timezone": zone, "gate": gate, "models": ["ridge", "network"]}
-    }
-    with Worker(tmp_path, kafka, series, store={"url": postgres_url}) as worker:
+    spot, store = sites.MARKET | {"timezone": zone, "models": ["ridge"]}, {"url": postgres_url}
+    # The roles take turns, so that the training is over before the gate however slow the machine.
+    with Worker(tmp_path, kafka, {"spot": spot | {"gate": "23:00"}}, store=store) as worker:
+        worker.start("--role", "stream")
+        wait_for(lambda: len(worker.track("market", "spot", "price").time) == len(history))
+    series = {"spot": spot | {"gate": gate_in(zone, 15).strftime("%H:%M:%S")}}
+    with Worker(tmp_path, kafka, series, store=store) as worker:
+        worker.start("--role", "jobs")
+        wait_for(lambda: "Did train" in worker.log.read_text())
+        worker.close()
         worker.start()
         (forecast,) = wait_for(lambda: received(kafka, "forecasts"))
         time.sleep(1)

@@ -29,9 +29,9 @@ def main() -> None:
         print(mistake, file=sys.stderr)
         sys.exit(2)
     except Exception as error:
-        from winnow.store.database import DATABASE_AWAY, cause_of
+        from winnow.store.database import DATABASE_AWAY, database_failed
 
         if not isinstance(error, DATABASE_AWAY):
             raise
-        print(f"The database failed: {cause_of(error)}.", file=sys.stderr)
+        print(database_failed(error), file=sys.stderr)
         sys.exit(2)

@@ -9,7 +9,7 @@ from winnow.guard.habits import Usual
 from winnow.guard.pieces import Pieces
 from winnow.guard.verdicts import Verdict
 from winnow.schemas.durations import HOUR, YEAR
-from winnow.timeline.arrays import Floats, Ints
+from winnow.timeline.arrays import Floats, Ints, first_known
 from winnow.timeline.history import History
 
 _LEAST_CORRELATION, _MOST_NEIGHBOURS, _FEWEST_VALUES = 0.85, 2, 100
@@ -111,7 +111,7 @@ def _verdicts_beside(
         for times in (own.time, own.available_at)
     )
     then, last = (theirs.latest(middle, at, 6 * HOUR)[1] for at in (arrived + HOUR, raw.as_of))
-    return np.where(np.isnan(then), last, then)
+    return first_known(then, last)
 
 
 def _means(values: Floats | Ints, pieces: Pieces) -> Floats:

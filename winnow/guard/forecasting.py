@@ -9,8 +9,8 @@ from winnow.guard import warnings
 from winnow.guard.estimates import ERRORS, Estimate, estimate, has_gap, last_sound_value
 from winnow.guard.inputs import Screened, screen_inputs
 from winnow.guard.levels import Levels, find_levels, restated
-from winnow.guard.profile import GOOD_ESTIMATE, Profile, has_value, is_quick, occasions
-from winnow.guard.reference import is_within_a_day
+from winnow.guard.profile import GOOD_ESTIMATE, Profile, has_value, occasions
+from winnow.guard.reference import is_quick, is_within_a_day
 from winnow.guard.verdicts import Verdict
 from winnow.models.drift import error_leap
 from winnow.models.kinds import KINDS

@@ -49,7 +49,8 @@ class Pieces:
 
 def cut(track: Track, grid: Grid) -> Pieces:
     """From a track with at least one value."""
-    slow, (order, run, piece) = track.spacing >= DAY - HOUR, _layout(track, grid)
+    slow = track.spacing >= DAY - HOUR
+    order, run, piece = _layout(track, grid, slow)
     time, value, known_at = track.time[order], track.value[order], track.available_at[order]
     first = np.flatnonzero(np.diff(piece, prepend=-1))
     place = np.arange(len(piece)) - first[piece]
@@ -96,10 +97,10 @@ def cut(track: Track, grid: Grid) -> Pieces:
     )  # fmt: skip
 
 
-def _layout(track: Track, grid: Grid) -> tuple[Ints, Ints, Ints]:
+def _layout(track: Track, grid: Grid, slow: bool) -> tuple[Ints, Ints, Ints]:
     """The order in which to read the versions, and in that order each one's run and piece."""
     count = len(track.time)
-    if track.spacing >= DAY - HOUR:
+    if slow:
         return np.arange(count), np.arange(count), np.arange(count)
     arrivals, arrival = np.unique(track.available_at, return_inverse=True)
     pauses = np.diff(arrivals, prepend=arrivals[0]) > _ONE_RUN_SECONDS

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from winnow.guard.estimates import estimate, has_gap
 from winnow.guard.inputs import KnownInputs, learn_inputs
 from winnow.guard.levels import KnownLevel, Levels, learn_level, restated
-from winnow.guard.reference import is_within_a_day
+from winnow.guard.reference import is_quick
 from winnow.models.kinds import KINDS
 from winnow.models.products import Product
 from winnow.models.samples import Targets
@@ -79,11 +79,6 @@ def study(history: History, product: Product) -> tuple[History, Profile]:
         shutdowns=KINDS[history.series.kind].learn_shutdowns(filled),
     )
     return restated(filled, profile.levels.lasting()), profile
-
-
-def is_quick(history: History, track: Track) -> bool:
-    """Whether an input is read for the very interval that is forecast, and not as last known."""
-    return is_within_a_day(history) and track.spacing <= DAY
 
 
 def occasions(history: History, targets: Targets) -> Ints:

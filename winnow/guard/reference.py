@@ -11,6 +11,7 @@ from winnow.schemas.durations import DAY
 from winnow.timeline.arrays import Floats, Ints
 from winnow.timeline.calendars import weekday
 from winnow.timeline.history import History
+from winnow.timeline.track import Track
 
 _KNOTS = (0.003, 0.1, 0.3, 0.5, 0.7, 0.85, 0.95, 0.997)
 _MOST_DRIVERS, _MOST_ROWS = 2, 4000
@@ -65,6 +66,11 @@ def is_within_a_day(history: History) -> bool:
     return history.series.resolution is not None and not history.grid.months
 
 
+def is_quick(history: History, track: Track) -> bool:
+    """Whether an input is read for the very interval that is forecast, and not as last known."""
+    return is_within_a_day(history) and track.spacing <= DAY
+
+
 def _driver(history: History, name: str, starts: Ints) -> Floats:
     return history.driver_at(name, starts + history.grid.step // 2, history.as_of)
 
@@ -87,7 +93,7 @@ def _curves(history: History, starts: Ints, values: Floats, group: Ints) -> dict
     drivers = {
         name: _driver(history, name, starts)
         for name, track in history.drivers.items()
-        if is_within_a_day(history) and track.spacing <= DAY
+        if is_quick(history, track)
     }
     drivers = {n: x for n, x in drivers.items() if np.isfinite(x).mean() >= _LEAST_COVER}
     curves: dict[str, Curve] = {}

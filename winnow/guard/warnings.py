@@ -12,7 +12,7 @@ from winnow.guard.verdicts import Verdict
 from winnow.models.samples import Targets
 from winnow.schemas.durations import EVER
 from winnow.schemas.outputs import ForecastWarning, stamp
-from winnow.timeline.arrays import Mask
+from winnow.timeline.arrays import Ints, Mask
 from winnow.timeline.history import History
 from winnow.timeline.quality import FAULTS
 
@@ -80,23 +80,23 @@ def suspect_readings(history: History, levels: Levels) -> ForecastWarning | None
 
 def calendar_incomplete(history: History, targets: Targets) -> ForecastWarning | None:
     """Near a holiday, in a year whose make-up workdays are not known."""
-    calendar, days = history.calendar, np.unique(history.grid.day(targets.start))
-    for year in np.unique(history.grid.month(targets.start) // 12 + 1970).tolist():
-        if (
-            is_within_a_day(history)
-            and calendar.lacks_make_up_days(year)
-            and calendar.is_holiday(days[:, None] + _NEAR_A_HOLIDAY).any()
-        ):
-            return ForecastWarning(code="calendar_incomplete", message=make_up_days_unknown(year))
+    unknown = make_up_days_unknown(history, targets.start)
+    days = np.unique(history.grid.day(targets.start))
+    if unknown and history.calendar.is_holiday(days[:, None] + _NEAR_A_HOLIDAY).any():
+        return ForecastWarning(code="calendar_incomplete", message=unknown[0])
     return None
 
 
-def make_up_days_unknown(year: int) -> str:
-    """The fault and its cure."""
-    return (
+def make_up_days_unknown(history: History, times: Ints) -> list[str]:
+    """The fault and its cure, for each year among these times that has it."""
+    if not is_within_a_day(history):
+        return []
+    return [
         f"The calendar has no make-up workdays for {year}, so days near a holiday may be mistaken. "
         "List them in `workdays`, and the days off in `holidays`."
-    )
+        for year in np.unique(history.grid.month(times) // 12 + 1970).tolist()
+        if history.calendar.lacks_make_up_days(year)
+    ]
 
 
 def listed(names: list[str]) -> str:

@@ -6,7 +6,6 @@ import numpy as np
 
 from winnow.guard.inputs import Screened, learn_inputs
 from winnow.guard.levels import learn_level
-from winnow.guard.reference import is_within_a_day
 from winnow.guard.verdicts import Verdict
 from winnow.guard.warnings import WHY_IMPLAUSIBLE, make_up_days_unknown, without_components
 from winnow.models.kinds import KINDS
@@ -20,7 +19,7 @@ def doubts(history: History) -> Iterator[str]:
     yield from _implausible_inputs(screened)
     yield from _changes_of_level(screened.sound)
     yield from _placeholders(history)
-    yield from _unknown_make_up_days(history)
+    yield from make_up_days_unknown(history, np.r_[history.readings.time, history.as_of])
     if measured := KINDS[history.series.kind].looks_measured(screened.sound):
         yield backtest_flatters(measured)
 
@@ -53,11 +52,3 @@ def _placeholders(history: History) -> Iterator[str]:
         days = np.unique(history.grid.day(zeros.time)).astype("datetime64[D]")
         earlier = f", and of {counted(len(days) - 1, 'earlier day')}," * (len(days) > 1)
         yield f"All prices of {days[-1]}{earlier} are 0. They are taken as not yet published."
-
-
-def _unknown_make_up_days(history: History) -> Iterator[str]:
-    if is_within_a_day(history):
-        times = np.r_[history.readings.time, history.as_of]
-        for year in np.unique(history.grid.month(times) // 12 + 1970).tolist():
-            if history.calendar.lacks_make_up_days(year):
-                yield make_up_days_unknown(year)

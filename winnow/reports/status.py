@@ -9,7 +9,7 @@ from winnow.schemas.errors import ServerAway
 from winnow.schemas.outputs import DeadLetter, stamp
 from winnow.schemas.settings import Settings
 from winnow.steps.tasks import driver_streams, own_stream
-from winnow.store.database import DATABASE_AWAY, cause_of
+from winnow.store.database import DATABASE_AWAY, database_failed
 from winnow.store.health import GONE_AFTER_SECONDS
 from winnow.store.store import Store
 
@@ -22,7 +22,7 @@ def service_lines(store: Store) -> Iterator[str]:
     try:
         store.health.probe()
     except DATABASE_AWAY as error:
-        causes.add(f"The database failed: {cause_of(error)}.")
+        causes.add(database_failed(error))
     except ServerAway as away:
         causes.add(str(away))
     workers = store.health.workers(int(time.time()))

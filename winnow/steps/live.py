@@ -85,12 +85,9 @@ class LiveAgenda:
         return longest
 
     def _wake_time(self, task: Task) -> float:
-        return -math.inf if self._owes_revision(task) else self._next_time(task)
-
-    def _next_time(self, task: Task) -> float:
         cursor, due = self._agenda.cursors[task.key], self._agenda.due[task.key]
         # Backfill is dated before the last step, so only a stream's revision shows that it came.
-        if self._mark(task) != cursor.seen:
+        if self._owes_revision(task) or self._mark(task) != cursor.seen:
             return -math.inf
         regular = cursor.done + _INSPECT_EVERY_SECONDS if task.phase is Phase.INSPECT else math.inf
         return regular if due is None else min(due, regular)
@@ -153,10 +150,12 @@ class LiveAgenda:
     def _is_out_of_turn(self, task: Task, due: int) -> bool:
         """A market's score feeds its correction, and that its next bid, so these go in order."""
         for other in self._markets.get(task.series.name, ()) if task.phase in _IN_TURN else ():
+            if other is task:
+                continue
             planned, wait = self._agenda.due[other.key], self._waits.get(other.key)
-            if other is not task and self._agenda.is_stale(other.key):
+            if self._agenda.is_stale(other.key):
                 return True
-            if other is not task and wait and (theirs := wait.gate or planned) is not None:
+            if wait and (theirs := wait.gate or planned) is not None:
                 # Of a market's own forecasts, only a gate's time is fixed.
                 is_fixed = other.phase is not Phase.FORECAST or wait.gate
                 if is_fixed and (theirs, other.phase) < (due, task.phase):

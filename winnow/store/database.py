@@ -61,6 +61,11 @@ def cause_of(error: Exception) -> str:
     return (str(getattr(error, "orig", error)) or repr(error)).splitlines()[0]
 
 
+def database_failed(error: Exception) -> str:
+    """What users are told of a DATABASE_AWAY."""
+    return f"The database failed: {cause_of(error)}."
+
+
 def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
     """An insert that can say what to do on a conflict."""
     return (sqlite if connection.engine.name == "sqlite" else postgresql).insert(table)

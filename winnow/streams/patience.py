@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import ParamSpec, TypeVar
 
 from winnow.schemas.errors import ServerAway, UserError
-from winnow.store.database import DATABASE_AWAY, cause_of
+from winnow.store.database import DATABASE_AWAY, database_failed
 from winnow.store.health import Trouble
 from winnow.streams import troubles
 
@@ -27,8 +27,7 @@ async def patiently(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> 
             try:
                 return await asyncio.to_thread(work, *args, **kwargs)
             except DATABASE_AWAY as error:
-                cause = f"The database failed: {cause_of(error)}."
-                troubles.report(this_call, Trouble("database", "", cause))
+                troubles.report(this_call, Trouble("database", "", database_failed(error)))
             except ServerAway as away:
                 troubles.report(this_call, Trouble(away.server, "", str(away)))
             await asyncio.sleep(pause)

@@ -24,8 +24,8 @@ class Mapper(ABC):
     def __init__(self, mapping: Mapping, layout: Layout, intake: Intake) -> None:
         self._mapping, self._layout, self._intake = mapping, layout, intake
         self._zone = ZoneInfo(mapping.timezone) if mapping.timezone else None
-        self._tests = [among(choices, layout.find(name)) for name, choices in mapping.where.items()]
         self._tested = {name: layout.find(name) for name in mapping.where}
+        self._tests = [among(mapping.where[name], get) for name, get in self._tested.items()]
         self._available_at = self._times("available_at") if self._has("available_at") else None
         self._known_cell = self._getters("available_at")[0] if self._available_at else None
 

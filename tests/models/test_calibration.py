@@ -1,9 +1,12 @@
 """Bands, against the distributions that the outcomes were drawn from."""
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
-from scipy.stats import norm
+from scipy.interpolate import make_interp_spline
+from scipy.stats import norm, truncnorm
 
+from winnow.models.calibration import MARKS, at_scores, shares_below
 from winnow.models.ensemble import Ensemble
 from winnow.models.model import NORMAL_SCORES
 from winnow.models.record import Record
@@ -27,3 +30,24 @@ def test_each_lead_of_an_ensemble_is_moved_to_where_its_own_outcomes_fell():
     record = Record.joined([record_of(days_of(t, 200), lead) for lead, t in enumerate(truths)])
     ensemble = Ensemble.of(np.tile(NORMAL_SCORES, (1, 2, 1)), np.arange(2), record)
     assert_allclose(ensemble.at(ASKED), [truth.ppf(ASKED) for truth in truths], atol=0.16)
+
+
+def test_without_a_record_the_bands_are_as_many_times_wider_as_asked():
+    found = Record.empty(1).calibrated(3 + NORMAL_SCORES[None], ASKED, width=1.5)
+    assert_allclose(found[0], norm(3, 1.5).ppf(ASKED))
+
+
+def test_skewed_quantiles_are_joined_and_extended_by_straight_lines():
+    skewed, scores = np.exp(NORMAL_SCORES), np.linspace(-4, 4, 81)
+    theirs = make_interp_spline(NORMAL_SCORES, skewed, k=1)(scores)
+    assert_allclose(at_scores(skewed[None], scores)[0], theirs)
+
+
+@pytest.mark.parametrize(
+    ("bounds", "outcome", "tied"),
+    [((0, np.inf), 0, (-np.inf, 0)), ((-np.inf, 1.1), 1.1, (1, np.inf))],
+    ids=["no_output", "full_output"],
+)
+def test_an_outcome_at_a_bound_is_spread_over_the_quantiles_that_sit_there(bounds, outcome, tied):
+    found = shares_below(NORMAL_SCORES[None], np.array([outcome], float), bounds)
+    assert_allclose(found, truncnorm(*tied).cdf(MARKS), atol=1e-5)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from winnow.models.ridge import solve_ridge
 from winnow.schemas.durations import DAY, HOUR
 from winnow.timeline.arrays import Floats, Ints, Mask, mean_known
 from winnow.timeline.history import History
@@ -122,8 +123,7 @@ def _fit(x: Floats, y: Floats, wanted: Floats) -> tuple[Floats, float, Floats] |
         return None
     mean, deviation = x[whole].mean(axis=0), x[whole].std(axis=0) + 1e-9
     z, centre = (x[whole] - mean) / deviation, y[whole].mean()
-    gram = z.T @ z + (_PENALTY * count + 1) * np.eye(z.shape[1])
-    slopes = np.linalg.solve(gram, z.T @ (y[whole] - centre))
+    slopes = solve_ridge(z.T @ z, z.T @ (y[whole] - centre), _PENALTY * count + 1)
     misses = np.full(y.shape, np.nan)
     misses[whole] = y[whole] - centre - z @ slopes
     size = float(np.sqrt(mean_known(misses.ravel() ** 2)))

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from winnow.models.kinds import KINDS
+from winnow.models.ridge import solve_ridge
 from winnow.schemas.durations import DAY
 from winnow.timeline.arrays import Floats, Ints
 from winnow.timeline.calendars import weekday
@@ -116,7 +117,7 @@ def _curve(x: Floats, y: Floats, group: Ints) -> tuple[Curve, float]:
     count = np.maximum(np.bincount(group), 1)
     table -= np.array([np.bincount(group, row) / count for row in table])[:, group]
     tents, y = table[:-1], table[-1]
-    heights = np.linalg.solve(tents @ tents.T + 0.01 * np.eye(len(knots)), tents @ y)
+    heights = solve_ridge(tents @ tents.T, tents @ y, penalty=0.01)
     gain = 1 - (((y - heights @ tents) ** 2).sum() + 1e-12) / (y @ y + 1e-12)
     return Curve(x=knots.tolist(), y=heights.tolist()), float(gain)
 

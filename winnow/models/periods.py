@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from winnow.models.ridge import solve_ridge
 from winnow.models.samples import Targets
 from winnow.timeline.arrays import Floats, Ints
 from winnow.timeline.history import History
@@ -34,8 +35,8 @@ def robust_ridge(x: Floats, y: Floats, penalty: float | Floats) -> Floats:
     """Slopes near those of least absolute error, by reweighted least squares."""
     weight = np.ones(len(y))
     for _ in range(6):
-        gram = (x.T * weight) @ x + penalty * np.eye(x.shape[1])
-        slopes = np.linalg.solve(gram, (x.T * weight) @ y)
+        weighted = x.T * weight
+        slopes = solve_ridge(weighted @ x, weighted @ y, penalty)
         size = abs(y - x @ slopes)
         weight = 1 / np.maximum(size / (np.median(size) + 1e-12), 0.5)
         weight /= weight.mean()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from winnow.models.losses import Tariff
+from winnow.models.ridge import solve_ridge
 from winnow.timeline.arrays import Floats, Ints
 
 
@@ -155,6 +156,6 @@ class ColumnGame(Game):
         return self.validation.utility(self.validation.x @ slopes)
 
 
-def ridge_slopes(gram: Floats) -> Floats:
-    """From a [x y]ᵀ[x y] that holds its penalty."""
-    return np.linalg.solve(gram[:-1, :-1], gram[:-1, -1])
+def ridge_slopes(gram: Floats, penalty: float = 0.0) -> Floats:
+    """The slopes of y on x from [x y]ᵀ[x y], with `penalty` added to any that it already holds."""
+    return solve_ridge(gram[:-1, :-1], gram[:-1, -1], penalty)

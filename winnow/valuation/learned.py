@@ -75,9 +75,7 @@ class ValueModel:
         days = site.describe(table, target, day)
         centre, scale = days.mean(axis=0), days.std(axis=0) + 1e-12
         rows = np.c_[(days - centre) / scale, z_scores(values)]
-        return cls(
-            site, centre, scale, ridge_slopes(rows.T @ rows + _PENALTY * np.eye(rows.shape[1]))
-        )
+        return cls(site, centre, scale, ridge_slopes(rows.T @ rows, _PENALTY))
 
     def predict(self, x: ArrayLike, y: ArrayLike, day: ArrayLike) -> Floats:
         """For one or more days of its site, in the order of `np.unique(day)`."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from winnow.models.ridge import solve_ridge
 from winnow.timeline.arrays import Floats, Ints, Mask
 
 _ROUNDS = 5
@@ -15,7 +16,7 @@ def trusted_days(x: Floats, y: Floats, day: Ints) -> Mask:
     floor = 0.15 * abs(y).mean() * np.bincount(day) + 1e-9
     for _ in range(_ROUNDS):
         rows = trusted[day]
-        slopes = np.linalg.solve(x[rows].T @ x[rows] + np.eye(x.shape[1]), x[rows].T @ y[rows])
+        slopes = solve_ridge(x[rows].T @ x[rows], x[rows].T @ y[rows], penalty=1)
         expected = np.bincount(day, (x @ slopes).clip(0))
         ratio = np.log((np.bincount(day, y.clip(0)) + floor) / (expected + floor))
         centre = np.median(ratio[trusted])

@@ -68,7 +68,7 @@ class Study:
         """
         sound = self.trusted[self.day]
         table = np.c_[self.x, self.y][sound]
-        fitted = self.x @ ridge_slopes(table.T @ table + np.eye(table.shape[1]))
+        fitted = self.x @ ridge_slopes(table.T @ table, penalty=1)
         rows = np.flatnonzero(sound)[np.argsort(fitted[sound])]
         bins, errors = np.array_split(rows, _AIM_BINS), self.y - fitted
         shifts = [

@@ -5,6 +5,7 @@ import numpy as np
 from winnow.models.load.features import usual_load
 from winnow.models.model import Model
 from winnow.models.residuals import error_bands, held_out, with_bands
+from winnow.models.ridge import solve_ridge
 from winnow.models.samples import Samples
 from winnow.models.scaling import moments, standardised
 from winnow.timeline.arrays import Arrays, Floats, Mask
@@ -36,8 +37,7 @@ class SlotRegression(Model):
             found = []
             for slot in range(samples.slot.max() + 1):
                 own = rows & (samples.slot == slot)
-                gram = x[own].T @ x[own] + _PENALTY * np.eye(x.shape[1])
-                found.append(np.linalg.solve(gram, x[own].T @ y[own]))
+                found.append(solve_ridge(x[own].T @ x[own], x[own].T @ y[own], _PENALTY))
             return np.array(found)
 
         errors = (y - (x * slopes(~unseen)[samples.slot]).sum(axis=1))[unseen]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from winnow.models.ridge import solve_ridge
+from winnow.models.scaling import moments, z_scored
 from winnow.schemas.durations import DAY, HOUR
 from winnow.timeline.arrays import Floats, Ints, Mask, mean_known
 from winnow.timeline.history import History
@@ -121,8 +122,8 @@ def _fit(x: Floats, y: Floats, wanted: Floats) -> tuple[Floats, float, Floats] |
     whole = np.isfinite(x).all(axis=-1) & np.isfinite(y)
     if (count := int(whole.sum())) < _ROWS_FOR_A_COLUMN * (x.shape[-1] + 1):
         return None
-    mean, deviation = x[whole].mean(axis=0), x[whole].std(axis=0) + 1e-9
-    z, centre = (x[whole] - mean) / deviation, y[whole].mean()
+    scaling = moments(x[whole], epsilon=1e-9)
+    z, centre = z_scored(x[whole], scaling), y[whole].mean()
     slopes = solve_ridge(z.T @ z, z.T @ (y[whole] - centre), _PENALTY * count + 1)
     misses = np.full(y.shape, np.nan)
     misses[whole] = y[whole] - centre - z @ slopes
@@ -131,4 +132,4 @@ def _fit(x: Floats, y: Floats, wanted: Floats) -> tuple[Floats, float, Floats] |
     chosen = np.nan_to_num(misses[days[np.linspace(0, len(days) - 1, ERRORS).astype(np.int64)]])
     chosen *= size / (np.sqrt(np.mean(chosen**2)) + 1e-300)  # So few days vary in size by chance.
     explained = 1 - size**2 / y[whole].var() if np.ptp(y[whole]) else 1.0
-    return centre + (wanted - mean) / deviation @ slopes, explained, chosen
+    return centre + z_scored(wanted, scaling) @ slopes, explained, chosen

@@ -1,10 +1,13 @@
 """Entropy: a measure of data that needs no model, to set beside the Shapley values."""
 
+import sys
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 from scipy.special import digamma, gammaln
 
+from winnow.models.scaling import moments, z_scored
 from winnow.timeline.arrays import Floats
 
 
@@ -27,4 +30,4 @@ def entropy(points: ArrayLike, neighbours: int = 3) -> float:
 def z_scores(values: ArrayLike) -> Floats:
     """In standard deviations from the mean, so that money and nats can be compared."""
     array = np.asarray(values, float)
-    return (array - np.nanmean(array)) / (np.nanstd(array) or 1.0)
+    return z_scored(array, moments(array.ravel(), epsilon=sys.float_info.min))

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from winnow.timeline.arrays import Floats
+from winnow.models.scaling import moments, z_scored
+from winnow.timeline.arrays import Arrays, Floats
 from winnow.valuation.entropy import z_scores
 from winnow.valuation.game import ridge_slopes
 from winnow.valuation.screen import trusted_days
 
 _PENALTY = 3.0
+_EPSILON = 1e-12
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,8 @@ class ValueModel:
     """
 
     site: _Site
-    centre: Floats
-    scale: Floats
+    scaling: Arrays
+    """The `moments` of the descriptions of the site's days."""
     slopes: Floats
 
     @classmethod
@@ -73,18 +75,18 @@ class ValueModel:
         table, target = np.asarray(x, float), np.asarray(y, float)
         site = _Site.of(table, target, day)
         days = site.describe(table, target, day)
-        centre, scale = days.mean(axis=0), days.std(axis=0) + 1e-12
-        rows = np.c_[(days - centre) / scale, z_scores(values)]
-        return cls(site, centre, scale, ridge_slopes(rows.T @ rows, _PENALTY))
+        scaling = moments(days, _EPSILON)
+        rows = np.c_[z_scored(days, scaling), z_scores(values)]
+        return cls(site, scaling, ridge_slopes(rows.T @ rows, _PENALTY))
 
     def predict(self, x: ArrayLike, y: ArrayLike, day: ArrayLike) -> Floats:
         """For one or more days of its site, in the order of `np.unique(day)`."""
         days = self.site.describe(np.asarray(x, float), np.asarray(y, float), day)
-        return (days - self.centre) / self.scale @ self.slopes
+        return z_scored(days, self.scaling) @ self.slopes
 
     def carried_to(self, x: ArrayLike, y: ArrayLike, day: ArrayLike) -> "ValueModel":
         """The model for another site, from its history alone. None of that need be valued."""
         table, target = np.asarray(x, float), np.asarray(y, float)
         site = _Site.of(table, target, day)
         days = site.describe(table, target, day)
-        return replace(self, site=site, centre=days.mean(axis=0), scale=days.std(axis=0) + 1e-12)
+        return replace(self, site=site, scaling=moments(days, _EPSILON))

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from winnow.models.losses import Tariff
+from winnow.models.scaling import moments, z_scored
 from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.valuation.game import ColumnGame, Game, RetrainGame, RidgeGame, Validation, ridge_slopes
 from winnow.valuation.screen import trusted_days
@@ -38,7 +39,7 @@ class Study:
     ) -> "Study":
         """With the columns standardised and a constant after them."""
         rank = np.unique(day, return_inverse=True)[1]
-        columns = np.c_[(x - x.mean(axis=0)) / (x.std(axis=0) + 1e-9), np.ones(len(x))]
+        columns = np.c_[z_scored(x, moments(x, epsilon=1e-9)), np.ones(len(x))]
         return cls(columns, y, rank, scale * 365 * len(x) / (rank.max() + 1), tariff, screened)
 
     @cached_property

@@ -10,6 +10,7 @@ from winnow.models.investment import books
 from winnow.models.investment.trees import drawing, post_pruned_tree, tree_values
 from winnow.models.ratio import FlexibleRatioModel
 from winnow.models.samples import Samples
+from winnow.models.scaling import moments
 from winnow.timeline.arrays import Arrays, Floats
 
 _ROUNDS = 40
@@ -115,7 +116,7 @@ class AdaBoostSvr(_AdaBoost):
     def _weak(cls, x: Floats, y: Floats, apart_x: Floats, apart_y: Floats, seed: int) -> Floats:
         from sklearn.svm import SVR
 
-        spread, size = x.std(axis=0) + 1e-9, y.std() + 1e-9
+        spread, size = (moments(values, epsilon=1e-9)["deviation"] for values in (x, y))
         fitted = SVR(gamma=_GAMMA, C=10 * size, epsilon=0.01 * size).fit(x / spread, y)
         # The first row holds the scaling and the intercept, and each other a support vector.
         return np.vstack(

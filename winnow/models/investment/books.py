@@ -4,6 +4,7 @@ import numpy as np
 
 from winnow.models.periods import LABEL
 from winnow.models.samples import Samples
+from winnow.models.scaling import moments
 from winnow.timeline.arrays import Arrays, Floats, filled, first_known, mean_known
 
 _CLUSTERS, _MOST_FEATURES, _LEAST_CORRELATION = 5, 6, 0.3
@@ -53,8 +54,7 @@ def learn(samples: Samples, seed: int) -> Arrays:
         "years": years,
         "members": np.unique(samples.member),
         "totals": np.maximum(abs(means) * len(np.unique(samples.member)), 1e-9),
-        "mean": table.mean(axis=0),
-        "deviation": table.std(axis=0) + 1e-9,
+        **moments(table, epsilon=1e-9),
     }
 
 

@@ -10,7 +10,7 @@ from winnow.models.days import Days
 from winnow.models.model import Model
 from winnow.models.residuals import error_bands, held_out, with_bands
 from winnow.models.samples import Samples
-from winnow.models.scaling import moments
+from winnow.models.scaling import moments, z_scored
 from winnow.models.wind.features import LAG_DAYS
 from winnow.timeline.arrays import Arrays, Floats
 
@@ -54,7 +54,7 @@ class WeatherLstm(Model):
     def _inputs(cls, days: Days, arrays: Arrays) -> tuple[Floats, Floats]:
         """(days, 4, hours), and what joins it. The latest day's unseen hours are the mean."""
         samples = days.samples
-        columns = (samples.x - arrays["mean"]) / arrays["deviation"]  # Gaps are filled below.
+        columns = z_scored(samples.x, arrays)  # Gaps are filled below.
         scaled = dict(zip(samples.names, columns.T, strict=True))
         missing = np.full(len(samples), np.nan)
         lags = [days.sparse(scaled.get(f"lag.{back}d", missing)) for back in LAG_DAYS]

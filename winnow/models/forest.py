@@ -6,6 +6,7 @@ import numpy as np
 
 from winnow.models.model import LEVELS, Model
 from winnow.models.samples import Samples
+from winnow.models.tree_nodes import Nodes, export_trees
 from winnow.timeline.arrays import Arrays, Floats, Ints, first_known
 
 _BINS = 256
@@ -38,22 +39,20 @@ class QuantileForest(Model):
             max_features=0.33,
             random_state=seed,
         ).fit(x, samples.target)
-        trees = [estimator.tree_ for estimator in forest.estimators_]
-        roots = np.cumsum([0, *(tree.node_count for tree in trees)])
-        leaves = (forest.apply(x) + roots[:-1]).T.ravel()
+        nodes, roots = export_trees(forest.estimators_)
+        leaves = (forest.apply(x) + roots).T.ravel()
+        leaf_sizes = np.bincount(leaves, minlength=len(nodes.feature))
         outcomes = np.unique(np.quantile(samples.target, np.linspace(0, 1, _BINS)))
         bins = np.searchsorted((outcomes[1:] + outcomes[:-1]) / 2, samples.target)
-        # scikit-learn builds depth first, so a node's left child is the next node.
-        right = [tree.children_right + root for tree, root in zip(trees, roots, strict=False)]
         return {
             "typical": typical,
-            "roots": roots[:-1],
-            "feature": np.concatenate([tree.feature for tree in trees]).astype(np.int16),
-            "threshold": np.concatenate([tree.threshold for tree in trees]).astype(np.float32),
-            "right": np.concatenate(right).astype(np.int32),
+            "roots": roots,
+            "feature": nodes.feature.astype(np.int16),
+            "threshold": nodes.threshold.astype(np.float32),
+            "right": nodes.right.astype(np.int32),
             "outcomes": outcomes,
             "members": np.tile(bins, cls.trees)[np.argsort(leaves, kind="stable")].astype(np.uint8),
-            "first": np.r_[0, np.bincount(leaves, minlength=roots[-1]).cumsum()].astype(np.int32),
+            "first": np.r_[0, leaf_sizes.cumsum()].astype(np.int32),
         }
 
     def predict(self, samples: Samples) -> Floats:
@@ -64,11 +63,9 @@ class QuantileForest(Model):
     def _leaves(self, x: Floats) -> Ints:
         """The leaf that each row reaches in each tree, (n, trees)."""
         feature, threshold, right = (self.arrays[n] for n in ("feature", "threshold", "right"))
-        node = np.tile(self.arrays["roots"], (len(x), 1))
-        while (inner := feature[node] >= 0).any():
-            left = np.take_along_axis(x, feature[node].clip(0), axis=1) <= threshold[node]
-            node = np.where(inner, np.where(left, node + 1, right[node]), node)
-        return node
+        # scikit-learn builds depth first, so a left child is the next node and is not stored.
+        left = np.arange(1, len(right) + 1)
+        return Nodes(feature, threshold, left, right).leaves(x, self.arrays["roots"])
 
     def _quantiles(self, leaves: Ints) -> Floats:
         first, outcomes = self.arrays["first"], self.arrays["outcomes"]

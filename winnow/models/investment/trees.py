@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from winnow.models.tree_nodes import Nodes, export_trees
 from winnow.timeline.arrays import Floats
 
 _FEATURE, _THRESHOLD, _LEFT, _RIGHT, _VALUE = range(5)
@@ -14,18 +15,9 @@ def post_pruned_tree(x: Floats, y: Floats, check_x: Floats, check_y: Floats, see
     """One row for each node. A branch becomes a leaf where that does as well on the check rows."""
     from sklearn.tree import DecisionTreeRegressor
 
-    grown = (
-        DecisionTreeRegressor(max_depth=_DEPTH, min_samples_leaf=2, random_state=seed)
-        .fit(x, y)
-        .tree_
-    )
-    nodes = np.c_[
-        grown.feature,
-        grown.threshold,
-        grown.children_left,
-        grown.children_right,
-        grown.value[:, 0, 0],
-    ]
+    grown = DecisionTreeRegressor(max_depth=_DEPTH, min_samples_leaf=2, random_state=seed).fit(x, y)
+    splits, _ = export_trees([grown])
+    nodes = np.column_stack([*splits, grown.tree_.value[:, 0, 0]])
 
     def prune(node: int, rows: np.ndarray) -> float:
         feature, threshold, left, right, value = nodes[node]
@@ -44,12 +36,9 @@ def post_pruned_tree(x: Floats, y: Floats, check_x: Floats, check_y: Floats, see
 
 def tree_values(nodes: Floats, x: Floats) -> Floats:
     """The value of the leaf that each row reaches."""
-    at = np.zeros(len(x), int)
-    for _ in range(_DEPTH):
-        feature = nodes[at, _FEATURE].astype(int)
-        goes_left = x[np.arange(len(x)), feature.clip(0)] <= nodes[at, _THRESHOLD]
-        at = np.where(feature < 0, at, nodes[at, np.where(goes_left, _LEFT, _RIGHT)]).astype(int)
-    return nodes[at, _VALUE]
+    feature, left, right = nodes[:, [_FEATURE, _LEFT, _RIGHT]].astype(np.int64).T
+    leaves = Nodes(feature, nodes[:, _THRESHOLD], left, right).leaves(x, roots=np.array([0]))
+    return nodes[leaves[:, 0], _VALUE]
 
 
 def drawing(nodes: Floats, names: Sequence[str], node: int = 0, indent: str = "") -> Iterator[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from winnow.models.median import median_of_sorted
 from winnow.schemas.series import Money, Objective
 from winnow.timeline.arrays import Floats
 
@@ -47,9 +48,8 @@ def cheapest_point(outcomes: Floats, objective: Objective, tariff: Tariff) -> Fl
         return outcomes.mean(axis=1)
     if objective == "mape":
         # The median, with each outcome weighted by 1/size. Outcomes near 0 would take it all.
-        size = abs(outcomes)
-        weight = np.cumsum(1 / np.maximum(size, 0.05 * size.max(axis=1)[:, None] + 1e-12), axis=1)
-        middle = (weight < weight[:, -1:] / 2).sum(axis=1)
-        return outcomes[np.arange(len(outcomes)), middle]
+        size = abs(outcomes.T)
+        running = np.cumsum(1 / np.maximum(size, 0.05 * size.max(axis=0) + 1e-12), axis=0)
+        return median_of_sorted(outcomes.T, running, total=running[-1])
     level = tariff.cheapest_level if objective == "money" else 0.5
     return np.quantile(outcomes, level, axis=1, method="hazen")

@@ -8,6 +8,7 @@ import numpy as np
 
 from winnow.models.investment import books
 from winnow.models.investment.trees import drawing, post_pruned_tree, tree_values
+from winnow.models.median import weighted_median
 from winnow.models.ratio import FlexibleRatioModel
 from winnow.models.samples import Samples
 from winnow.models.scaling import moments
@@ -20,13 +21,6 @@ _UNITS = {
     "shares": "per cent of the pool's total",
     "standardised": "standard deviations",
 }
-
-
-def weighted_median(votes: Floats, weights: Floats) -> Floats:
-    """Of (learners, n), the lowest vote that has half the weight at or below it."""
-    order = votes.argsort(axis=0)
-    middle = (weights[order].cumsum(axis=0) < weights.sum() / 2).sum(axis=0)
-    return np.take_along_axis(votes, order, axis=0)[middle, np.arange(votes.shape[1])]
 
 
 def reweighted(weights: Floats, errors: Floats) -> tuple[Floats, float]:

@@ -1,33 +1,30 @@
 """Publish the outbox, at least once. Each topic goes apart, so that none holds up another."""
 
 import asyncio
-import logging
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from aiokafka.errors import MessageSizeTooLargeError, RecordListTooLargeError
 
 from winnow.schemas.outputs import OUTPUTS, DeadLetter
 from winnow.schemas.settings import Kafka
-from winnow.store.cursors import Cursor
 from winnow.store.health import Trouble
-from winnow.store.messages import Outgoing
 from winnow.store.store import Store
 from winnow.streams import troubles
 from winnow.streams.app import KAFKA_AWAY
 from winnow.streams.metrics import Metrics
-from winnow.streams.outbox import RELAY, RELAY_LEASE_SECONDS
+from winnow.streams.outbox import Outbox
 from winnow.streams.patience import leaving_on_error, patiently
 
-log = logging.getLogger(__name__)
-
-_TURN = Cursor(RELAY, 0, 0, None, {})
 _POLL_SECONDS, _STUCK_SECONDS = 0.05, 10
 _FITS_ANY_TOPIC = 100_000
 """Characters of `raw`. Kafka's default limit is 1 MB, and JSON may spell one in six bytes."""
 
 
-async def send_all(app: Any, records: list[tuple[str, str | None, str]]) -> list[Exception | None]:
+async def send_all(
+    app: Any, records: Sequence[tuple[str, str | None, str]]
+) -> list[Exception | None]:
     """Send (topic, key, value) in order. Gives each one's failure, or None where Kafka has it."""
     receipts, results = [], list[Exception | None]()
     try:
@@ -48,23 +45,18 @@ class Relay:
 
     def __init__(self, app: Any, store: Store, kafka: Kafka, metrics: Metrics, worker: str) -> None:
         self._app, self._store, self._kafka = app, store, kafka
-        self._metrics, self._worker = metrics, worker
+        self._metrics, self._outbox = metrics, Outbox(store, kafka, worker)
         self._sending: dict[str, asyncio.Task[None]] = {}
         self._stuck_since: dict[str, float] = {}
         self._refusals: dict[str, str] = {}
 
     async def run(self) -> None:
         """Until cancelled."""
-        await patiently(self._store.cursors.begin, [_TURN.task], 1)
-        lease, renew_at = self._store.cursors.lease, 0.0
         try:
             while True:
                 waiting = await patiently(self._store.messages.waiting_topics)
-                if waiting and (now := time.time()) >= renew_at:
-                    if await patiently(lease, _TURN, self._worker, int(now), RELAY_LEASE_SECONDS):
-                        renew_at = now + RELAY_LEASE_SECONDS / 3
-                    else:
-                        waiting = []
+                if waiting and not await patiently(self._outbox.take_turn):
+                    waiting = []
                 self._note_stuck(waiting)
                 for topic in waiting:
                     if topic not in self._sending or self._sending[topic].done():
@@ -76,19 +68,15 @@ class Relay:
 
     async def _send(self, topic: str) -> None:
         with leaving_on_error():
-            batch: list[Outgoing] = await patiently(self._store.messages.unsent, topics=[topic])
-            name = self._kafka.topic(topic)
-            failures = await send_all(self._app, [(name, m.series, m.body) for m in batch])
-            for number, message in enumerate(batch):
+            batch, records = await patiently(self._outbox.next_batch, [topic])
+            failures = await send_all(self._app, records)
+            for number, record in enumerate(records):
                 too_large = MessageSizeTooLargeError | RecordListTooLargeError
                 if isinstance(failures[number], too_large) and OUTPUTS[topic] is DeadLetter:
-                    short = [(name, message.series, _shortened(message.body))]
-                    failures[number] = (await send_all(self._app, short))[0]
-            sent = [
-                message for message, failure in zip(batch, failures, strict=True) if not failure
-            ]
-            await patiently(self._store.messages.mark_sent, sent)
-            self._metrics.published.labels(topic).inc(len(sent))
+                    short = record._replace(value=_shortened(record.value))
+                    failures[number] = (await send_all(self._app, [short]))[0]
+            sent = await patiently(self._outbox.mark_delivered, batch, failures)
+            self._metrics.published.labels(topic).inc(sent)
             if failure := next(filter(None, failures), None):
                 self._refusals[topic] = repr(failure)[:200]
                 await asyncio.sleep(1)

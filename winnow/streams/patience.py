@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import ParamSpec, TypeVar
 
+from tenacity import AsyncRetrying, retry_if_exception_type, wait_exponential
+
 from winnow.schemas.errors import ServerAway, UserError
 from winnow.store.database import DATABASE_AWAY, database_failed
 from winnow.store.health import Trouble
@@ -16,22 +18,26 @@ log = logging.getLogger(__name__)
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_LONGEST_PAUSE_SECONDS = 2.0
+_WHILE_AWAY = retry_if_exception_type((*DATABASE_AWAY, ServerAway))
+_BACKOFF_SECONDS = wait_exponential(multiplier=0.2, max=2)
 
 
 async def patiently(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Run blocking work in a thread, again and again while the database or broker is away."""
-    pause, this_call = 0.2, object()
+    this_call = object()
+
+    async def attempt() -> T:
+        try:
+            return await asyncio.to_thread(work, *args, **kwargs)
+        except DATABASE_AWAY as error:
+            troubles.report(this_call, Trouble("database", "", database_failed(error)))
+            raise
+        except ServerAway as away:
+            troubles.report(this_call, Trouble(away.server, "", str(away)))
+            raise
+
     try:
-        while True:
-            try:
-                return await asyncio.to_thread(work, *args, **kwargs)
-            except DATABASE_AWAY as error:
-                troubles.report(this_call, Trouble("database", "", database_failed(error)))
-            except ServerAway as away:
-                troubles.report(this_call, Trouble(away.server, "", str(away)))
-            await asyncio.sleep(pause)
-            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+        return await AsyncRetrying(retry=_WHILE_AWAY, wait=_BACKOFF_SECONDS)(attempt)
     finally:
         troubles.report(this_call)
 

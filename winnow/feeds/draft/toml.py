@@ -1,9 +1,10 @@
 """A drafted settings file as text."""
 
-import json
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
+
+import tomlkit
 
 CONFIRM = "CONFIRM"
 _HEAD = f"""\
@@ -81,10 +82,10 @@ def settings_text(sections: Iterable[Section]) -> str:
 
 
 def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _value(name)
+    return tomlkit.key(name).as_string()
 
 
-def _value(value: object) -> str:
-    if isinstance(value, dict):
+def _value(value: Any) -> str:
+    if isinstance(value, dict):  # tomlkit would leave no space inside the braces.
         return "{ " + ", ".join(f"{_key(k)} = {_value(v)}" for k, v in value.items()) + " }"
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return tomlkit.item(value).as_string()

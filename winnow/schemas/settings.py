@@ -65,6 +65,11 @@ class Kafka(Table):
         return self
 
     @property
+    def brokers(self) -> list[str]:
+        """Each host:port in `bootstrap`."""
+        return [broker.strip() for broker in self.bootstrap.split(",")]
+
+    @property
     def encrypted(self) -> bool:
         """Whether connections use TLS."""
         implied = bool(self.username or self.ca_file or self.cert_file)

@@ -21,7 +21,7 @@ def back_up(store: Engine, path: Path) -> dict[str, int]:
     # Beside its place, so that it appears there whole or not at all.
     with TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder) / "backup.db"
-        with _opened(draft) as copy, _snapshot(store) as source, copy.begin() as target:
+        with _opened(sqlite_url(draft)) as copy, _snapshot(store) as source, copy.begin() as target:
             counts = _copy(source, target)
         with closing(sqlite3.connect(draft)) as file:
             file.execute("PRAGMA journal_mode=DELETE")  # Reading it then needs no side files.
@@ -35,8 +35,11 @@ def restore(path: Path, url: str) -> dict[str, int]:
     with TemporaryDirectory() as folder:
         # An older backup must be migrated, and that is done to a copy.
         _checked_copy(path, draft := Path(folder) / "backup.db")
-        with _opened(draft) as backup, backup.connect() as source:
-            store = connect(url)
+        with (
+            _opened(sqlite_url(draft)) as backup,
+            backup.connect() as source,
+            _opened(url) as store,
+        ):
             try:
                 with store.begin() as target:
                     _require_empty(target)
@@ -45,14 +48,12 @@ def restore(path: Path, url: str) -> dict[str, int]:
             except exc.DatabaseError as error:
                 cause = cause_of(error)
                 raise UserError(f"Nothing was restored: {cause}. Stop all workers.") from None
-            finally:
-                store.dispose()
     return counts
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Engine]:
-    engine = connect(sqlite_url(path))
+def _opened(url: str) -> Iterator[Engine]:
+    engine = connect(url)
     try:
         yield engine
     finally:

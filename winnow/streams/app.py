@@ -66,7 +66,7 @@ def faust_app(
 
     app = faust.App(
         group,
-        broker=[f"kafka://{server.strip()}" for server in kafka.bootstrap.split(",")],
+        broker=[f"kafka://{broker}" for broker in kafka.brokers],
         broker_credentials=_credentials(kafka),
         datadir=folder,
         web_enabled=False,

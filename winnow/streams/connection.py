@@ -43,7 +43,7 @@ def client_options(kafka: Kafka) -> dict[str, Any]:
     """What each kafka-python client is given."""
     protocol = "SSL" if kafka.encrypted else "PLAINTEXT"
     options = {
-        "bootstrap_servers": [server.strip() for server in kafka.bootstrap.split(",")],
+        "bootstrap_servers": kafka.brokers,
         "bootstrap_timeout_ms": 5000,
         "security_protocol": f"SASL_{protocol}" if kafka.username else protocol,
         "ssl_context": tls_context(kafka),

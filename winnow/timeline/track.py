@@ -114,7 +114,7 @@ class Track:
         return self.available_at.max() if whole else np.inf
 
     def _is_whole(self, as_of: ArrayLike) -> bool:
-        return bool((np.asarray(as_of) >= self._whole_from).all()) and len(self.time) > 0
+        return bool((np.asarray(as_of) >= self._whole_from).all())
 
     def _version(self, rank: Ints, as_of: Ints) -> Floats:
         if self._is_whole(as_of):

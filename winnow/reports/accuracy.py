@@ -6,7 +6,6 @@ import numpy as np
 
 from winnow.models.bidding import Bidder
 from winnow.models.kinds import KINDS
-from winnow.models.products import Intraday
 from winnow.reports.charts import (
     BAND,
     BLUE,
@@ -69,7 +68,10 @@ def forecast_chart(issued: Issued, history: History) -> Chart:
 
 
 def horizon_chart(products: Sequence[Issued], history: History) -> Chart | None:
-    """The mean error by how long before its interval a forecast was issued."""
+    """The mean error by how long before its interval a forecast was issued.
+
+    A product that reaches less than a day ahead gets a bar for each interval, not for each hour.
+    """
     grid, series, traces = history.grid, history.series, []
     kind = KINDS[series.kind]
     for issued, colour in zip(products, PALETTE, strict=False):
@@ -80,7 +82,8 @@ def horizon_chart(products: Sequence[Issued], history: History) -> Chart | None:
         elif kind.instants:
             unit, ahead = "days", (start - at) // DAY
         else:
-            step = grid.step if issued.product == Intraday.name else HOUR
+            within_a_day = (issued.start - issued.issued).max() < DAY
+            step = grid.step if within_a_day else HOUR
             unit, ahead = "hours", (start - at) // step * step / HOUR
         horizons, group = np.unique(ahead, return_inverse=True)
         errors = np.bincount(group, abs(issued.value - actual)[scored]) / np.bincount(group)

@@ -65,6 +65,18 @@ def test_the_overview_has_the_money_saved_and_what_needs_attention(site):
         assert page.locator("main").locator("img, i, u").count() == 0
 
 
+def test_a_count_of_refused_messages_that_stops_short_says_so(tmp_path):
+    feeds = sites.wind_farm(sites.hours("2020-09-01", 190), "farm")
+    for reading in feeds["generation"][-2050:]:
+        reading["power_mw"] = "high"
+    settings = load_settings(sites.write_site(tmp_path, {"farm": sites.FARM}, feeds))
+    with store_of_files(settings) as store:
+        write_report(store, summarise(store, settings, END), tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text()
+    assert "Refused 2,000 messages like" in page
+    assert "More were refused: these counts are of the newest 2,000 messages." in page
+
+
 def test_the_charts_hold_what_was_sent_in_the_series_own_time_and_zoom(site):
     store, _, feeds, report = site
     forecasts = list(store.messages.newest(Forecast, NAME, "day_ahead"))

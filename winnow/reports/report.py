@@ -21,7 +21,8 @@ from winnow.timeline.history import History
 
 _POINTS_IN_ALL, _FEWEST_POINTS, _MOST_POINTS = 300_000, 300, 20_000
 """A large fleet has fewer points for each series, so that its page stays small."""
-_LETTERS_READ = 2000
+_POINTS_FOR_A_LETTER = 10
+"""A series' dead letters are read up to a tenth of its points, so a large fleet's stay few."""
 
 
 @dataclass(frozen=True)
@@ -69,11 +70,15 @@ def _section(store: Store, summary: Summary, points: int) -> Section:
     first = min([now - back, *(int(issued.start.min()) for issued in products)])
     history = read_truth(store, series, first, now + kind.main_product(series).horizon(series), now)
     faults = unusable(history)
-    letters = list(newest(DeadLetter, series.name, most=_LETTERS_READ))
+    most = points // _POINTS_FOR_A_LETTER
+    letters = list(newest(DeadLetter, series.name, most=most + 1))
+    quality = list(quality_lines(history, faults, letters[:most][::-1]))
+    if len(letters) > most:
+        quality.append(f"More were refused: these counts are of the newest {most:,} messages.")
     return Section(
         summary,
         [chart for chart in _charts(store, summary, products, history, points) if chart],
-        [*quality_lines(history, faults, letters[::-1]), *warning_lines(products)],
+        [*quality, *warning_lines(products)],
         quality_chart(history, faults),
     )
 

@@ -1,6 +1,5 @@
 """A broker and workers of the benchmark's own."""
 
-import socket
 import subprocess
 import sys
 import time
@@ -12,19 +11,14 @@ from urllib.request import ProxyHandler, build_opener
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.processes import ROOT, WINNOW, free_port, listening
 from winnow.schemas.errors import ServerAway
 from winnow.schemas.settings import Kafka, Settings
 from winnow.streams.admin import Admin
 
-ROOT = Path(__file__).parents[2]
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
 
 def wait_for(condition: Callable[[], object], seconds: float = 600, every: float = 0.1) -> None:
+    """Unlike the tests' wait, it polls as finely as a timing needs, and outlasts a server's start."""
     deadline = time.monotonic() + seconds
     while True:
         try:
@@ -39,6 +33,7 @@ def wait_for(condition: Callable[[], object], seconds: float = 600, every: float
 
 @contextmanager
 def running(command: list[object], log: Path) -> Iterator[psutil.Popen]:
+    """Unlike the tests' process, its memory can be read, and its log is shown only on failure."""
     with log.open("w") as output:
         process = psutil.Popen(list(map(str, command)), stdout=output, stderr=subprocess.STDOUT)
     try:
@@ -56,7 +51,7 @@ def broker(folder: Path) -> Iterator[str]:
     """Yield its address."""
     port = free_port()
     with running([ROOT / "deploy/kafka/run", folder / "kafka", port], folder / "kafka.log"):
-        wait_for(lambda: socket.create_connection(("127.0.0.1", port)).close() or True)
+        wait_for(lambda: listening(port))
         wait_for(lambda: Admin(Kafka(bootstrap=f"127.0.0.1:{port}")).close() or True)
         yield f"127.0.0.1:{port}"
 
@@ -69,7 +64,7 @@ def create_topics(settings: Settings) -> None:
 @contextmanager
 def worker(config: Path, settings: Settings) -> Iterator[psutil.Popen]:
     """One worker with every role, once it is ready."""
-    command = [Path(sys.executable).with_name("winnow"), "worker", config]
+    command = [WINNOW, "worker", config]
     with running(command, config.with_name("worker.log")) as process:
         wait_for(lambda: _page(settings, "readyz"))
         yield process

@@ -17,7 +17,7 @@ class Bidder:
 
     rules: Bid
     limits: tuple[float, float] = (-np.inf, np.inf)
-    """The market's, beyond which it takes no bid."""
+    """The market's floor and cap, beyond which it takes no bid."""
 
     @property
     def sign(self) -> int:
@@ -25,14 +25,14 @@ class Bidder:
         return 1 if self.rules.side == "buy" else -1
 
     def submittable(self, prices: Floats, to_fill: bool = True) -> Floats:
-        """On the tick, rounded towards filling or away from it, and within the limits."""
+        """Prices rounded to the tick, towards filling or away from it, and kept within limits."""
         if tick := self.rules.tick:
-            way = self.sign if to_fill else -self.sign
-            prices = way * np.ceil(way * prices / tick - 1e-6) * tick
+            direction = self.sign if to_fill else -self.sign
+            prices = direction * np.ceil(direction * prices / tick - 1e-6) * tick
         return np.clip(prices.clip(*self.limits), self.rules.floor, self.rules.cap).round(6)
 
     def advisable(self, prices: Floats) -> Floats:
-        """Submittable, and never past `worth`, where a bid that filled could trade at a loss."""
+        """Submittable prices that never pass `worth`, beyond which a fill could make a loss."""
         prices = self.submittable(prices)
         if self.rules.worth is None:
             return prices
@@ -52,7 +52,7 @@ class Bidder:
         return self.fills(bids, clearing) * margin * (self.rules.quantity or 1.0)
 
     def best(self, outcomes: Floats) -> Floats:
-        """For each row of equally likely clearing prices, the bid with the most expected profit."""
+        """The bid with most expected profit, (n,), given equally likely prices (n, outcomes)."""
         # Under uniform pricing a bid sets only whether it fills, so its true worth is best.
         worth = self.advisable(np.full((len(outcomes), 1), self.rules.worth))
         if self.rules.pricing == "uniform":

@@ -9,7 +9,7 @@ from winnow.models.losses import pinball
 from winnow.models.model import LEVELS
 from winnow.timeline.arrays import Floats, Mask
 
-_SHARES = 4
+_WEIGHT_STEPS = 4
 _DECILES = slice(3, -3, 2)
 _CONFIDENCE = 4.0
 """Log-odds that a mixture gains by saving one average day's loss."""
@@ -20,13 +20,16 @@ _NEGLIGIBLE = 0.02
 
 @cache
 def mixtures(models: int) -> Floats:
-    """Every way to share the weight among the models in quarters, (mixtures, models)."""
-    picks = combinations_with_replacement(range(models), _SHARES)
-    return np.array([np.bincount(pick, minlength=models) for pick in picks]) / _SHARES
+    """Every blend whose weights are multiples of 0.25, (mixtures, models)."""
+    picks = combinations_with_replacement(range(models), _WEIGHT_STEPS)
+    return np.array([np.bincount(pick, minlength=models) for pick in picks]) / _WEIGHT_STEPS
 
 
 def mixture_losses(quantiles: Floats, actual: Floats) -> Floats:
-    """The mean pinball loss of each mixture of (models, n, levels); NaN if it lacks a model."""
+    """Each mixture's mean pinball loss over the deciles, (mixtures,); NaN if it lacks a model.
+
+    `quantiles` is each model's forecast, (models, n, len(LEVELS)), and `actual` is (n,).
+    """
     shares = mixtures(len(quantiles))
     absent = np.isnan(quantiles).any(axis=(1, 2))
     mixed = np.tensordot(shares, np.nan_to_num(quantiles[..., _DECILES]), axes=1)
@@ -35,22 +38,23 @@ def mixture_losses(quantiles: Floats, actual: Floats) -> Floats:
 
 
 def weights(losses: Floats, recency: Floats, present: Mask) -> Floats:
-    """Average the mixtures of the present models, favouring those with the lowest past loss.
+    """Each model's weight, (models,): a mean of mixtures that favours those with low past loss.
 
-    `losses` is (days, mixtures) and `recency` is each day's weight. Model 0 is the naive one.
+    `losses` is (days, mixtures) and `recency` is each day's weight. Models that are not `present`
+    get 0. Model 0 is the naive one.
     """
     possible = ~mixtures(len(present))[:, ~present].any(axis=1)
     shares, losses = mixtures(len(present))[possible], losses[:, possible]
     complete = np.isfinite(losses).all(axis=1)
-    odds = -_AGAINST_NAIVE * shares[:, 0]
+    log_odds = -_AGAINST_NAIVE * shares[:, 0]
     if complete.any():
         total = recency[complete] @ losses[complete]
-        odds -= _CONFIDENCE * total / (total.min() / recency[complete].sum() + 1e-12)
-    average = np.exp(odds - odds.max()) @ shares
+        log_odds -= _CONFIDENCE * total / (total.min() / recency[complete].sum() + 1e-12)
+    average = np.exp(log_odds - log_odds.max()) @ shares
     average[average < _NEGLIGIBLE * average.sum()] = 0
     return average / average.sum()
 
 
 def blend(quantiles: Floats, shares: Floats) -> Floats:
-    """The weighted mean of the models' quantiles, (n, levels)."""
+    """The mean of the models' quantiles (models, n, levels) by `shares` (models,), (n, levels)."""
     return np.tensordot(shares[shares > 0], quantiles[shares > 0], axes=1)

@@ -25,7 +25,7 @@ _SETTINGS = {
 
 
 class Boosting(Model):
-    """A trial with days held out finds the number of trees and the bands. Then all are used."""
+    """XGBoost. A trial with days held out sets the tree count and bands, then all days train it."""
 
     name = "xgboost"
     min_days = 10

@@ -11,19 +11,24 @@ MARKS = np.linspace(-5, 5, 41)
 """Normal scores at which outcomes are counted. They reach past LEVELS, so bands can widen."""
 _NOMINAL = ndtr(MARKS)
 _PRIOR_DAYS = 5.0
+"""The forecast's own bands count for as much as this many days of readings."""
 
 
 def at_scores(quantiles: Floats, scores: Floats) -> Floats:
-    """Quantiles at LEVELS, carried to any normal scores along straight lines."""
+    """Interpolate quantiles (n, len(LEVELS)) to any normal scores, (n, len(scores)).
+
+    Beyond the outermost levels, the last straight line goes on.
+    """
     left = (np.searchsorted(NORMAL_SCORES, scores) - 1).clip(0, len(NORMAL_SCORES) - 2)
     along = (scores - NORMAL_SCORES[left]) / np.diff(NORMAL_SCORES)[left]
     return quantiles[:, left] + along * (quantiles[:, left + 1] - quantiles[:, left])
 
 
 def shares_below(quantiles: Floats, actual: Floats, bounds: tuple[float, float]) -> Floats:
-    """The share of outcomes that fell at or below each of MARKS.
+    """The share of readings at or below the forecast's quantile at each of MARKS, (len(MARKS),).
 
-    An outcome that equals several quantiles, as 0 MW often does, is spread over them.
+    `quantiles` is (n, len(LEVELS)). `actual` (n,) and `bounds` are in the same unit. A reading
+    that equals several quantiles, as 0 MW often does, is spread over them.
     """
     marks = at_scores(quantiles, MARKS).clip(*bounds)
     below = (marks < actual[:, None]).sum(axis=1)
@@ -37,9 +42,14 @@ def shares_below(quantiles: Floats, actual: Floats, bounds: tuple[float, float])
 def calibrated(
     quantiles: Floats, levels: ArrayLike, shares: Floats, recency: Floats, width: float
 ) -> Floats:
-    """Quantiles at `levels`, given each past day's `shares_below` and its weight.
+    """Quantiles (n, len(levels)) that past readings would have fallen below as often as promised.
 
-    With no past, the bands are `width` times as wide as the model's.
+    Args:
+        quantiles: The forecast, (n, len(LEVELS)).
+        levels: The probabilities wanted, each between 0 and 1.
+        shares: Each past day's `shares_below`, (days, len(MARKS)).
+        recency: Each past day's weight, (days,).
+        width: With no past, the bands are this many times as wide as the forecast's.
     """
     seen = (recency @ shares + _PRIOR_DAYS * ndtr(MARKS / width)) / (recency.sum() + _PRIOR_DAYS)
     scores = np.interp(ndtri(levels), ndtri(seen.clip(1e-9, 1 - 1e-9)), MARKS)

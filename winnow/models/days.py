@@ -18,19 +18,20 @@ class Days:
     def __init__(self, samples: Samples, slots: int) -> None:
         self.samples, self.slots = samples, slots
         self.row = samples.rounds()
+        """Each interval's row in the tables, (n,). `slot` is its column."""
         self.slot: Ints = samples.slot.clip(max=slots - 1)
         self.first = np.unique(self.row, return_index=True)[1]
-        """One of each day's intervals, for what they all share."""
+        """The number of one interval of each day, (days,), to look up what a whole day shares."""
         self.day = samples.day[self.first]
 
     def sparse(self, values: Floats) -> Floats:
-        """One value for each interval as (days, slots)."""
+        """One value for each interval (n,) as a table (days, slots), NaN where there is none."""
         table = np.full((len(self.day), self.slots), np.nan)
         table[self.row, self.slot] = values
         return table
 
     def table(self, values: Floats) -> Floats:
-        """The same, with a gap taking its neighbours' line."""
+        """Like `sparse`, with the gaps within a day interpolated. A day with no value stays NaN."""
         table = self.sparse(values)
         for row in np.flatnonzero(np.isnan(table).any(axis=1)):
             known = np.flatnonzero(np.isfinite(table[row]))
@@ -39,6 +40,6 @@ class Days:
         return table
 
     def in_blocks(self, table: Floats) -> Floats:
-        """The means of about an hour each."""
+        """A table (days, slots) averaged into at most 24 blocks of about an hour, (days, blocks)."""
         edges = np.unique(np.arange(_BLOCKS) * self.slots // _BLOCKS)
         return np.add.reduceat(table, edges, axis=1) / np.diff(edges, append=self.slots)

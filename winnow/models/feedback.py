@@ -11,7 +11,11 @@ _SHOCK = 3.0
 
 
 def correction(residual: float, past: Floats) -> float:
-    """The last residual, times the share of earlier residuals that lasted into the next round."""
+    """What to add to the next forecast: the share of the last residual that is likely to last.
+
+    `residual` is the last reading less its forecast, and `past` (rounds,) holds the earlier ones,
+    oldest first. All are in the series' unit.
+    """
     if len(past) < 3:
         return _PRIOR_GAIN * residual
     limit = _SHOCK * float(np.median(abs(past)))

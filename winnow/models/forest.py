@@ -26,6 +26,11 @@ class QuantileForest(Model):
 
     @classmethod
     def fit(cls, samples: Samples, seed: int) -> Arrays:
+        """Grow the trees, and store which training targets fell in each leaf.
+
+        Targets are rounded to at most 256 `outcomes`. `members[first[node]:first[node + 1]]` are the
+        numbers of a leaf's outcomes. `typical` is each feature's median, which fills its gaps.
+        """
         from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 
         if len(samples) > _MOST_ROWS:
@@ -68,6 +73,7 @@ class QuantileForest(Model):
         return Nodes(feature, threshold, left, right).leaves(x, self.arrays["roots"])
 
     def _quantiles(self, leaves: Ints) -> Floats:
+        """Quantiles (n, len(LEVELS)) of the targets in `leaves` (n, trees). Trees count equally."""
         first, outcomes = self.arrays["first"], self.arrays["outcomes"]
         size = (first[leaves + 1] - first[leaves]).ravel()
         member = np.arange(size.sum()) + (first[leaves].ravel() - size.cumsum() + size).repeat(size)
@@ -81,4 +87,5 @@ class QuantileForest(Model):
 
 
 def _inputs(samples: Samples, typical: Floats) -> Floats:
+    """The features with their gaps filled, and the pool member's number, (n, features + 1)."""
     return np.c_[first_known(samples.x, typical), samples.member].astype(np.float32)

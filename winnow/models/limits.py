@@ -12,18 +12,21 @@ _STANDS_OUT = 3
 
 
 def price_limits(history: History) -> tuple[float, float]:
-    """The series' `limits`. Without them, an extreme at which its prices have often sat."""
+    """The market's floor and cap in the series' unit, infinite where there is none.
+
+    They are the `limits` setting or, without it, an extreme at which prices have often sat.
+    """
     series, prices = history.series, history.delivered.final()
     if series.limits is not None:
         return series.limits
     values, counts = np.unique(prices.value, return_counts=True)
     if len(values) < 3:
         return -np.inf, np.inf
-    bidders = (series.bid.floor, series.bid.cap) if series.bid else ()
+    bid_limits = (series.bid.floor, series.bid.cap) if series.bid else ()
 
     def is_limit(extreme: int, beside: int) -> bool:
         days = len(np.unique(history.grid.day(prices.time[prices.value == values[extreme]])))
-        if values[extreme] in bidders:  # Bidders often copy the market's, so less proof will do.
+        if values[extreme] in bid_limits:  # Bidders often copy the market's, so less proof will do.
             return days >= _DAYS_AT_A_LIMIT - 1
         return days >= _DAYS_AT_A_LIMIT and counts[extreme] >= _STANDS_OUT * counts[beside]
 
@@ -41,7 +44,7 @@ def placeholder_days(history: History) -> Mask:
         return zero
     day = np.unique(history.grid.day(prices.time), return_inverse=True)[1]
     zeros, count = np.bincount(day, zero), np.bincount(day)
-    whole = (zeros == count) & (count * history.grid.step >= 12 * HOUR)
+    all_zero = (zeros == count) & (count * history.grid.step >= 12 * HOUR)
     # Where other days have sat at 0 for half their length, a whole one may.
-    habitual = ((zeros >= count / 2) & ~whole).sum() >= _DAYS_AT_A_LIMIT
-    return whole[day] & (not habitual)
+    habitual = ((zeros >= count / 2) & ~all_zero).sum() >= _DAYS_AT_A_LIMIT
+    return all_zero[day] & (not habitual)

@@ -14,7 +14,10 @@ EVEN_LEVELS = (np.arange(99) + 0.5) / 99
 
 
 def pinball(actual: Floats, quantiles: Floats, levels: ArrayLike) -> Floats:
-    """Each row's mean pinball loss. `quantiles` is (..., n, len(levels))."""
+    """Each row's pinball loss, averaged over the levels, (..., n).
+
+    `actual` is (n,) and `quantiles` is (..., n, len(levels)).
+    """
     miss = actual[:, None] - quantiles
     return (miss * (np.asarray(levels) - (miss < 0))).mean(axis=-1)
 
@@ -28,7 +31,7 @@ class Tariff:
 
     @classmethod
     def of(cls, money: Money | None, units: float) -> "Tariff":
-        """Where one unit of error is `units` MWh. Without money, the MWh are the cost."""
+        """The tariff for a series whose unit of error is `units` MWh. Without money, cost is MWh."""
         return cls(money.over * units, money.under * units) if money else cls(units, units)
 
     @property
@@ -37,13 +40,16 @@ class Tariff:
         return self.under / (self.over + self.under)
 
     def cost(self, forecast: Floats, actual: Floats) -> Floats:
-        """What each forecast loses against a perfect one."""
+        """The cost of each forecast's error. The arrays broadcast against each other."""
         error = forecast - actual
         return np.maximum(self.over * error, -self.under * error)
 
 
 def cheapest_point(outcomes: Floats, objective: Objective, tariff: Tariff) -> Floats:
-    """For each row of quantiles at EVEN_LEVELS, the point that minimises the objective."""
+    """The point forecast (n,) that minimises the objective's expected loss.
+
+    `outcomes` is each row's quantiles at EVEN_LEVELS, (n, len(EVEN_LEVELS)), ascending.
+    """
     if objective == "rmse":
         return outcomes.mean(axis=1)
     if objective == "mape":

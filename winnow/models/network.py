@@ -11,7 +11,7 @@ from winnow.models.scaling import moments, standardised
 from winnow.timeline.arrays import Arrays, Floats
 
 _WIDTH = 48
-_BATCH, _RATE, _DECAY = 128, 6e-3, 0.1
+_BATCH, _LEARNING_RATE, _WEIGHT_DECAY = 128, 6e-3, 0.1
 _LAYERS = 3
 
 
@@ -19,6 +19,7 @@ class QuantileNetwork(Model):
     """Trained in torch on the pinball loss. Forecasts use numpy, so a gate never loads torch."""
 
     members: ClassVar[int] = 8
+    """How many networks are averaged."""
     effort: ClassVar[int] = 7
     """Training steps for each square root of the rows."""
     smooth: ClassVar[bool] = False
@@ -28,6 +29,7 @@ class QuantileNetwork(Model):
     half_life_days: ClassVar[float] = np.inf
     """How fast old days are forgotten."""
     bounds: ClassVar[tuple[float, float]] = (-np.inf, np.inf)
+    """The lowest and highest target that is possible."""
 
     @classmethod
     def jitter(cls, name: str) -> float:
@@ -45,19 +47,26 @@ class QuantileNetwork(Model):
 
     @classmethod
     def _train(cls, x: Floats, y: Floats, weight: Floats, jitter: Floats, seed: int) -> Arrays:
+        """Train all members at once. Gives `layer0` to `layer2` (weights) and 3 to 5 (biases).
+
+        `x` is (n, inputs) and `y` is (n,). Rows are drawn in proportion to `weight` (n,), and
+        `jitter` (inputs,) is the standard deviation of the noise added to each input.
+        """
         import torch
 
         random = np.random.default_rng(seed)
         shapes = list(pairwise([x.shape[1], _WIDTH, _WIDTH, len(LEVELS)]))
-        first = [random.normal(0, 0.7 / a**0.5, (cls.members, a, b)) for a, b in shapes]
-        first += [np.zeros((cls.members, 1, b)) for _, b in shapes]
-        first[-1] += np.quantile(y, LEVELS)
-        tensors = [torch.tensor(a, dtype=torch.float32, requires_grad=True) for a in first]
+        initial = [random.normal(0, 0.7 / a**0.5, (cls.members, a, b)) for a, b in shapes]
+        initial += [np.zeros((cls.members, 1, b)) for _, b in shapes]
+        initial[-1] += np.quantile(y, LEVELS)
+        tensors = [torch.tensor(a, dtype=torch.float32, requires_grad=True) for a in initial]
         weights, biases = tensors[:_LAYERS], tensors[_LAYERS:]
         groups: list[dict[str, Any]] = [{"params": weights}, {"params": biases, "weight_decay": 0}]
-        optimiser = torch.optim.AdamW(groups, _RATE, weight_decay=_DECAY, fused=True)
+        optimiser = torch.optim.AdamW(
+            groups, _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=True
+        )
         steps = int(np.clip(cls.effort * np.sqrt(len(x)), 200, 300 * cls.effort))
-        rates = np.interp(np.arange(steps) / steps, [0, 0.15, 1], [0.04, 1, 0]) * _RATE
+        rates = np.interp(np.arange(steps) / steps, [0, 0.15, 1], [0.04, 1, 0]) * _LEARNING_RATE
         activation = torch.nn.functional.silu if cls.smooth else torch.relu
         levels, rows = torch.tensor(LEVELS, dtype=torch.float32), cls.members * _BATCH
         noise = random.standard_normal((4 * rows, x.shape[1]), np.float32) * jitter
@@ -80,8 +89,8 @@ class QuantileNetwork(Model):
             clipped = (quantiles < low) & (actual <= low + 0.002)
             clipped |= (quantiles > high) & (actual >= high - 0.002)
             optimiser.zero_grad()
-            slope = ((quantiles > actual).float() - levels) * ~clipped / _BATCH
-            torch.autograd.backward(out, slope)
+            loss_gradient = ((quantiles > actual).float() - levels) * ~clipped / _BATCH
+            torch.autograd.backward(out, loss_gradient)
             inputs, gradient = weights[0].detach(), weights[0].grad
             assert gradient is not None
             gradient += cls.sparsity * inputs / (inputs.norm(dim=2, keepdim=True) + 1e-6)
@@ -100,6 +109,6 @@ class QuantileNetwork(Model):
 
 
 def _inputs(samples: Samples, arrays: Arrays) -> Floats:
-    """Standardised, with a missing value as the mean, and a column for each site of a pool."""
+    """Standardised features, and a 0/1 column for each site of a pool, (n, features + sites)."""
     x = standardised(samples.x, arrays, 5)
     return np.c_[x, samples.member[:, None] == arrays["sites"]].astype(np.float32)

@@ -12,7 +12,10 @@ LABEL = "label."
 
 
 def figures_back(history: History, targets: Targets, periods: int) -> tuple[Ints, Floats, Ints]:
-    """For each issue time, the starts and figures up to its last, newest first; and each row's."""
+    """The last `periods` figures that each distinct issue time had seen, newest first.
+
+    Gives their starts and their values, both (issues, periods), and each target's issue, (n,).
+    """
     issued, row = np.unique(targets.issued, return_inverse=True)
     last, _ = history.readings.latest(issued, issued, 1 << 32)
     starts = history.grid.shift(last[:, None], -np.arange(periods))
@@ -20,24 +23,30 @@ def figures_back(history: History, targets: Targets, periods: int) -> tuple[Ints
 
 
 def logs(values: Floats) -> Floats:
-    """Missing where a value is not above zero."""
+    """Natural logarithms, with NaN for a value that is not above zero."""
     return np.log(np.where(values > 0, values, np.nan))
 
 
 def fading_mean(values: Floats, half_life: float) -> Floats:
-    """Of each row's known values, newest first."""
+    """The mean of the known values along the last axis, which runs from newest to oldest.
+
+    A value's weight halves every `half_life` places.
+    """
     weight = np.isfinite(values) * 0.5 ** (np.arange(values.shape[-1]) / half_life)
     total = weight.sum(axis=-1)
     return (np.nan_to_num(values) * weight).sum(axis=-1) / np.where(total > 0, total, np.nan)
 
 
 def robust_ridge(x: Floats, y: Floats, penalty: float | Floats) -> Floats:
-    """Slopes near those of least absolute error, by reweighted least squares."""
+    """Slopes (columns,) near those of least absolute error, by reweighted ridge regressions.
+
+    `x` is (n, columns) and `y` is (n,). `penalty` is one number, or one for each column.
+    """
     weight = np.ones(len(y))
     for _ in range(6):
         weighted = x.T * weight
         slopes = solve_ridge(weighted @ x, weighted @ y, penalty)
-        size = abs(y - x @ slopes)
-        weight = 1 / np.maximum(size / (np.median(size) + 1e-12), 0.5)
+        miss = abs(y - x @ slopes)
+        weight = 1 / np.maximum(miss / (np.median(miss) + 1e-12), 0.5)
         weight /= weight.mean()
     return slopes

@@ -23,7 +23,7 @@ class RatioModel(Model):
         arrays = cls._learn(samples, y, seed)
         usual = np.nanmean(np.r_[samples["volatility"], abs(y).mean() + 1e-6])
         arrays["usual"] = np.array([usual])
-        errors = cls._errors(samples, y, arrays, seed) / cls._size(samples, arrays)
+        errors = cls._errors(samples, y, arrays, seed) / cls._error_size(samples, arrays)
         shapes = []
         for lead in range(samples.lead.max() + 1):
             own = np.r_[errors[(samples.lead == lead) & np.isfinite(errors)], 0]
@@ -33,11 +33,12 @@ class RatioModel(Model):
 
     def predict(self, samples: Samples) -> Floats:
         shapes = self.arrays["shapes"].take(samples.lead, axis=0, mode="clip")
-        spread = self._size(samples, self.arrays)[:, None] * shapes
+        spread = self._error_size(samples, self.arrays)[:, None] * shapes
         return np.exp((self._point(samples, self.arrays)[:, None] + spread).clip(-10, 10))
 
     @classmethod
     def _learn(cls, samples: Samples, y: Floats, seed: int) -> Arrays:
+        """The arrays that `_point` needs. `y` (n,) is the logarithm of each row's target."""
         return {}
 
     @classmethod
@@ -47,16 +48,20 @@ class RatioModel(Model):
 
     @classmethod
     def _errors(cls, samples: Samples, y: Floats, arrays: Arrays, seed: int) -> Floats:
-        """What the bands are made from. A model with few parameters may use its own rows."""
+        """The errors in `y` that set the bands, (n,). A small model may use its training rows."""
         return y - cls._point(samples, arrays)
 
     @staticmethod
-    def _size(samples: Samples, arrays: Arrays) -> Floats:
+    def _error_size(samples: Samples, arrays: Arrays) -> Floats:
+        """Each row's expected size of error, (n,): its own volatility, drawn to the pool's."""
         return 0.7 * first_known(samples["volatility"], arrays["usual"]) + 0.3 * arrays["usual"]
 
 
 class FlexibleRatioModel(RatioModel):
-    """One that fits its own rows too well to take bands from them."""
+    """A model that fits its training rows too well to take its bands from them.
+
+    Its errors come from the last third of the days, forecast by a fit to the rest.
+    """
 
     @classmethod
     def _errors(cls, samples: Samples, y: Floats, arrays: Arrays, seed: int) -> Floats:
@@ -69,7 +74,7 @@ class FlexibleRatioModel(RatioModel):
 
 
 class Monthly(RatioModel):
-    """One whose days are months."""
+    """A model of monthly figures. `min_days` then counts months; `refit_days` is still days."""
 
     min_days = 12
     refit_days = 180

@@ -1,4 +1,4 @@
-"""A product's out-of-sample record: what weights, bands and corrections are learnt from."""
+"""A product's past out-of-sample errors, from which weights, bands and corrections are learnt."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -17,7 +17,7 @@ _BANDS_HALF_LIFE = 60
 
 @dataclass(frozen=True)
 class Record:
-    """One row of means for each day and lead, oldest first.
+    """One row of means for each day and lead, oldest first. Arrays are (rows,) unless noted.
 
     Days stay apart so that one which is pruned later also stops shaping the bands.
     """
@@ -25,10 +25,13 @@ class Record:
     day: Ints
     lead: Ints
     count: Floats
+    """How many intervals a row is the mean of."""
     residual: Floats
     """The reading less the blend's median, in the series' unit and before any correction."""
     losses: Floats
+    """The pinball loss of each of `blending.mixtures`, (rows, mixtures)."""
     shares: Floats
+    """The share of readings at or below each of `calibration.MARKS`, (rows, marks)."""
     evidence: Floats
     """How many days of one series a row is worth in comparing models.
 
@@ -55,7 +58,17 @@ class Record:
         correction: float = 0.0,
         scale: Floats | None = None,
     ) -> "Record":
-        """The record of some forecasts, from each model's quantiles and their blend."""
+        """Summarise n forecast intervals against their readings.
+
+        Args:
+            day, lead: Each interval's day number and band of horizons, (n,).
+            quantiles: Each model's forecast, (models, n, len(LEVELS)), in multiples of `scale`.
+            blend: Their weighted mean, (n, len(LEVELS)).
+            actual: The readings, (n,), in multiples of `scale`.
+            bounds: The lowest and highest reading that is possible, in multiples of `scale`.
+            correction: What feedback added to the blend, in the series' unit.
+            scale: Each interval's scale in the series' unit, (n,). By default 1.
+        """
         keys, group = np.unique(np.c_[day, lead], axis=0, return_inverse=True)
         groups = [np.flatnonzero(group == number) for number in range(len(keys))]
         scale = np.ones(len(day)) if scale is None else scale
@@ -80,31 +93,31 @@ class Record:
     @classmethod
     def joined(cls, records: Sequence["Record"]) -> "Record":
         """The newest days of all the records, with rows of the same day and lead averaged."""
-        whole = cls(*(np.concatenate([getattr(r, name) for r in records]) for name in _FIELDS))
-        if not len(whole.day):
-            return whole
-        whole = whole.take(np.lexsort((whole.lead, whole.day)))
-        firsts = np.flatnonzero(np.r_[True, np.diff(np.c_[whole.day, whole.lead], axis=0).any(1)])
-        count = np.add.reduceat(whole.count, firsts)
+        merged = cls(*(np.concatenate([getattr(r, name) for r in records]) for name in _FIELDS))
+        if not len(merged.day):
+            return merged
+        merged = merged.take(np.lexsort((merged.lead, merged.day)))
+        firsts = np.flatnonzero(np.r_[True, np.diff(np.c_[merged.day, merged.lead], axis=0).any(1)])
+        count = np.add.reduceat(merged.count, firsts)
         means = (
-            (np.add.reduceat(values.T * whole.count, firsts, axis=-1) / count).T
-            for values in (whole.residual, whole.losses, whole.shares, whole.evidence)
+            (np.add.reduceat(values.T * merged.count, firsts, axis=-1) / count).T
+            for values in (merged.residual, merged.losses, merged.shares, merged.evidence)
         )
-        whole = cls(whole.day[firsts], whole.lead[firsts], count, *means)
-        days = min(_DAYS_KEPT, _ROWS_KEPT * len(np.unique(whole.day)) // len(whole.day))
-        return whole.take(whole.day >= np.unique(whole.day)[-days:][0])
+        merged = cls(merged.day[firsts], merged.lead[firsts], count, *means)
+        days = min(_DAYS_KEPT, _ROWS_KEPT * len(np.unique(merged.day)) // len(merged.day))
+        return merged.take(merged.day >= np.unique(merged.day)[-days:][0])
 
     def take(self, rows: Ints | Mask) -> "Record":
         """Only these rows."""
         return Record(*(getattr(self, name)[rows] for name in _FIELDS))
 
     def weights(self, present: Mask) -> Floats:
-        """The weight of each model, where only some are present."""
+        """Each model's weight in the blend, (models,). Those not `present` get 0."""
         recency = self._recency(_WEIGHTS_HALF_LIFE) * self.evidence
         return blending.weights(self.losses, recency, present)
 
     def calibrated(self, quantiles: Floats, levels: ArrayLike, width: float = 1) -> Floats:
-        """A blend's quantiles at `levels`, moved so that they would have held."""
+        """A blend (n, len(LEVELS)) as quantiles (n, len(levels)) that would have held in the past."""
         recency = self._recency(_BANDS_HALF_LIFE)
         return calibration.calibrated(quantiles, levels, self.shares, recency, width)
 

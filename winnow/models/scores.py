@@ -8,7 +8,10 @@ from winnow.timeline.arrays import Floats, Ints
 
 
 def point_scores(value: Floats, actual: Floats, tariff: Tariff) -> dict[str, float | None]:
-    """The usual errors. Correlation and R² are None where a side does not vary."""
+    """The usual errors of forecasts `value` (n,) against readings (n,), in the series' unit.
+
+    Correlation and R² are None where a side does not vary.
+    """
     error = value - actual
     mse, varies = float((error**2).mean()), np.ptp(actual) > 1e-9
     return {
@@ -27,7 +30,11 @@ def point_scores(value: Floats, actual: Floats, tariff: Tariff) -> dict[str, flo
 def grid_scores(
     rules: GridRules, required: float, error: Floats, capacity: Floats, day: Ints
 ) -> tuple[float, float, float]:
-    """Mean daily accuracy, pass rate, and the MWh that the days' shortfalls are charged as."""
+    """Mean daily accuracy, pass rate, and the MWh that the days' shortfalls are charged as.
+
+    `required` is the daily accuracy that the grid asks for, from 0 to 1. `error` and `capacity` are
+    in MW, and like `day` are (n,).
+    """
     share, group = error / capacity, np.unique(day, return_inverse=True)[1]
     points = np.bincount(group)
     accuracy = 1 - np.sqrt(np.bincount(group, share**2) / points)

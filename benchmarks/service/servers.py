@@ -18,7 +18,7 @@ from winnow.streams.admin import Admin
 
 
 def wait_for(condition: Callable[[], object], seconds: float = 600, every: float = 0.1) -> None:
-    """Unlike the tests' wait, it polls as finely as a timing needs, and outlasts a server's start."""
+    """Unlike the tests' wait, it polls as finely as a timing needs, and ignores refusals."""
     deadline = time.monotonic() + seconds
     while True:
         try:

@@ -40,6 +40,6 @@ class Days:
         return table
 
     def in_blocks(self, table: Floats) -> Floats:
-        """A table (days, slots) averaged into at most 24 blocks of about an hour, (days, blocks)."""
+        """A table (days, slots) averaged into blocks of about an hour, (days, blocks)."""
         edges = np.unique(np.arange(_BLOCKS) * self.slots // _BLOCKS)
         return np.add.reduceat(table, edges, axis=1) / np.diff(edges, append=self.slots)

@@ -12,7 +12,7 @@ _LAST_DAYS, _FEWEST_DAYS, _FAR_OUT = 2, 14, 2.5
 
 
 def error_growth(record: Record) -> float:
-    """The ratio of the last two weeks' loss to the earlier loss; 1 where chance could explain it."""
+    """The last two weeks' loss as a multiple of the earlier; 1 where chance could explain it."""
     if (record.lead == 0).sum() < _RECENT_DAYS + _USUAL_DAYS:
         return 1.0
     usual, recent = _daily_losses(record, _RECENT_DAYS)
@@ -25,7 +25,7 @@ def error_growth(record: Record) -> float:
 
 
 def error_leap(record: Record, today: int) -> float:
-    """The ratio of the last two days' loss to the usual; 1 unless both are far beyond a bad day's."""
+    """The last two days' loss as a multiple of the usual; 1 unless both far pass a bad day's."""
     days = record.day[record.lead == 0]
     if len(days) < _LAST_DAYS + _FEWEST_DAYS or days[-_LAST_DAYS] < today - 2 * _LAST_DAYS:
         return 1.0

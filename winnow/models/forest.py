@@ -28,8 +28,8 @@ class QuantileForest(Model):
     def fit(cls, samples: Samples, seed: int) -> Arrays:
         """Grow the trees, and store which training targets fell in each leaf.
 
-        Targets are rounded to at most 256 `outcomes`. `members[first[node]:first[node + 1]]` are the
-        numbers of a leaf's outcomes. `typical` is each feature's median, which fills its gaps.
+        Targets are rounded to at most 256 `outcomes`. `members[first[node]:first[node + 1]]` are
+        the numbers of a leaf's outcomes. `typical` is each feature's median, to fill its gaps.
         """
         from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 

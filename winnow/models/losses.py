@@ -31,7 +31,7 @@ class Tariff:
 
     @classmethod
     def of(cls, money: Money | None, units: float) -> "Tariff":
-        """The tariff for a series whose unit of error is `units` MWh. Without money, cost is MWh."""
+        """The tariff where one unit of error is `units` MWh. Without money, the cost is in MWh."""
         return cls(money.over * units, money.under * units) if money else cls(units, units)
 
     @property

@@ -117,7 +117,7 @@ class Record:
         return blending.weights(self.losses, recency, present)
 
     def calibrated(self, quantiles: Floats, levels: ArrayLike, width: float = 1) -> Floats:
-        """A blend (n, len(LEVELS)) as quantiles (n, len(levels)) that would have held in the past."""
+        """A blend (n, len(LEVELS)) as quantiles (n, len(levels)) that would have held so far."""
         recency = self._recency(_BANDS_HALF_LIFE)
         return calibration.calibrated(quantiles, levels, self.shares, recency, width)
 

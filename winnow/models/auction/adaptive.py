@@ -43,12 +43,16 @@ class AdaptiveLearner(Model):
             known = np.where(np.isnan(x).all(axis=0), 0, x)
             centre = np.nanmedian(known, axis=0)
             arrays |= {"centre": centre, "spread": 1.25 * np.nanmean(abs(known - centre), 0) + 1e-9}
-        rank, y, errors = np.unique(samples.day, return_inverse=True)[1], y / usual, y / usual
+        round_number, y, errors = (
+            np.unique(samples.day, return_inverse=True)[1],
+            y / usual,
+            y / usual,
+        )
         for _ in range(_MOST_PASSES):
             before, design = arrays["slopes"], _design(samples, arrays)
             # Weighted towards the median, so that one wild round does not set the slopes.
             robust = 1 / np.maximum(abs(errors), 1)
-            arrays["slopes"], missed = _choose_rates(design, y, robust, rank, rules)
+            arrays["slopes"], missed = _choose_rates(design, y, robust, round_number, rules)
             errors = y - design @ arrays["slopes"]
             if abs(design @ (arrays["slopes"] - before)).mean() < _SETTLED:
                 break
@@ -65,10 +69,12 @@ class AdaptiveLearner(Model):
 
 
 def _expected_move(samples: Samples, usual: float) -> Floats:
+    """Each row's expected size of price change, (n,): its recent one, drawn towards `usual`."""
     return 0.7 * first_known(samples["volatility"], usual) + 0.3 * usual
 
 
 def _columns(samples: Samples, rules: Learner, prefix: str = "") -> Floats:
+    """The regression's features, (n, columns), for this round or with `prefix` the one before."""
     families = ("market.", "driver.", "inertia.")
     names = [name for name in samples.names if name.startswith(families)]
     x = samples.with_features([prefix + name for name in names]).x
@@ -93,7 +99,7 @@ def _design(samples: Samples, arrays: Arrays) -> Floats:
 
 
 def _forgetting(age: Ints, rules: Learner) -> Floats:
-    """The weights of rounds of these ages under each rule that is allowed, stacked."""
+    """The weights of rounds of these ages under each allowed rule, (rules, *age.shape)."""
     shapes = {
         "none": [np.ones(age.shape)],
         "exponential": [0.5 ** (age.clip(0) / memory) for memory in _MEMORIES],
@@ -104,27 +110,33 @@ def _forgetting(age: Ints, rules: Learner) -> Floats:
 
 
 def _choose_rates(
-    x: Floats, y: Floats, robust: Floats, rank: Ints, rules: Learner
+    x: Floats, y: Floats, robust: Floats, round_number: Ints, rules: Learner
 ) -> tuple[Floats, Floats]:
-    """Slopes, and the size of each recent round's error when only earlier rounds were known.
+    """Slopes (columns,), and the size of each recent row's error from earlier rounds alone, (n,).
 
     Every rate of forgetting and every penalty forecasts the recent rounds in turn. Those that did
-    best are averaged, which is steadier than taking the one best.
+    best are averaged, which is steadier than taking the one best. `robust` (n,) weights the rows
+    of `x` (n, columns), and `round_number` (n,) numbers their rounds from 0.
     """
-    first = max(2, rank.max() + 1 - _ROUNDS_TRIED)
-    weight = _forgetting(np.arange(first, rank.max() + 2)[:, None] - 1 - rank, rules) * robust
+    first = max(2, round_number.max() + 1 - _ROUNDS_TRIED)
+    weight = (
+        _forgetting(np.arange(first, round_number.max() + 2)[:, None] - 1 - round_number, rules)
+        * robust
+    )
     size, prior = x.shape[1], np.zeros(x.shape[1])
     prior[-1] = _SHOCK_PRIOR * rules.regularisation
     gram = (weight @ (x[:, :, None] * x[:, None]).reshape(len(x), -1)).reshape(-1, size, size)
-    strength, axes = np.linalg.eigh(gram)
-    moment = (weight @ (x * (y - x @ prior)[:, None])).reshape(-1, 1, size) @ axes
+    eigenvalues, eigenvectors = np.linalg.eigh(gram)
+    moment = (weight @ (x * (y - x @ prior)[:, None])).reshape(-1, 1, size) @ eigenvectors
     penalties = _PENALTIES if rules.regularisation else np.array([1e-6])
-    slopes = (moment / (strength[:, None] + penalties[:, None])) @ axes.transpose(0, 2, 1) + prior
+    slopes = (moment / (eigenvalues[:, None] + penalties[:, None])) @ eigenvectors.transpose(
+        0, 2, 1
+    ) + prior
     slopes = slopes.reshape(*weight.shape[:2], -1, size).transpose(1, 0, 2, 3)
     slopes = slopes.reshape(len(slopes), -1, size)
 
-    tried = rank >= first
-    forecasts = np.einsum("nrf,nf->nr", slopes[rank[tried] - first], x[tried])
+    tried = round_number >= first
+    forecasts = np.einsum("nrf,nf->nr", slopes[round_number[tried] - first], x[tried])
     loss = abs(y[tried, None] - forecasts).sum(axis=0)
     merit = np.exp(-(loss - loss.min()) / (loss.min() / tried.sum() + 1e-12))
     missed = np.full(len(y), np.nan)

@@ -27,13 +27,13 @@ def earlier_rounds(results: Track, time: Ints, issued: Ints) -> tuple[Ints, Floa
 
 
 def scale_of(prices: Floats) -> Floats:
-    """The last price's size or, for a market near zero, that of its recent moves."""
+    """Each row's scale, (n,): the last price's size or, near zero, that of its recent moves."""
     size = np.fmax(abs(prices[:, 0]), 2 * mean_known(abs(np.diff(prices[:, :5]))))
     return np.where(size > 0, size, 1.0)
 
 
 def features(history: History, targets: Targets) -> dict[str, Floats]:
-    """For each round, and for the one before it."""
+    """Named columns, each (n,), for each target's round and for the round before it."""
     starts, prices = earlier_rounds(history.readings, targets.start, targets.issued)
     scale, starts = scale_of(prices), np.c_[targets.start, starts]
     before = _of_round(history, targets.issued, starts[:, 1:], prices[:, 1:] / scale[:, None])
@@ -47,7 +47,7 @@ def features(history: History, targets: Targets) -> dict[str, Floats]:
 
 
 def _of_round(history: History, issued: Ints, starts: Ints, prices: Floats) -> dict[str, Floats]:
-    """`starts` begins with the round itself, and `prices` with the one before it."""
+    """One round's columns. `starts` begins with that round, and `prices` with the one before."""
 
     def field(name: str) -> Floats:
         return history.field(name).at(starts[:, :3], issued[:, None])
@@ -86,7 +86,7 @@ def _of_round(history: History, issued: Ints, starts: Ints, prices: Floats) -> d
 
 
 def side_bids(history: History, targets: Targets, value: Floats) -> dict[str, Floats]:
-    """Each side's lowest and highest bid, at its recent distance from the clearing price."""
+    """Each side's lowest and highest bid, (n,): the forecast `value` plus its recent distance."""
     starts, prices = earlier_rounds(history.readings, targets.start, targets.issued)
     found = {}
     for side in SIDES:

@@ -79,6 +79,7 @@ class SmoothingAndForests(Monthly, FlexibleRatioModel):
 
 
 def _first_forecast(samples: Samples) -> Floats:
+    """The logarithm of each row's forecast by smoothing alone, (n,)."""
     past, row = past_months(samples)
     months = past[:, -12 * _YEARS :]
     years = classical.mended(months, classical.outlying(months)).reshape(-1, _YEARS, 12)
@@ -88,25 +89,30 @@ def _first_forecast(samples: Samples) -> Floats:
 
 
 def _last_year(samples: Samples) -> Floats:
+    """The figure of the same month a year before each row's, (n,)."""
     past, row = past_months(samples)
     return past[row, months_ahead(samples) - 12]
 
 
 def _pearson(x: Floats, y: Floats) -> float:
+    """The correlation over the rows where `x` is known; 0 where it cannot be told."""
     x, y = x[np.isfinite(x)], y[np.isfinite(x)]
     return float(np.corrcoef(x, y)[0, 1]) if len(x) > 2 and np.ptp(x) and np.ptp(y) else 0.0
 
 
 def _table(samples: Samples, first: Floats, *more: Floats) -> Samples:
+    """Rows for a forest: the first forecast, its growth on last year, the horizon, and `more`."""
     x = np.nan_to_num(np.c_[first, first - np.log(_last_year(samples)), samples["ahead"], *more])
     return replace(samples, x=x, names=("",) * x.shape[1], member=0 * samples.member)
 
 
 def _for_indicator(samples: Samples, first: Floats, label: str) -> Samples:
+    """Rows for the forest that forecasts one indicator's growth."""
     return _table(samples, first, samples[label.replace(LABEL, "indicator.", 1)])
 
 
 def _for_correction(samples: Samples, first: Floats, arrays: Arrays) -> Samples:
+    """Rows for the forest that corrects the first forecast, given the forecast indicators."""
     foreseen = [
         _median(arrays, str(number), _for_indicator(samples, first, samples.names[column]))
         for number, column in enumerate(arrays["kept"])
@@ -115,5 +121,6 @@ def _for_correction(samples: Samples, first: Floats, arrays: Arrays) -> Samples:
 
 
 def _median(arrays: Arrays, forest: str, table: Samples) -> Floats:
+    """The median forecast, (n,), of the forest whose arrays are stored under `forest/`."""
     own = {k.partition("/")[2]: v for k, v in arrays.items() if k.startswith(f"{forest}/")}
     return _Forest(own).predict(table)[:, MEDIAN]

@@ -9,13 +9,19 @@ CHI_SQUARE_LIMIT = 3.84
 
 
 def outlying(months: Floats) -> Mask:
-    """Where χ² = (x − μ)² / μ is over its limit. It depends on the unit, so μ is made 100."""
+    """Which of `months` (series, months) are outliers: χ² = (x − μ)² / μ is over its limit.
+
+    χ² depends on the unit, so each row is first scaled to a mean μ of 100.
+    """
     scaled = 100 * months / np.maximum(mean_known(months), 1e-12)[:, None]
     return (scaled - 100) ** 2 / 100 > CHI_SQUARE_LIMIT
 
 
 def mended(months: Floats, bad: Mask) -> Floats:
-    """Each bad month as the mean of those beside it, and of the same month a year either side."""
+    """`months` (series, months) with each `bad` one replaced by the mean of its sound neighbours.
+
+    Those are the months beside it, and the same month a year before and after.
+    """
     padded = np.pad(np.where(bad, np.nan, months), ((0, 0), (12, 12)), constant_values=np.nan)
     neighbours = [np.roll(padded, shift, axis=1)[:, 12:-12] for shift in (-12, -1, 1, 12)]
     mean = mean_known(np.array(neighbours), axis=0)
@@ -23,13 +29,13 @@ def mended(months: Floats, bad: Mask) -> Floats:
 
 
 def polynomial_years(years: Floats, degree: int) -> Floats:
-    """Each twelve months along the last axis, as its least-squares polynomial."""
+    """Smooth each year of `years` (..., 12) into its least-squares polynomial."""
     powers = np.vander(np.linspace(-1, 1, 12), degree + 1)
     return years @ (powers @ np.linalg.pinv(powers))
 
 
 def linear_smoothing(values: Floats, alpha: float, ahead: int = 1) -> Floats:
-    """Brown's F = a + b·m, from smoothing the last axis twice."""
+    """Brown's double exponential smoothing: the value `ahead` steps after `values` (..., time)."""
     once = twice = values[..., 0]
     for value in np.moveaxis(values, -1, 0)[1:]:
         once = alpha * value + (1 - alpha) * once
@@ -38,7 +44,10 @@ def linear_smoothing(values: Floats, alpha: float, ahead: int = 1) -> Floats:
 
 
 def grey(values: Floats) -> Floats:
-    """The next value by GM(1,1), which fits x(k) + a·z(k) = b to the running totals' means z."""
+    """The value after `values` (..., time), by the grey model GM(1,1).
+
+    It fits x(k) + a·z(k) = b, where z is the mean of two successive running totals.
+    """
     totals = values.cumsum(axis=-1)
     z, x = (totals[..., 1:] + totals[..., :-1]) / 2, values[..., 1:]
     away = z - z.mean(axis=-1, keepdims=True)
@@ -49,7 +58,10 @@ def grey(values: Floats) -> Floats:
 
 
 def holt_winters(values: Floats, level: float, trend: float, season: float) -> Floats:
-    """The next twelve months, by additive smoothing with a damped trend at these three rates."""
+    """The next twelve months, (series, 12), by additive Holt-Winters with a damped trend.
+
+    `values` is (series, months), with two years or more. The three smoothing rates are from 0 to 1.
+    """
     damping, first = 0.9, values[:, :24].reshape(len(values), -1, 12)
     seasons = (first - first.mean(axis=2, keepdims=True)).mean(axis=1)
     now, slope = first[:, 0].mean(axis=1), np.zeros(len(values))

@@ -18,7 +18,7 @@ _FESTIVAL = np.arange(-7, 15)
 
 
 def scale(history: History, targets: Targets) -> Floats:
-    """The mean of the last twelve figures."""
+    """Each target's scale, (n,): the mean of the last twelve figures, in the series' unit."""
     _, past, row = figures_back(history, targets, 12)
     return np.maximum(mean_known(past), 1e-9)[row]
 
@@ -56,7 +56,7 @@ def features(history: History, targets: Targets) -> dict[str, Floats]:
 
 
 def past_months(samples: Samples) -> tuple[Floats, Ints]:
-    """Each distinct issue's figures, oldest first, and each row's issue.
+    """Each distinct issue's figures, oldest first, (issues, MONTHS), and each row's issue, (n,).
 
     A missing month is the same month of the nearest year that has it, and else the mean.
     """
@@ -71,18 +71,18 @@ def past_months(samples: Samples) -> tuple[Floats, Ints]:
 
 
 def months_ahead(samples: Samples) -> Ints:
-    """From 0 for the month after the last figure."""
+    """Each row's horizon, (n,), from 0 for the month after the last figure to 11."""
     return np.nan_to_num(samples["ahead"] - 1).astype(np.int64).clip(0, 11)
 
 
 def _growth(now: Floats, before: Floats) -> Floats:
-    """Relative, and within ±2, also for an indicator that passes through zero."""
+    """The change over the mean size of both, which stays within ±2 even through zero."""
     return 2 * (now - before) / (abs(now) + abs(before) + 1e-12)
 
 
 @cache
 def _calendar_of(month: int, calendar: Calendar) -> tuple[float, float, float]:
-    """The logarithm of its days, and the shares of them that are worked and near the festival."""
+    """A month's log length in days, and the shares of its days worked and near the festival."""
     first, end = np.array([month, month + 1], "datetime64[M]").astype("datetime64[D]").astype(int)
     days, year, festival = np.arange(first, end), 1970 + month // 12, 0.0
     if calendar.code and calendar.code.startswith(("CN", "TW", "HK", "MO")):

@@ -9,7 +9,7 @@ from winnow.models.samples import Samples
 from winnow.timeline.arrays import Arrays, Floats
 
 _TREND_KEPT, _LEVEL_HALF_LIFE, _SEASON_HALF_LIFE = 0.7, 6, 4
-_PENALTY_A_ROW = {"own": 4e-5, "calendar": 2e-5, "indicator": 5e-2}
+_PENALTY_PER_ROW = {"own": 4e-5, "calendar": 2e-5, "indicator": 5e-2}
 """A pool shares its weather and its economy, so more rows are not more evidence."""
 
 
@@ -21,9 +21,9 @@ class PooledRegression(Monthly):
     @classmethod
     def _learn(cls, samples: Samples, y: Floats, seed: int) -> Arrays:
         (plain, x), ahead = _design(samples), months_ahead(samples)
-        families = [name.partition(".")[0] for name in _given(samples)]
+        families = [name.partition(".")[0] for name in _outside_features(samples)]
         penalty = np.array(
-            [_PENALTY_A_ROW[f] for f in ["own"] * (x.shape[1] - len(families)) + families]
+            [_PENALTY_PER_ROW[f] for f in ["own"] * (x.shape[1] - len(families)) + families]
         )
         # Each horizon learns from its neighbours too.
         near = [np.flatnonzero(abs(ahead - n) <= min(n, 2)) for n in range(12)]
@@ -40,13 +40,14 @@ class PooledRegression(Monthly):
         return plain + (x * arrays["slopes"][months_ahead(samples)]).sum(axis=1)
 
 
-def _given(samples: Samples) -> list[str]:
+def _outside_features(samples: Samples) -> list[str]:
+    """The names of the calendar and indicator features that the regression takes as they are."""
     given = [name for name in samples.names if name.startswith(("calendar.", "indicator."))]
     return [name for name in given if not name.startswith("calendar.days")]
 
 
 def _design(samples: Samples) -> tuple[Floats, Floats]:
-    """The plain forecast, and the columns that may correct it."""
+    """The logarithm of the plain forecast, (n,), and columns that may correct it, (n, columns)."""
     (past, row), ahead = past_months(samples), months_ahead(samples)
     years = np.log(past).reshape(-1, YEARS, 12)
     means = years.mean(axis=2)
@@ -66,7 +67,7 @@ def _design(samples: Samples) -> tuple[Floats, Floats]:
         others.T[row],
         trend[row],
         seasons[:, row, ahead].T,
-        np.nan_to_num(samples.with_features(_given(samples)).x).clip(-0.7, 0.7),
+        np.nan_to_num(samples.with_features(_outside_features(samples)).x).clip(-0.7, 0.7),
     ]
     plain = (level[:, None] + drift[:, -12:] + season)[row, ahead]
     return plain + np.nan_to_num(samples["calendar.days"]), x

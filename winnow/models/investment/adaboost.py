@@ -24,7 +24,11 @@ _UNITS = {
 
 
 def reweighted(weights: Floats, errors: Floats) -> tuple[Floats, float]:
-    """One round, with the linear loss: the rows' next weights, and the learner's say."""
+    """One boosting round with the linear loss: the rows' next weights, and the learner's weight.
+
+    `weights` (n,) sums to 1, and `errors` (n,) are the learner's. Its weight in the vote is not
+    above 0 where its mean loss is a half or more.
+    """
     loss = abs(errors) / (abs(errors).max() + 1e-12)
     mean = float(np.clip(weights @ loss, 1e-9, 1 - 1e-9))
     beta = mean / (1 - mean)
@@ -41,24 +45,22 @@ class _AdaBoost(FlexibleRatioModel):
     @classmethod
     def _learn(cls, samples: Samples, y: Floats, seed: int) -> Arrays:
         arrays, random = books.learn(samples, seed), np.random.default_rng(seed)
-        x, (origin, unit) = (
-            books.prepared(samples, arrays, True),
-            books.origin_and_unit(samples, arrays),
-        )
+        x = books.prepared(samples, arrays, training=True)
+        origin, unit = books.origin_and_unit(samples, arrays)
         amount: Floats = (samples.target * samples.scale - origin[:, -1]) / unit[:, -1]
         if books.measure(samples, arrays) == "growth":
             amount = y  # The logarithm, or one year of five times the usual would rule a leaf.
-        weights, says = np.full(len(x), 1 / len(x)), list[float]()
+        weights, vote_weights = np.full(len(x), 1 / len(x)), list[float]()
         for number in range(_ROUNDS):
             drawn = random.choice(len(x), len(x), p=weights)
-            apart = np.setdiff1d(np.arange(len(x)), drawn)
-            learner = cls._weak(x[drawn], amount[drawn], x[apart], amount[apart], seed)
-            weights, say = reweighted(weights, cls._votes(learner, x) - amount)
-            if say <= 0 and says:
+            left_out = np.setdiff1d(np.arange(len(x)), drawn)
+            learner = cls._fit_learner(x[drawn], amount[drawn], x[left_out], amount[left_out], seed)
+            weights, vote_weight = reweighted(weights, cls._votes(learner, x) - amount)
+            if vote_weight <= 0 and vote_weights:
                 break
             arrays[f"learner{number}"] = learner
-            says.append(max(say, 1e-9))
-        return arrays | {"says": np.array(says)}
+            vote_weights.append(max(vote_weight, 1e-9))
+        return arrays | {"says": np.array(vote_weights)}
 
     @classmethod
     def _point(cls, samples: Samples, arrays: Arrays) -> Floats:
@@ -72,21 +74,27 @@ class _AdaBoost(FlexibleRatioModel):
 
     @classmethod
     @abstractmethod
-    def _weak(cls, x: Floats, y: Floats, apart_x: Floats, apart_y: Floats, seed: int) -> Floats: ...
+    def _fit_learner(
+        cls, x: Floats, y: Floats, check_x: Floats, check_y: Floats, seed: int
+    ) -> Floats:
+        """Fit one weak learner to the drawn rows. The check rows are those that were not drawn."""
 
     @classmethod
     @abstractmethod
-    def _votes(cls, learner: Floats, x: Floats) -> Floats: ...
+    def _votes(cls, learner: Floats, x: Floats) -> Floats:
+        """One weak learner's forecast for each row of `x` (n, columns), (n,)."""
 
 
 class AdaBoostTrees(_AdaBoost):
-    """On trees that are pruned by the rows which their draw left out."""
+    """AdaBoost on regression trees, each pruned by the rows that its draw left out."""
 
     name = "adaboost_trees"
 
     @classmethod
-    def _weak(cls, x: Floats, y: Floats, apart_x: Floats, apart_y: Floats, seed: int) -> Floats:
-        return post_pruned_tree(x, y, apart_x, apart_y, seed)
+    def _fit_learner(
+        cls, x: Floats, y: Floats, check_x: Floats, check_y: Floats, seed: int
+    ) -> Floats:
+        return post_pruned_tree(x, y, check_x, check_y, seed)
 
     @classmethod
     def _votes(cls, learner: Floats, x: Floats) -> Floats:
@@ -102,12 +110,14 @@ class AdaBoostTrees(_AdaBoost):
 
 
 class AdaBoostSvr(_AdaBoost):
-    """On support vector regressions with a radial kernel."""
+    """AdaBoost on support vector regressions with a radial kernel."""
 
     name = "adaboost_svr"
 
     @classmethod
-    def _weak(cls, x: Floats, y: Floats, apart_x: Floats, apart_y: Floats, seed: int) -> Floats:
+    def _fit_learner(
+        cls, x: Floats, y: Floats, check_x: Floats, check_y: Floats, seed: int
+    ) -> Floats:
         from sklearn.svm import SVR
 
         spread, size = (moments(values, epsilon=1e-9)["deviation"] for values in (x, y))

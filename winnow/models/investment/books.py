@@ -1,4 +1,4 @@
-"""Make a pool's books fit to learn from: fill their gaps, choose among them, and even them out."""
+"""A pool's books (its yearly accounting figures): fill their gaps, choose columns, scale them."""
 
 import numpy as np
 
@@ -17,18 +17,22 @@ def names_of(features: tuple[str, ...]) -> list[str]:
 
 
 def by_neighbouring_years(now: Floats, before: Floats, after: Floats) -> Floats:
-    """A gap as the mean of the years on either side, or the one of them that is there."""
+    """Fill each gap in `now` with the mean of the years on either side, or the one known."""
     return first_known(now, mean_known(np.array([before, after]), axis=0))
 
 
 def by_clusters(table: Floats, centres: Floats) -> Floats:
-    """A gap as the figure of the cluster of city-years that the rest of its row is nearest to."""
+    """Fill the gaps of `table` (n, columns) from each row's nearest of `centres` (k, columns)."""
     distance = np.nan_to_num((table[:, None] - centres) ** 2).sum(axis=2)
     return first_known(table, centres[distance.argmin(axis=1)])
 
 
 def learn(samples: Samples, seed: int) -> Arrays:
-    """What `prepared` and `totals` need. The last column of its tables is the amount itself."""
+    """The arrays that `prepared` and `origin_and_unit` need.
+
+    `kept` numbers the chosen columns of `names_of`. In `totals` (years, columns + 1), `mean` and
+    `deviation`, the extra last column is the amount that is forecast.
+    """
     from scipy.stats import spearmanr
     from sklearn.cluster import KMeans
 
@@ -59,20 +63,26 @@ def learn(samples: Samples, seed: int) -> Arrays:
 
 
 def prepared(samples: Samples, arrays: Arrays, training: bool = False) -> Floats:
-    """The chosen columns, measured as `boosting.features` says."""
+    """The chosen columns, filled and scaled as `boosting.features` says, (n, kept).
+
+    Only in `training` may a gap be filled from the year after it.
+    """
     table = _filled(samples, arrays, training)
     offset, unit = origin_and_unit(samples, arrays)
     return ((table - offset[:, :-1]) / unit[:, :-1])[:, arrays["kept"]]
 
 
 def measure(samples: Samples, arrays: Arrays) -> str:
-    """`boosting.features`. A series on its own is always all of the total, so it has no shares."""
+    """How columns are scaled: as `boosting.features` says, but a lone series has no shares."""
     asked = samples.series.boosting.features
     return "standardised" if asked == "shares" and len(arrays["members"]) == 1 else asked
 
 
 def origin_and_unit(samples: Samples, arrays: Arrays) -> tuple[Floats, Floats]:
-    """What each row's columns are measured from and in. A year not yet seen follows the trend."""
+    """What to subtract from each column, and then divide it by. Both are (n, columns + 1).
+
+    The last column is the amount's. The pool's totals for a year not yet seen follow their trend.
+    """
     rows = (len(samples), 1)
     if measure(samples, arrays) == "growth":
         unit = samples.scale[:, None] * np.ones(len(arrays["mean"]))
@@ -89,6 +99,7 @@ def origin_and_unit(samples: Samples, arrays: Arrays) -> tuple[Floats, Floats]:
 
 
 def _table(samples: Samples, training: bool) -> Floats:
+    """The last amount and the books in their own units, (n, columns). Gaps may remain."""
     names = names_of(samples.names)[1:]
     now, before, after = (
         samples.with_features([p + n for n in names]).x for p in ("book.", "book_before.", LABEL)
@@ -99,5 +110,5 @@ def _table(samples: Samples, training: bool) -> Floats:
 
 
 def _filled(samples: Samples, arrays: Arrays, training: bool) -> Floats:
-    """Clusters also fill what the neighbouring years could not."""
+    """`_table` with no gaps: clusters fill what the neighbouring years could not."""
     return np.sinh(by_clusters(np.arcsinh(_table(samples, training)), arrays["centres"]))

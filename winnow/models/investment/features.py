@@ -12,13 +12,13 @@ _HALF_LIFE_YEARS = 1.0
 
 
 def scale(history: History, targets: Targets) -> Floats:
-    """A fading geometric mean of the amounts, since one year's is lumpy."""
+    """Each target's scale, (n,): a geometric mean that favours recent years, as one is lumpy."""
     _, past, row = figures_back(history, targets, _YEARS)
     return first_known(np.exp(fading_mean(logs(past), _HALF_LIFE_YEARS)), 1e-9)[row]
 
 
 def features(history: History, targets: Targets) -> dict[str, Floats]:
-    """Amounts are multiples of the scale. The books keep their own units."""
+    """Named columns, each (n,). Amounts are multiples of the scale; books keep their own units."""
     grid, (starts, past, row) = history.grid, figures_back(history, targets, _YEARS)
     ratios = past[row] / scale(history, targets)[:, None]
     columns = {

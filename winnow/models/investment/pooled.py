@@ -42,7 +42,7 @@ class PooledRegression(RatioModel):
 
 
 def _books(samples: Samples) -> Floats:
-    """Each figure for each unit of spending, and its growth."""
+    """Logarithms of each book figure over the scale, and of its yearly growth, (n, 2 × books)."""
     names = [name for name in samples.names if name.startswith("book.")]
     now = logs(samples.with_features(names).x)
     before = logs(
@@ -52,6 +52,7 @@ def _books(samples: Samples) -> Floats:
 
 
 def _design(samples: Samples, arrays: Arrays) -> Floats:
+    """A constant, the last amount, the longer mean, and the scaled books, (n, 3 + 2 × books)."""
     books = ((_books(samples) - arrays["centre"]) / arrays["spread"]).clip(-2.5, 2.5)
     own = np.c_[np.ones(len(samples)), logs(samples["last"]), samples["longer_mean"]]
     return np.nan_to_num(np.c_[own, books])

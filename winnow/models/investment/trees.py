@@ -12,7 +12,11 @@ _DEPTH = 6
 
 
 def post_pruned_tree(x: Floats, y: Floats, check_x: Floats, check_y: Floats, seed: int) -> Floats:
-    """One row for each node. A branch becomes a leaf where that does as well on the check rows."""
+    """Grow a tree on `x` (n, columns), and cut each branch that does not help on the check rows.
+
+    Gives (nodes, 5): feature, threshold, left child, right child and value. Node 0 is the root, and
+    a leaf's feature is negative.
+    """
     from sklearn.tree import DecisionTreeRegressor
 
     grown = DecisionTreeRegressor(max_depth=_DEPTH, min_samples_leaf=2, random_state=seed).fit(x, y)
@@ -35,7 +39,7 @@ def post_pruned_tree(x: Floats, y: Floats, check_x: Floats, check_y: Floats, see
 
 
 def tree_values(nodes: Floats, x: Floats) -> Floats:
-    """The value of the leaf that each row reaches."""
+    """The value of the leaf that each row of `x` (n, columns) reaches in a `post_pruned_tree`."""
     feature, left, right = nodes[:, [_FEATURE, _LEFT, _RIGHT]].astype(np.int64).T
     leaves = Nodes(feature, nodes[:, _THRESHOLD], left, right).leaves(x, roots=np.array([0]))
     return nodes[leaves[:, 0], _VALUE]

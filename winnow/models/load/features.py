@@ -18,7 +18,7 @@ _THERMAL_LAGS = {"3h": (1, 2, 3), "12h": (4, 6, 9, 12), "2d": range(15, 52, 6)}
 
 
 def level(history: History, targets: Targets) -> Floats:
-    """The mean load of the last week that each issue time had seen, so growth is followed."""
+    """Each target's scale in MW, (n,): the mean load of the last week that its issue had seen."""
     issued, row = np.unique(targets.issued, return_inverse=True)
     newest, _ = history.readings.latest(issued, issued, LOOKBACK)
     probes = history.grid.floor(newest[:, None] - np.arange(56) * 3 * HOUR)
@@ -27,25 +27,28 @@ def level(history: History, targets: Targets) -> Floats:
 
 
 def features(history: History, targets: Targets) -> dict[str, Floats]:
-    """Earlier days beside their own weather and calendar, so that a model can allow for both."""
+    """Named columns, each (n,): earlier loads, the weather and the calendar.
+
+    Each earlier day comes with its own weather and calendar, so that a model can allow for both.
+    """
     grid, issued, start = history.grid, targets.issued, targets.start
-    scale, heat = level(history, targets), _temperature(history)
+    scale, temperatures = level(history, targets), _temperature(history)
 
     def load(times: Ints) -> Floats:
         return history.readings.at(times, issued) / scale
 
-    def warmth(times: Ints) -> Floats:
-        return heat.around(times + grid.step // 2, issued)
+    def temperature_at(times: Ints) -> Floats:
+        return temperatures.around(times + grid.step // 2, issued)
 
     back = np.maximum(grid.day(start) - grid.day(issued), 1)
     back += np.isnan(load(grid.days_earlier(start, back)))
     weeks = -(-back // 7) * 7
     newest, last = history.readings.latest(issued, issued, LOOKBACK)
-    columns = {"days_back": back.astype(float), "temperature": warmth(start)}
+    columns = {"days_back": back.astype(float), "temperature": temperature_at(start)}
     for name, days in (("day", back), ("days", back + 1), ("week", weeks), ("weeks", weeks + 7)):
         then = grid.days_earlier(start, days)
         columns[f"load.{name}"] = load(then)
-        columns[f"temperature.{name}"] = first_known(warmth(then), columns["temperature"])
+        columns[f"temperature.{name}"] = first_known(temperature_at(then), columns["temperature"])
         columns[f"off.{name}"] = history.calendar.is_day_off(grid.day(then)).astype(float)
     loads = [name for name in columns if name.startswith("load.")]
     usual = mean_known(np.array([load(grid.days_earlier(start, back + n)) for n in range(7)]), 0)
@@ -58,10 +61,12 @@ def features(history: History, targets: Targets) -> dict[str, Floats]:
         then = grid.days_earlier(newest, days)
         change = np.nan_to_num(last / scale - load(then))
         columns |= {f"latest.{name}": change, f"fresh.{name}": change * fade}
-        columns[f"latest.warmer_than_{name}"] = np.nan_to_num(warmth(newest) - warmth(then))
+        columns[f"latest.warmer_than_{name}"] = np.nan_to_num(
+            temperature_at(newest) - temperature_at(then)
+        )
     columns["fresh.load"] = np.nan_to_num(last / scale - 1) * fade
     columns["latest.off"] = history.calendar.is_day_off(grid.day(newest)).astype(float)
-    columns["latest.temperature"] = first_known(warmth(newest), columns["temperature"])
+    columns["latest.temperature"] = first_known(temperature_at(newest), columns["temperature"])
     return (
         columns | _weather(history, targets, columns["temperature"]) | _calendar(history, targets)
     )
@@ -78,28 +83,32 @@ def _temperature(history: History) -> Track:
 
 
 def _weather(history: History, targets: Targets, now: Floats) -> dict[str, Floats]:
-    heat, grid, issued = _temperature(history), history.grid, targets.issued
+    """Temperatures before and around each interval, and other drivers. `now` fills the gaps."""
+    temperatures, grid, issued = _temperature(history), history.grid, targets.issued
     middle = (targets.start + targets.end) // 2
     columns = {}
     for name, hours in _THERMAL_LAGS.items():
-        earlier = heat.around(middle[:, None] - np.array(hours) * HOUR, issued[:, None])
+        earlier = temperatures.around(middle[:, None] - np.array(hours) * HOUR, issued[:, None])
         columns[f"temperature.lag{name}"] = first_known(mean_known(earlier), now)
     # These two are the same for a whole day or issue, so each is looked up once.
     keys, row = np.unique(np.c_[grid.day(middle), issued], axis=0, return_inverse=True)
-    day = heat.around(grid.at(keys[:, :1]) + np.arange(3, 24, 2) * HOUR, keys[:, 1:])
-    week = heat.around(keys[:, 1:] - np.arange(1, 169, 7) * HOUR, keys[:, 1:])
+    day = temperatures.around(grid.at(keys[:, :1]) + np.arange(3, 24, 2) * HOUR, keys[:, 1:])
+    week = temperatures.around(keys[:, 1:] - np.arange(1, 169, 7) * HOUR, keys[:, 1:])
     columns["temperature.high"] = first_known(np.fmax.reduce(day, axis=1)[row], now)
     columns["temperature.low"] = first_known(np.fmin.reduce(day, axis=1)[row], now)
     columns["temperature.last_week"] = first_known(mean_known(week)[row], now)
     for family, days in (("driver", 0), ("driver_before", grid.day(middle) - grid.day(issued) + 1)):
         then = middle - days * DAY
-        others = {name: track for name, track in history.weather.items() if track is not heat}
+        others = {
+            name: track for name, track in history.weather.items() if track is not temperatures
+        }
         columns |= {f"{family}.{name}": t.around(then, issued) for name, t in others.items()}
         columns |= {f"{family}.{n}": t.holding(then, issued) for n, t in history.indicators.items()}
     return columns
 
 
 def _calendar(history: History, targets: Targets) -> dict[str, Floats]:
+    """Days off, holidays, the season, the weekday and the time of day, each (n,)."""
     calendar, wall = history.calendar, history.grid.wall(targets.start)
     day = wall // DAY
     before, off, after = calendar.is_day_off(day + np.arange(-1, 2)[:, None]).astype(float)

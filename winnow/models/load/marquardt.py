@@ -24,30 +24,33 @@ def levenberg_marquardt(
 ) -> Solution:
     """Minimise β·Σerrors² + α·Σweights², until a step gains less than `tolerance` of it.
 
+    From `weights` (p,), `errors` gives (n,) and `jacobian` gives their derivatives, (n, p).
     If `bayesian`, each step re-estimates α = γ / Σweights² and β = (n − γ) / Σerrors². Otherwise
-    α is 0. Only their ratio matters, and it is what is kept.
+    α is 0. Only the ratio α / β matters, so only it is kept.
     """
     identity = torch.eye(len(weights), dtype=weights.dtype)
     ratio, damping, effective = 1e-2 * bayesian, 1.0, float(len(weights))
     residual = errors(weights)
     for _ in range(most_steps):
-        slope = jacobian(weights)
-        curvature = (slope.T @ slope).to(weights.dtype)
-        gradient = (slope.T @ residual.to(slope.dtype)).to(weights.dtype) + ratio * weights
+        derivatives = jacobian(weights)
+        curvature = (derivatives.T @ derivatives).to(weights.dtype)
+        gradient = (derivatives.T @ residual.to(derivatives.dtype)).to(
+            weights.dtype
+        ) + ratio * weights
         cost = residual @ residual + ratio * (weights @ weights)
         while damping < 1e12:
             trial = weights - torch.linalg.solve(curvature + (ratio + damping) * identity, gradient)
-            missed = errors(trial)
-            gain = cost - (missed @ missed + ratio * (trial @ trial))
+            trial_residual = errors(trial)
+            gain = cost - (trial_residual @ trial_residual + ratio * (trial @ trial))
             if gain > 0:
                 break
             damping *= 5
         else:
             break
-        weights, residual, damping = trial, missed, damping / 3
+        weights, residual, damping = trial, trial_residual, damping / 3
         if bayesian:
-            strength = torch.linalg.eigvalsh(curvature).clamp(min=0)
-            effective = float((strength / (strength + ratio)).sum())
+            eigenvalues = torch.linalg.eigvalsh(curvature).clamp(min=0)
+            effective = float((eigenvalues / (eigenvalues + ratio)).sum())
             noise = float(residual @ residual) / max(len(residual) - effective, 1)
             ratio = max(noise * effective / (float(weights @ weights) + 1e-12), 1e-9)
         if gain < tolerance * cost:

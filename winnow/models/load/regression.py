@@ -55,6 +55,7 @@ class SlotRegression(Model):
 
 
 def _design(samples: Samples, arrays: Arrays) -> Floats:
+    """Standardised features, a hinge at each bend of each temperature, and a 1, (n, columns)."""
     x = standardised(samples.x, arrays, 8)
     heat = x[:, ["temperature" in name for name in samples.names]]
     return np.hstack([x, *(np.maximum(heat - bend, 0) for bend in _BENDS), np.ones((len(x), 1))])

@@ -15,7 +15,7 @@ _UNITS, _MOST_INPUTS, _MOST_ROWS = 10, 32, 6000
 
 
 class BayesianNetwork(Model):
-    """Trained by Levenberg-Marquardt with Bayesian regularisation."""
+    """One layer of tanh units, trained by Levenberg-Marquardt with Bayesian regularisation."""
 
     name = "bayesian_network"
     min_days = 21
@@ -30,15 +30,16 @@ class BayesianNetwork(Model):
         z = standardised(table, arrays, 8)[rows]
         arrays["kept"] = screen(z[:, :-1], z[:, -1])
         x = _inputs(samples.take(rows), arrays)
-        first = random.normal(0, 0.5 / np.sqrt(x.shape[1]), (x.shape[1] + 1) * _UNITS + 1)
-        arrays["weights"] = cls._train(x, z[:, -1], first, seed)
+        initial = random.normal(0, 0.5 / np.sqrt(x.shape[1]), (x.shape[1] + 1) * _UNITS + 1)
+        arrays["weights"] = cls._train(x, z[:, -1], initial, seed)
         return arrays | error_bands(_point(samples.take(unseen), arrays), samples.target[unseen])
 
     @classmethod
-    def _train(cls, x: Floats, y: Floats, first: Floats, seed: int) -> Floats:
+    def _train(cls, x: Floats, y: Floats, initial: Floats, seed: int) -> Floats:
+        """The flat weights that fit `x` (n, inputs) to `y` (n,), starting from `initial`."""
         from winnow.models.load.training import by_marquardt
 
-        return by_marquardt(x, y, first)
+        return by_marquardt(x, y, initial)
 
     def predict(self, samples: Samples) -> Floats:
         return with_bands(_point(samples, self.arrays), self.arrays)
@@ -53,16 +54,16 @@ class BackpropNetwork(BayesianNetwork):
     name = "backprop_network"
 
     @classmethod
-    def _train(cls, x: Floats, y: Floats, first: Floats, seed: int) -> Floats:
+    def _train(cls, x: Floats, y: Floats, initial: Floats, seed: int) -> Floats:
         from winnow.models.load.training import by_backpropagation
 
-        return by_backpropagation(x, y, first, seed)
+        return by_backpropagation(x, y, initial, seed)
 
 
 def screen(x: Floats, y: Floats) -> np.ndarray:
-    """The standardised columns that an ElasticNet keeps, strongest first.
+    """The numbers of the columns of standardised `x` that an ElasticNet keeps, strongest first.
 
-    It sees each column's size too. Load rises with both heat and cold, which a line would miss.
+    It sees each column's absolute value too, since load rises with both heat and cold.
     """
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import ElasticNet
@@ -76,11 +77,13 @@ def screen(x: Floats, y: Floats) -> np.ndarray:
 
 
 def _inputs(samples: Samples, arrays: Arrays) -> Floats:
+    """The kept features, standardised, and a constant, (n, kept + 1)."""
     x = standardised(np.c_[samples.x, np.zeros(len(samples))], arrays, 8)  # The last is the target.
     return np.c_[x[:, arrays["kept"]], np.ones(len(x))]
 
 
 def _point(samples: Samples, arrays: Arrays) -> Floats:
+    """The network's forecast of each row's target, (n,)."""
     x, weights = _inputs(samples, arrays), arrays["weights"]
     inner, outer = weights[: -_UNITS - 1].reshape(-1, _UNITS), weights[-_UNITS - 1 : -1]
     return (np.tanh(x @ inner) @ outer + weights[-1]) * arrays["deviation"][-1] + arrays["mean"][-1]

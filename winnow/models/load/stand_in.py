@@ -8,7 +8,7 @@ from winnow.timeline.arrays import Mask, filled
 
 
 def inputs(samples: Samples, source: str) -> list[Input]:
-    """Earlier loads, the calendar, heating and cooling; and then every other driver."""
+    """The inputs that valuation weighs: earlier loads, calendar, temperature, each other driver."""
     lags = ("load.day", "load.week", "load.weeks", "load.usual", "latest.day", "latest.week")
     earlier = np.column_stack([filled(samples[name]) for name in lags])
     daytime = np.c_[np.ones(len(samples)), samples["hour_cos1"], samples["hour_sin1"]]
@@ -31,7 +31,7 @@ def inputs(samples: Samples, source: str) -> list[Input]:
 
 
 def extreme(samples: Samples) -> Mask:
-    """Holidays, and the hottest and coldest hours. The stand-in misjudges just these."""
+    """The rows of holidays and of the hottest and coldest hours, which a linear model misjudges."""
     cold, hot = np.quantile(filled(samples["temperature"]), [0.003, 0.99])
     unusual = (samples["temperature"] < cold) | (samples["temperature"] > hot)
     special = samples["holiday"] + samples["bridge_day"] + samples["make_up_workday"]

@@ -23,33 +23,36 @@ class PriceDays(Days):
         super().__init__(samples, int(scaling["slots"][0]))
         self.scaling = scaling
         self.lags = np.array([self.table(samples[name]) for name in PRICE_LAGS])
-        usual, wide = scaling["centre"][0], scaling["spread"][0]
-        self.centre, self.spread = np.full((2, len(self.day), 1), [[[usual]], [[wide]]])
+        usual, usual_spread = scaling["centre"][0], scaling["spread"][0]
+        self.centre, self.spread = np.full((2, len(self.day), 1), [[[usual]], [[usual_spread]]])
         if relative:
             known = np.where(np.isnan(self.lags), usual, self.lags)
             self.centre = np.median(known[0], axis=1)[:, None]
-            away = abs(known - self.centre).clip(max=4 * wide).mean(axis=(0, 2))
-            self.spread = away[:, None] + 0.3 * wide
+            distance = abs(known - self.centre).clip(max=4 * usual_spread).mean(axis=(0, 2))
+            self.spread = distance[:, None] + 0.3 * usual_spread
 
     @staticmethod
     def scaling_of(samples: Samples) -> Arrays:
-        """The median and robust spread over the last year, of the price and of each feature."""
+        """What a model stores to scale by: the last year's medians and robust spreads.
+
+        `centre` and `spread` are (1 + features,), the price's first. `slots` is a day's intervals.
+        """
         table = np.c_[samples.target, samples.x]
         recent = table[samples.day > samples.day.max() - _SCALING_DAYS]
         centre, spread = np.zeros(table.shape[1]), np.ones(table.shape[1])
         for number, column in enumerate(recent.T):
             if len(column := column[np.isfinite(column)]):
                 centre[number] = np.median(column)
-                away = abs(column - centre[number])
-                spread[number] = max(1.4826 * np.median(away), 0.5 * away.mean()) or 1.0
+                distance = abs(column - centre[number])
+                spread[number] = max(1.4826 * np.median(distance), 0.5 * distance.mean()) or 1.0
         return {"centre": centre, "spread": spread, "slots": np.array([samples.slot.max() + 1])}
 
     def tamed(self, prices: Floats) -> Floats:
-        """The inverse hyperbolic sine, which is a logarithm that allows negative prices."""
+        """Prices (..., days, slots) scaled and put through asinh, a logarithm for any sign."""
         return np.arcsinh((prices - self.centre) / self.spread)
 
     def prices(self, tamed: Floats) -> Floats:
-        """Undo `tamed`, for each interval's quantiles."""
+        """Undo `tamed` for each interval's quantiles, (n, levels), giving the series' unit."""
         return np.sinh(tamed.clip(-8, 8)) * self.spread[self.row] + self.centre[self.row]
 
     def targets(self) -> Floats:
@@ -66,25 +69,30 @@ class PriceDays(Days):
         }
 
     def summary(self) -> Floats:
-        """What a day's intervals share: the calendar, the level, and the last day's shape."""
+        """What a day's intervals share, (days, columns): calendar, level, the last day's shape."""
         samples, latest = self.samples, self.tamed(self.lags[0])
         weekday = samples["weekday"][self.first, None] == np.arange(7)
         flags = np.c_[samples["holiday"], samples["holiday-1d"], samples.lead > 0, samples.lead / 4]
-        usual, wide = self.scaling["centre"][0], self.scaling["spread"][0]
-        level = np.c_[np.arcsinh((self.centre - usual) / wide), np.log(self.spread / wide)]
+        usual, usual_spread = self.scaling["centre"][0], self.scaling["spread"][0]
+        level = np.c_[
+            np.arcsinh((self.centre - usual) / usual_spread), np.log(self.spread / usual_spread)
+        ]
         shape = np.c_[latest[:, -1], latest.min(axis=1), latest.max(axis=1)]
         means = mean_known(self.tamed(self.lags)).T
         longer = self.tamed(np.c_[samples["level-week"], samples["level-month"]][self.first])
         return np.nan_to_num(np.hstack([weekday, flags[self.first], level, shape, means, longer]))
 
     def inputs(self) -> Floats:
-        """Every lag and driver through the whole day, and then the summary. Gaps are typical."""
+        """Every lag and driver by the hour, and then the summary, (days, columns). A gap is 0."""
         tables = [*self.tamed(self.lags), *self.drivers().values()]
         return np.nan_to_num(np.hstack([*map(self.in_blocks, tables), self.summary()]))
 
 
 def bands(errors: Floats, age: Floats) -> Floats:
-    """Offsets to each quantile, (slots, levels): the last year's shape at the recent size."""
+    """Offsets from the median to each quantile, (slots, levels), from `errors` (days, slots).
+
+    They have the last year's shape at the recent errors' size. `age` (days,) is in days.
+    """
     errors, age = errors[age < 365], age[age < 365]
     size = abs(errors).mean(axis=0) + 1e-9
     shape = np.quantile(errors / size, LEVELS)

@@ -14,9 +14,9 @@ _WEDNESDAY = 2
 
 
 def features(history: History, targets: Targets) -> dict[str, Floats]:
-    """The same time of day on earlier days, drivers now and then, and the calendar.
+    """Named columns, each (n,): prices on earlier days, drivers now and then, and the calendar.
 
-    Bidders react to earlier rounds with a delay: this inertia is what the lags are for.
+    Prices are in the series' unit. Bidders react to earlier rounds late, which the lags capture.
     """
     grid, issued = history.grid, targets.issued
     day = grid.day(targets.start)

@@ -14,7 +14,7 @@ _PENALTIES = 10 ** np.arange(-1.5, 3, 0.5)
 _LASSO_STEPS, _LASSO_STRENGTH = 50, 0.15
 
 Fit = tuple[Floats, Floats]
-"""Slopes, and each day's errors as they would have been without it."""
+"""Slopes (columns, slots), and each day's errors (days, slots) had it been left out of the fit."""
 
 
 class _Linear(Model):
@@ -23,6 +23,7 @@ class _Linear(Model):
     min_days = 10
     refit_days = 1
     relative: ClassVar[bool]
+    """Whether prices are measured from each day's recent level, as in `PriceDays`."""
     half_lives_days: ClassVar[tuple[float, ...]]
 
     @classmethod
@@ -43,7 +44,7 @@ class _Linear(Model):
     @classmethod
     @abstractmethod
     def _solve(cls, x: Floats, y: Floats, weight: Floats) -> Fit:
-        """For centred x and y."""
+        """Fit centred inputs (days, columns) to centred prices (days, slots), by day `weight`."""
 
     def predict(self, samples: Samples) -> Floats:
         days = PriceDays(samples, self.arrays, self.relative)
@@ -60,17 +61,17 @@ class ForgettingRidge(_Linear):
 
     @classmethod
     def _solve(cls, x: Floats, y: Floats, weight: Floats) -> Fit:
-        strength, axes = np.linalg.eigh((x.T * weight) @ x)
-        rotated = x @ axes
+        eigenvalues, eigenvectors = np.linalg.eigh((x.T * weight) @ x)
+        rotated = x @ eigenvectors
         moment, squares = (rotated.T * weight) @ y, rotated**2
 
         def errors(penalty: float) -> Floats:
-            leverage = weight * (squares @ (1 / (strength + penalty)) + 1 / weight.sum())
-            fitted = rotated @ (moment / (strength + penalty)[:, None])
+            leverage = weight * (squares @ (1 / (eigenvalues + penalty)) + 1 / weight.sum())
+            fitted = rotated @ (moment / (eigenvalues + penalty)[:, None])
             return (y - fitted) / np.maximum(1 - leverage, 1e-6)[:, None]
 
         penalty = min(_PENALTIES, key=lambda penalty: (weight @ abs(errors(penalty))).sum())
-        return axes @ (moment / (strength + penalty)[:, None]), errors(penalty)
+        return eigenvectors @ (moment / (eigenvalues + penalty)[:, None]), errors(penalty)
 
 
 class Lasso(_Linear):

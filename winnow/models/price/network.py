@@ -13,7 +13,7 @@ _HARMONICS = (1, 2, 3, 4, 6)
 
 
 class PriceNetwork(QuantileNetwork):
-    """All the intervals share its weights, so it learns from far fewer days than one for each."""
+    """One network for all of a day's intervals, so it needs far fewer days than one for each."""
 
     name = "network"
     min_days = 60
@@ -40,6 +40,10 @@ class PriceNetwork(QuantileNetwork):
 
 
 def _by_interval(days: PriceDays) -> Samples:
+    """The samples with the network's own inputs, and tamed prices as their targets.
+
+    Each column is named `interval` or, where the whole day shares it, `day`, for `jitter` to read.
+    """
     lags, drivers = days.tamed(days.lags), days.drivers()
     hour = max(1, days.slots // 24)
     tables = [*lags, np.roll(lags[0], hour, axis=1), np.roll(lags[0], -hour, axis=1)]

@@ -26,7 +26,10 @@ _LATEST = {
 
 
 def features(history: History, targets: Targets) -> dict[str, Floats]:
-    """Weather at and around each interval, here and nearby, and the farm's latest output."""
+    """Named columns, each (n,): weather here and nearby, and the farm's latest output.
+
+    Speeds are in m/s, and output is a share of the capacity that was running.
+    """
     middle, issued = (targets.start + targets.end) // 2, targets.issued
     hour = history.grid.wall(middle) % DAY / HOUR
     return {
@@ -83,6 +86,7 @@ def _drivers(history: History, middle: Ints, issued: Ints) -> dict[str, Floats]:
 
 
 def _output(history: History, starts: Ints, issued: Ints) -> Floats:
+    """The readings at `starts` as shares of the running capacity, as known when `issued`."""
     running = running_mw(history, starts.ravel()).reshape(starts.shape)
     return history.readings.at(starts, issued) / np.maximum(running, 1e-9)
 

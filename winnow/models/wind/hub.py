@@ -13,12 +13,12 @@ _SHEAR = 1 / 7
 
 
 def hub_height(history: History) -> int:
-    """Of the heights that the main source has, the nearest to a hub's."""
+    """The height in metres, of those in the main weather source, that is nearest to a hub's."""
     return _nearest_first(history)[0]
 
 
 def hub_speed(history: History, times: Ints, as_of: ArrayLike) -> Floats:
-    """In m/s, from the nearest height that has it, carried to 100 m by the one-seventh law."""
+    """The wind in m/s at 100 m, from the nearest height that has it, by the one-seventh law."""
     speed = np.full(np.broadcast(times, as_of).shape, np.nan)
     for height in _nearest_first(history):
         there = history.weather.get(f"wind_speed_{height}m", Track.empty()).around(times, as_of)

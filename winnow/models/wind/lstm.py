@@ -52,7 +52,10 @@ class WeatherLstm(Model):
 
     @classmethod
     def _inputs(cls, days: Days, arrays: Arrays) -> tuple[Floats, Floats]:
-        """(days, 4, hours), and what joins it. The latest day's unseen hours are the mean."""
+        """The LSTM's sequence (days, 4, hours), and the dense layers' context (days, columns).
+
+        Hours of the latest day that the gate had not seen are given the mean.
+        """
         samples = days.samples
         columns = z_scored(samples.x, arrays)  # Gaps are filled below.
         scaled = dict(zip(samples.names, columns.T, strict=True))
@@ -67,7 +70,10 @@ class WeatherLstm(Model):
 
 
 def run(weights: Arrays, sequence: Floats, context: Floats) -> Floats:
-    """The network's forward pass in numpy, so that a gate never waits for torch to load."""
+    """The network's output as shares of capacity, (days, slots).
+
+    It is `DayNetwork.forward` in numpy, so that a gate never waits for torch to load.
+    """
     recurrent, bias = (
         weights["lstm.weight_hh_l0"].T,
         weights["lstm.bias_ih_l0"] + weights["lstm.bias_hh_l0"],
@@ -75,9 +81,9 @@ def run(weights: Arrays, sequence: Floats, context: Floats) -> Floats:
     hidden = cell = np.zeros((len(sequence), len(recurrent)))
     for day in sequence.transpose(1, 0, 2):
         gates = day @ weights["lstm.weight_ih_l0"].T + hidden @ recurrent + bias
-        admit, keep, news, show = np.split(gates, 4, axis=1)
-        cell = expit(keep) * cell + expit(admit) * np.tanh(news)
-        hidden = expit(show) * np.tanh(cell)
+        input_gate, forget_gate, candidate, output_gate = np.split(gates, 4, axis=1)
+        cell = expit(forget_gate) * cell + expit(input_gate) * np.tanh(candidate)
+        hidden = expit(output_gate) * np.tanh(cell)
     dense = np.c_[hidden, context] @ weights["dense.0.weight"].T + weights["dense.0.bias"]
     return expit((dense * expit(dense)) @ weights["dense.3.weight"].T + weights["dense.3.bias"])
 

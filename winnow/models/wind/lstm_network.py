@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from winnow.timeline.arrays import Arrays, Floats, Mask
 
-_MEMORY, _WIDTH = 16, 96
+_LSTM_UNITS, _DENSE_UNITS = 16, 96
 _BATCH, _STEPS, _CHECK_EVERY = 64, 600, 20
 
 
@@ -15,12 +15,12 @@ class DayNetwork(nn.Module):
 
     def __init__(self, hours: int, context: int, slots: int) -> None:
         super().__init__()
-        self.lstm = nn.LSTM(hours, _MEMORY, batch_first=True)
+        self.lstm = nn.LSTM(hours, _LSTM_UNITS, batch_first=True)
         self.dense = nn.Sequential(
-            nn.Linear(_MEMORY + context, _WIDTH),
+            nn.Linear(_LSTM_UNITS + context, _DENSE_UNITS),
             nn.SiLU(),
             nn.Dropout(0.15),
-            nn.Linear(_WIDTH, slots),
+            nn.Linear(_DENSE_UNITS, slots),
         )
 
     def forward(self, sequence: Tensor, context: Tensor) -> Tensor:
@@ -38,7 +38,11 @@ class DayNetwork(nn.Module):
 
 
 def train(sequence: Floats, context: Floats, target: Floats, unseen: Mask, seed: int) -> Arrays:
-    """Least squares over the known slots. The weights that do best on the unseen days are kept."""
+    """Train by least squares, and give the weights that did best on the `unseen` days.
+
+    `sequence` is (days, 4, hours) and `context` is (days, columns). `target` is (days, slots), in
+    shares of capacity, and NaN where there is no reading.
+    """
     torch.manual_seed(seed)
     network = DayNetwork(sequence.shape[2], context.shape[1], target.shape[1])
     optimiser = torch.optim.AdamW(network.parameters(), 3e-3, weight_decay=0.3, fused=True)

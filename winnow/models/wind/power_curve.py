@@ -12,7 +12,7 @@ _ERROR_MS, _ERROR_SHARE = 1.2, 0.1
 
 
 def generic_output(speed: Floats) -> Floats:
-    """A whole farm's share of capacity at a hub speed: flatter than one turbine's curve."""
+    """A farm's share of capacity at a hub speed in m/s. It is flatter than one turbine's curve."""
     return (1.03 * expit(_SLOPE * (speed - _HALF_POWER_MS)) - 0.04).clip(0, 1)
 
 

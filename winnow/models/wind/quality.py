@@ -1,4 +1,4 @@
-"""Which of a farm's readings say nothing of its wind, and which wind says too much of them."""
+"""Find a farm's faulty readings, and wind forecasts that look like measurements."""
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ _TOO_CLOSE, _FEWEST_HOURS = 0.5, 100
 
 
 def faults(history: History) -> dict[str, Mask]:
-    """For each last version of a reading, by alert code."""
+    """For each alert code, a mask of the faulty readings among `history.readings.final()`."""
     readings, step = history.readings.final(), history.grid.step
     share = readings.value / capacity_mw(history.series, readings.time)
     idle, full = share < _IDLE, share > _FULL

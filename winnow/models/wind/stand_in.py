@@ -11,7 +11,7 @@ _AROUND = ("speed-5h", "speed-3h", "speed-1h", "speed", "speed+1h", "speed+3h", 
 
 
 def inputs(samples: Samples, source: str) -> list[Input]:
-    """A broken line in speed, bent by direction and time of day; and then every other driver."""
+    """The inputs that valuation weighs: speed, direction, hour, latest output, other drivers."""
     drivers = [
         name.removeprefix("weather.") for name in samples.names if name.startswith("weather.")
     ]
@@ -41,7 +41,7 @@ def inputs(samples: Samples, source: str) -> list[Input]:
 
 
 def _other_drivers(samples: Samples, drivers: list[str], source: str) -> list[Input]:
-    """Each with one bend. A neighbour's wind is one input, and the farm's own is already in."""
+    """An input for each driver. A neighbour's winds make one, and the farm's own are left out."""
     groups: dict[str, list[str]] = {}
     for name in drivers:
         prefix, colon, variable = name.rpartition(":")
@@ -58,6 +58,6 @@ def _other_drivers(samples: Samples, drivers: list[str], source: str) -> list[In
 
 
 def _closeness(samples: Samples, driver: str) -> float:
-    """Where no name says wind speed, the driver that output follows most closely stands for it."""
+    """How closely output follows a driver. With no wind speed, the closest one stands for it."""
     values = filled(samples[f"weather.{driver}"])
     return float((values - values.mean()) @ samples.target / (values.std() + 1e-12))

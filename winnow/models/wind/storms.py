@@ -22,7 +22,7 @@ _NEGLIGIBLE = 0.02
 
 
 def cut_out_ms(series: Series) -> float:
-    """The setting, or else the usual figure."""
+    """The wind in m/s at which the turbines stop: the series' setting, or else the usual figure."""
     return series.cut_out_ms or _CUT_OUT_MS
 
 
@@ -57,6 +57,6 @@ def shutdown_curve(history: History) -> Floats:
 
 
 def shutdown_chance(speed: Floats, curve: Floats) -> Floats:
-    """At each forecast wind speed; 0 where that is missing."""
+    """The chance of a stop at each forecast `speed` in m/s, by a `shutdown_curve`; 0 in a gap."""
     chance = np.interp(np.nan_to_num(speed), _SPEEDS_MS, curve)
     return np.where(chance > _NEGLIGIBLE, chance, 0.0)

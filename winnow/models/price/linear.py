@@ -5,13 +5,14 @@ from typing import ClassVar
 
 import numpy as np
 
+from winnow.models.lasso import solve_lasso
 from winnow.models.model import Model
 from winnow.models.price.days import PriceDays, bands
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Arrays, Floats
 
 _PENALTIES = 10 ** np.arange(-1.5, 3, 0.5)
-_LASSO_STEPS, _LASSO_STRENGTH = 50, 0.15
+_LASSO_STRENGTH = 0.15
 
 Fit = tuple[Floats, Floats]
 """Slopes (columns, slots), and each day's errors (days, slots) had it been left out of the fit."""
@@ -83,7 +84,7 @@ class Lasso(_Linear):
 
     @classmethod
     def _solve(cls, x: Floats, y: Floats, weight: Floats) -> Fit:
-        """All slots at once, by the alternating direction method, and again with spikes damped."""
+        """Fit all slots at once, and then again with less weight on the days of price spikes."""
         weight = weight / weight.sum()
         days, spread = 1 / (weight**2).sum(), np.sqrt(weight @ x**2) + 1e-9
         z, errors = x / spread, y / 2
@@ -93,17 +94,7 @@ class Lasso(_Linear):
             noise = np.sqrt(robust @ errors**2 / robust.sum())
             penalty = _LASSO_STRENGTH * noise * np.sqrt(2 * np.log(x.shape[1]) / days)
             gram, moment = ((z.T * robust) @ table / robust.sum() for table in (z, y))
-            slopes = _lasso(gram, moment, penalty)
+            slopes = solve_lasso(gram, moment, penalty)
             errors = y - z @ slopes
         used = np.minimum((slopes != 0).sum(axis=0) / days, 0.7)
         return slopes / spread[:, None], errors / (1 - used)
-
-
-def _lasso(gram: Floats, moment: Floats, penalty: Floats, step: float = 0.2) -> Floats:
-    inverse = np.linalg.inv(gram + step * np.eye(len(gram)))
-    sparse, dual = np.zeros((2, *moment.shape))
-    for _ in range(_LASSO_STEPS):
-        dense = inverse @ (moment + step * (sparse - dual)) + dual
-        dual = dense.clip(-penalty / step, penalty / step)
-        sparse = dense - dual
-    return sparse

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from public import gefcom2014, settings_of, singapore
 
-from winnow.models.kinds import KINDS
+from winnow.kinds.registry import KINDS
 from winnow.replay import run_steps, store_of_files
 from winnow.schemas.durations import EVER
 from winnow.schemas.outputs import Bids, Forecast

@@ -17,8 +17,8 @@ import pandas as pd
 from public import singapore
 
 from winnow.demo.auction import messages, simulate
-from winnow.models.auction.adaptive import AdaptiveLearner
-from winnow.models.auction.rounds import NextRound
+from winnow.kinds.auction.adaptive import AdaptiveLearner
+from winnow.kinds.auction.rounds import NextRound
 from winnow.models.model import MEDIAN
 from winnow.models.samples import Samples
 from winnow.models.trained import fit_and_predict

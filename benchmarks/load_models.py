@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 from public import settings_of
 
-from winnow.models import backtest
-from winnow.models.ensemble import Ensemble
-from winnow.models.load.kind import Load
-from winnow.models.load.screened import BackpropNetwork
+from winnow.forecaster import backtest
+from winnow.forecaster.ensemble import Ensemble
+from winnow.kinds.load.kind import Load
+from winnow.kinds.load.screened import BackpropNetwork
 from winnow.models.model import MEDIAN
 from winnow.models.samples import Samples
 from winnow.models.trained import fit_and_predict

@@ -14,13 +14,13 @@ import numpy as np
 import pandas as pd
 from public import settings_of
 
-from winnow.models.kinds import KINDS
+from winnow.kinds.registry import KINDS
 from winnow.replay import run_steps, store_of_files
-from winnow.reports.comparison import table_of
 from winnow.schemas.outputs import Forecast
 from winnow.steps.compare import compare
 from winnow.steps.history import read_readings
 from winnow.steps.processes import process_pool
+from winnow.views.comparison import table_of
 
 MONTHLY = ["naive", "holt_winters", "grey", "smoothing_forests", "pooled"]
 

@@ -13,12 +13,12 @@ from service import fleet
 from sqlalchemy import text
 
 from winnow.replay import run_steps
-from winnow.reports.report import write_report
-from winnow.reports.summary import summarise
 from winnow.schemas.durations import DAY
 from winnow.schemas.settings import Settings
 from winnow.steps.processes import process_pool
 from winnow.store.store import Store
+from winnow.views.report import write_report
+from winnow.views.summary import summarise
 
 FARM = {"kind": "wind", "timezone": "UTC", "resolution": "15min", "capacity_mw": 100}
 FARM |= {"intraday_hours": 0, "models": ["forest"]}

@@ -9,9 +9,9 @@ from pathlib import Path
 from public import gefcom2014
 
 from winnow.replay import store_of_files
-from winnow.reports.comparison import table_of
 from winnow.steps.compare import compare
 from winnow.steps.processes import process_pool
+from winnow.views.comparison import table_of
 
 FOUR = ["lstm_weather", "lstm", "random_forest", "xgboost"]
 

@@ -15,7 +15,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from winnow.models.kinds import KINDS
+from winnow.kinds.registry import KINDS
 from winnow.schemas import inputs, mapping, outputs, series, settings
 
 DOCS = Path(__file__).parent.parent / "docs"

@@ -2,7 +2,7 @@ import pandas as pd
 
 from tests import sites
 from tests.processes import winnow
-from winnow.reports.comparison import METRICS, table_of
+from winnow.views.comparison import METRICS, table_of
 
 
 def test_each_kind_gets_a_table_with_the_best_model_first(tmp_path):

@@ -5,7 +5,7 @@ from zipfile import ZipFile
 
 from tests.browser import opened
 from tests.processes import ROOT, winnow
-from winnow.models.kinds import KINDS
+from winnow.kinds.registry import KINDS
 
 
 def test_the_wheel_holds_the_demo_which_tells_its_story_and_draws_every_kind(tmp_path):

@@ -7,7 +7,7 @@ from tests import sites
 from tests.guard import places
 from tests.guard.places import PLACES, codes, error, forecasts, spoil
 from winnow.config import load_settings
-from winnow.models.products import DayAhead
+from winnow.kinds.products import DayAhead
 from winnow.replay import store_of_files
 from winnow.steps.samples import series_samples
 

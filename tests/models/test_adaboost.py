@@ -8,8 +8,8 @@ from sklearn.svm import SVR
 
 from tests.models.rows import median_forecast, samples_of
 from tests.sites import CITY
-from winnow.models.investment.adaboost import AdaBoostSvr, AdaBoostTrees, weighted_median
-from winnow.models.investment.trees import tree_values
+from winnow.kinds.investment.adaboost import AdaBoostSvr, AdaBoostTrees, weighted_median
+from winnow.kinds.investment.trees import tree_values
 
 
 def cities(folder, last, log_amount):

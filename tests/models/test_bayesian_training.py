@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from numpy.testing import assert_allclose
 
-from winnow.models.load.marquardt import levenberg_marquardt
-from winnow.models.load.training import by_marquardt
+from winnow.kinds.load.marquardt import levenberg_marquardt
+from winnow.kinds.load.training import by_marquardt
 
 
 def network(x, weights):

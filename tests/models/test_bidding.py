@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from winnow.models.bidding import OUTCOME_LEVELS, Bidder
 from winnow.schemas.series import Bid
+from winnow.trading.bidding import OUTCOME_LEVELS, Bidder
 
 UNIFORM_0_TO_100 = 100 * OUTCOME_LEVELS[None]
 

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import mean_pinball_loss
 
-from winnow.models.blending import mixture_losses, mixtures, weights
+from winnow.forecaster.blending import mixture_losses, mixtures, weights
 from winnow.models.model import LEVELS
 
 EVERY = np.ones(3, bool)

@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose
 from scipy.interpolate import make_interp_spline
 from scipy.stats import norm, truncnorm
 
-from winnow.models.calibration import MARKS, at_scores, shares_below
-from winnow.models.ensemble import Ensemble
+from winnow.forecaster.calibration import MARKS, at_scores, shares_below
+from winnow.forecaster.ensemble import Ensemble
+from winnow.forecaster.record import Record
 from winnow.models.model import NORMAL_SCORES
-from winnow.models.record import Record
 
 ANYTHING = (-np.inf, np.inf)
 ASKED = [0.1, 0.5, 0.9]

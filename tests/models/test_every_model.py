@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_equal
 from tests import sites
 from winnow.config import load_settings
 from winnow.demo import auction
-from winnow.models.kinds import KINDS
+from winnow.kinds.registry import KINDS
 from winnow.models.losses import pinball
 from winnow.models.model import LEVELS
 from winnow.models.trained import Trained, fit

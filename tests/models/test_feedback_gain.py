@@ -5,7 +5,7 @@ import pytest
 from scipy.signal import lfilter
 from statsmodels.tsa.ar_model import AutoReg
 
-from winnow.models.feedback import correction
+from winnow.trading.feedback import correction
 
 
 def residuals(lasting, rounds=400):

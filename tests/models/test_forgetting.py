@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.models.rows import median_forecast, samples_of
-from winnow.models.auction.adaptive import AdaptiveLearner
+from winnow.kinds.auction.adaptive import AdaptiveLearner
 
 
 def learnt_slope(folder, forgetting):

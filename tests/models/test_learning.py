@@ -3,12 +3,12 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import lognorm, norm
 
-from winnow.models import feedback
-from winnow.models.ensemble import Ensemble
+from winnow.forecaster.ensemble import Ensemble
+from winnow.forecaster.record import Record
 from winnow.models.losses import EVEN_LEVELS, Tariff, cheapest_point, pinball
 from winnow.models.model import NORMAL_SCORES
-from winnow.models.record import Record
 from winnow.schemas.series import Money
+from winnow.trading import feedback
 
 DAY = np.arange(200).repeat(24)
 LEAD = np.zeros_like(DAY)

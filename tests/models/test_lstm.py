@@ -2,8 +2,8 @@ import numpy as np
 import torch
 from numpy.testing import assert_allclose
 
-from winnow.models.wind.lstm import run
-from winnow.models.wind.lstm_network import DayNetwork
+from winnow.kinds.wind.lstm import run
+from winnow.kinds.wind.lstm_network import DayNetwork
 
 
 def test_the_forward_pass_in_numpy_is_torchs():

@@ -5,8 +5,8 @@ from numpy.testing import assert_allclose
 from scipy.optimize import least_squares
 from sklearn.linear_model import BayesianRidge
 
-from winnow.models.load.marquardt import levenberg_marquardt
-from winnow.models.load.screened import screen
+from winnow.kinds.load.marquardt import levenberg_marquardt
+from winnow.kinds.load.screened import screen
 
 RANDOM = np.random.default_rng(0)
 

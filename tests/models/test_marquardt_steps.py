@@ -6,7 +6,7 @@ import torch
 from numpy.testing import assert_allclose
 from sklearn.linear_model import BayesianRidge
 
-from winnow.models.load.marquardt import levenberg_marquardt
+from winnow.kinds.load.marquardt import levenberg_marquardt
 
 
 def in_the_valley(size=1.0, **limits):

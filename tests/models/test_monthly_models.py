@@ -10,9 +10,9 @@ from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 
 from tests.models.rows import median_forecast, samples_of
 from tests.sites import REGION
-from winnow.models.consumption.chain import SmoothingAndForests
-from winnow.models.consumption.classical import holt_winters
-from winnow.models.consumption.extrapolation import Grey, HoltWinters
+from winnow.kinds.consumption.chain import SmoothingAndForests
+from winnow.kinds.consumption.classical import holt_winters
+from winnow.kinds.consumption.extrapolation import Grey, HoltWinters
 
 SEASON = 0.2 * np.sin(np.arange(84) * np.pi / 6)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import chi2
 
-from winnow.models.consumption.classical import linear_smoothing, mended, outlying
+from winnow.kinds.consumption.classical import linear_smoothing, mended, outlying
 
 
 @pytest.mark.parametrize("mean", [0.01, 500])

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from winnow.models.consumption import classical
-from winnow.models.investment import books
-from winnow.models.investment.adaboost import reweighted, weighted_median
-from winnow.models.investment.trees import drawing, post_pruned_tree, tree_values
+from winnow.kinds.consumption import classical
+from winnow.kinds.investment import books
+from winnow.kinds.investment.adaboost import reweighted, weighted_median
+from winnow.kinds.investment.trees import drawing, post_pruned_tree, tree_values
 
 
 def test_the_grey_model():

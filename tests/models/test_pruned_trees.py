@@ -4,7 +4,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 from sklearn.tree import DecisionTreeRegressor
 
-from winnow.models.investment.trees import drawing, post_pruned_tree, tree_values
+from winnow.kinds.investment.trees import drawing, post_pruned_tree, tree_values
 
 X = np.array([[0.0, 0], [0, 2], [2, 0], [2, 2]]).repeat(2, axis=0)
 Y = np.array([1.0, 3, 20, 20]).repeat(2)

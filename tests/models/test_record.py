@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_equal
 
+from winnow.forecaster.record import Record
 from winnow.models.model import NORMAL_SCORES
-from winnow.models.record import Record
 
 ANYTHING = (-np.inf, np.inf)
 

@@ -5,8 +5,8 @@ import pytest
 from scipy.stats import pearsonr
 from sklearn.metrics import mean_absolute_error, mean_squared_error, r2_score
 
+from winnow.forecaster.errors import grid_scores, point_scores
 from winnow.models.losses import Tariff
-from winnow.models.scores import grid_scores, point_scores
 from winnow.schemas.series import GridRules
 
 VALUE, ACTUAL = np.array([[0.5, 0.2, 0.9, 0.4], [0.3, 0.3, 0.6, 0.4]])

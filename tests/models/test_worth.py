@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from winnow.models.bidding import Bidder
 from winnow.schemas.series import Bid
+from winnow.trading.bidding import Bidder
 
 
 @pytest.mark.parametrize(("side", "keen", "last_tick"), [("buy", 99, 40), ("sell", 1, 45)])

@@ -4,7 +4,7 @@ import pytest
 
 from tests.sites import replayed, values
 from winnow.demo.auction import messages, simulate
-from winnow.models.auction.features import SIDES
+from winnow.kinds.auction.features import SIDES
 
 AUCTION = {"kind": "auction", "timezone": "UTC", "bid": {"side": "sell"}}
 CLOSES = pd.date_range("2018-01-25 15:00", periods=48, freq=pd.DateOffset(months=1), tz="UTC")

@@ -6,8 +6,8 @@ import pytest
 from tests import sites
 from tests.guard.places import codes
 from tests.live import Service
-from winnow.models.wind.kind import Wind
-from winnow.models.wind.learners import Xgboost
+from winnow.kinds.wind.kind import Wind
+from winnow.kinds.wind.learners import Xgboost
 from winnow.steps.live import GRACE_SECONDS
 from winnow.steps.silence import silence
 

@@ -10,7 +10,7 @@ from tests.processes import winnow
 from tests.sites import at, replayed
 from winnow.config import load_settings
 from winnow.feeds.files import read_files
-from winnow.models.wind.kind import Wind
+from winnow.kinds.wind.kind import Wind
 from winnow.replay import run_steps
 from winnow.schemas.outputs import Valuation
 from winnow.steps.samples import pool_samples

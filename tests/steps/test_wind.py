@@ -5,7 +5,7 @@ from sklearn.metrics import r2_score
 
 from tests import sites
 from tests.sites import band_width, replayed, values
-from winnow.models.scores import grid_scores
+from winnow.forecaster.errors import grid_scores
 from winnow.schemas.series import GridRules
 
 TIMES = sites.hours("2021-01-01", 70)

@@ -12,7 +12,6 @@ import pytest
 from tests.sites import at
 from winnow.config import load_settings
 from winnow.replay import run_steps
-from winnow.reports.status import status_lines
 from winnow.schemas.outputs import OUTPUTS, Alert, Forecast, Score
 from winnow.steps import learnt
 from winnow.steps.forecast import forecast
@@ -21,6 +20,7 @@ from winnow.steps.tasks import Phase, Step, tasks_of
 from winnow.store.backup import restore
 from winnow.store.cursors import Cursor
 from winnow.store.store import Store
+from winnow.views.status import status_lines
 
 FOLDER = Path(__file__).parent / "format1"
 CONTENTS = json.loads((FOLDER / "contents.json").read_text())

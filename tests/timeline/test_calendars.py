@@ -45,7 +45,7 @@ def test_the_settings_supply_the_days_that_the_library_lacks():
 @pytest.mark.parametrize("locale", ["zh_TW", "th", "C"])
 def test_the_spring_festival_is_found_in_any_locale(locale):
     program = (
-        "from winnow.models.consumption.features import Calendar, _calendar_of;"
+        "from winnow.kinds.consumption.features import Calendar, _calendar_of;"
         "print(_calendar_of(12 * (2024 - 1970) + 1, Calendar('TW'))[2])"
     )
     environment = os.environ | {"LANGUAGE": locale, "LANG": locale}

@@ -46,9 +46,9 @@ def export(
     ] = False,
 ) -> None:
     """Write forecasts and bids in each series' local time."""
-    from winnow.reports.export import write_export
-    from winnow.reports.selection import Selection, from_replay, from_store
     from winnow.store.store import Store
+    from winnow.views.export import write_export
+    from winnow.views.selection import Selection, from_replay, from_store
 
     if days and not day:
         raise UserError("--days counts from --day, so give that too.")

@@ -43,8 +43,8 @@ def init(
 def check(config: Config) -> None:
     """Say what the [[files]] hold for each series, and what looks wrong. Trains nothing."""
     from winnow.replay import store_of_files
-    from winnow.reports.check import check_lines
-    from winnow.reports.tally import Tally
+    from winnow.views.check import check_lines
+    from winnow.views.tally import Tally
 
     settings, tally = settings_in(config), Tally()
     with store_of_files(settings, tally.add) as store:
@@ -72,9 +72,9 @@ def compare(
 ) -> None:
     """Train models on the first 80% of the [[files]]' days, and compare them on the rest."""
     from winnow.replay import store_of_files
-    from winnow.reports.comparison import table_of, write_comparison
     from winnow.steps import compare as experiment
     from winnow.steps.processes import process_pool
+    from winnow.views.comparison import table_of, write_comparison
 
     settings, names = settings_in(config), models.replace(",", " ").split()
     with writing(out):

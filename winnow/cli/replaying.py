@@ -9,11 +9,11 @@ from rich.progress import Progress
 
 from winnow.cli.options import writing
 from winnow.replay import Stage, replay_span, run_steps, store_of_files, write_topics
-from winnow.reports.report import write_report
-from winnow.reports.summary import Summary, summarise
 from winnow.schemas.outputs import DeadLetter, stamp
 from winnow.schemas.settings import Settings
 from winnow.steps.processes import process_pool
+from winnow.views.report import write_report
+from winnow.views.summary import Summary, summarise
 
 _SERIES_SHOWN = 12
 

@@ -4,7 +4,6 @@ from collections import defaultdict
 from pathlib import Path
 
 from winnow.feeds.retake import letters_in, retake
-from winnow.reports.tally import general_reason
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import DeadLetter
 from winnow.schemas.settings import Settings
@@ -12,6 +11,7 @@ from winnow.store.precedence import not_overtaken
 from winnow.store.store import Store
 from winnow.streams.feed import publish
 from winnow.timeline.facts import Fact
+from winnow.views.tally import general_reason
 
 _REASONS_SHOWN = 20
 

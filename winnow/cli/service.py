@@ -91,9 +91,9 @@ def retake(
 @commands.command()
 def status(config: Config) -> None:
     """Show the health of the service and of each series, from the live store."""
-    from winnow.reports.status import service_lines, status_lines
     from winnow.store.clock import current_time
     from winnow.store.store import Store
+    from winnow.views.status import service_lines, status_lines
 
     settings = settings_in(config)
     with Store.existing(settings.store.url) as store:
@@ -107,10 +107,10 @@ def report(
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where it goes.")] = Path("report.html"),
 ) -> None:
     """Write the report from the live store."""
-    from winnow.reports.report import write_report
-    from winnow.reports.summary import summarise
     from winnow.store.clock import current_time
     from winnow.store.store import Store
+    from winnow.views.report import write_report
+    from winnow.views.summary import summarise
 
     settings = settings_in(config)
     with Store.existing(settings.store.url) as store, writing(out):

@@ -21,11 +21,11 @@ def value(
 ) -> None:
     """Put a money value on each day, input and source in the [[files]]."""
     from winnow.replay import store_of_files
-    from winnow.reports.appraisal import story, write_appraisals
     from winnow.steps.appraise import appraise
     from winnow.steps.processes import cores, use_one_thread
     from winnow.steps.tasks import is_valued
     from winnow.valuation import Budget
+    from winnow.views.appraisal import story, write_appraisals
 
     settings = settings_in(config)
     chosen = [series_named(settings, name) for name in series or ()]

@@ -1,6 +1,6 @@
 """What the schema alone cannot check. Each raises ValueError, naming the setting."""
 
-from winnow.models.kinds import KINDS
+from winnow.kinds.registry import KINDS
 from winnow.schemas.inputs import INPUT_TOPICS
 from winnow.schemas.outputs import OUTPUTS
 from winnow.schemas.series import Series, did_you_mean

@@ -2,7 +2,7 @@
 
 from winnow.feeds.formats.headers import folded
 from winnow.feeds.names import names_in
-from winnow.models.kinds import KINDS
+from winnow.kinds.registry import KINDS
 from winnow.schemas.settings import Settings
 
 _EACH, _MOST_NAMES = "*", 10_000

@@ -1,6 +1,6 @@
 """Which of the broker's topics can bring news of which series."""
 
-from winnow.models.kinds import KINDS
+from winnow.kinds.registry import KINDS
 from winnow.schemas.inputs import DRIVER_TOPICS
 from winnow.schemas.mapping import StreamFeed
 from winnow.schemas.series import Series

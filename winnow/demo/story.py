@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from winnow.reports.summary import Summary
-from winnow.reports.wording import figure, less_or_more
+from winnow.views.summary import Summary
+from winnow.views.wording import figure, less_or_more
 
 INTRODUCTION = (
     "La Haute Borne is a real wind farm (ENGIE, Etalab Open Licence 2.0). Its weather is ERA5\n"

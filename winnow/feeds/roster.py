@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 
 from winnow.feeds.formats.headers import folded
 from winnow.feeds.publication import publication
-from winnow.models.kind import Kind
-from winnow.models.kinds import KINDS
+from winnow.kinds.kind import Kind
+from winnow.kinds.registry import KINDS
 from winnow.schemas.series import Series, did_you_mean
 from winnow.schemas.settings import Settings
 from winnow.timeline.facts import Stream

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from winnow.models.kinds import KINDS
-from winnow.models.pruned_kind import PrunedKind
+from winnow.kinds.pruned_kind import PrunedKind
+from winnow.kinds.registry import KINDS
 from winnow.models.samples import Samples
 from winnow.schemas.durations import EVER
 from winnow.schemas.errors import UserError

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from winnow.models.bidding import OUTCOME_LEVELS, Bidder
 from winnow.schemas.outputs import BidPoint, Bids, CurvePoint, Forecast, message_id
 from winnow.schemas.series import Bid
 from winnow.steps.outlook import Outlook, rounded
+from winnow.trading.bidding import OUTCOME_LEVELS, Bidder
 
 _CURVE = (0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from winnow.models.calibration import at_scores
-from winnow.models.kind import Kind
-from winnow.models.kinds import KINDS
+from winnow.forecaster.calibration import at_scores
+from winnow.forecaster.errors import point_scores
+from winnow.kinds.kind import Kind
+from winnow.kinds.registry import KINDS
 from winnow.models.losses import EVEN_LEVELS, Tariff, cheapest_point, pinball
 from winnow.models.model import LEVELS, Model
 from winnow.models.samples import Samples
-from winnow.models.scores import point_scores
 from winnow.models.trained import fit_and_predict
 from winnow.schemas.durations import EVER
 from winnow.schemas.errors import UserError

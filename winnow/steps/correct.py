@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from winnow.models import feedback
 from winnow.schemas.outputs import Correction, Forecast, message_id, moment
 from winnow.steps import learnt
 from winnow.steps.history import read_readings
@@ -11,6 +10,7 @@ from winnow.store.documents import Document
 from winnow.store.housekeeping import ALWAYS_KEPT
 from winnow.store.store import Outcome, Store
 from winnow.timeline.grid import Grid
+from winnow.trading import feedback
 
 
 def correct(store: Store, step: Step) -> Outcome:

@@ -6,9 +6,9 @@ from typing import get_args
 
 import numpy as np
 
-from winnow.guard.forecasting import guard
-from winnow.guard.profile import study
-from winnow.models.ensemble import Ensemble
+from winnow.forecaster.ensemble import Ensemble
+from winnow.forecaster.guard.forecasting import guard
+from winnow.forecaster.guard.profile import study
 from winnow.models.losses import EVEN_LEVELS, Tariff, cheapest_point
 from winnow.models.samples import Samples, Targets
 from winnow.models.trained import Trained

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from winnow.models.kinds import KINDS
+from winnow.kinds.registry import KINDS
 from winnow.schemas.durations import DAY, HOUR
 from winnow.schemas.inputs import LONGEST_RESTRICTION
 from winnow.schemas.series import Series

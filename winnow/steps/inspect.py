@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from winnow.models.drift import error_growth
+from winnow.forecaster.drift import error_growth
 from winnow.schemas.durations import EVER
 from winnow.schemas.outputs import stamp
 from winnow.steps import learnt

@@ -4,10 +4,10 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
-from winnow.guard.profile import Profile
-from winnow.models.kinds import KINDS
+from winnow.forecaster.guard.profile import Profile
+from winnow.forecaster.record import Record
+from winnow.kinds.registry import KINDS
 from winnow.models.model import Model
-from winnow.models.record import Record
 from winnow.models.trained import Trained
 from winnow.schemas.series import Series
 from winnow.steps.retained import pruned_days

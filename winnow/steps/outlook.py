@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from winnow.guard.forecasting import Guarded
-from winnow.guard.outcomes import level_mixture, never_varied
-from winnow.models.ensemble import Ensemble
-from winnow.models.kinds import KINDS
+from winnow.forecaster.ensemble import Ensemble
+from winnow.forecaster.guard.forecasting import Guarded
+from winnow.forecaster.guard.outcomes import level_mixture, never_varied
+from winnow.forecaster.record import Record
+from winnow.kinds.registry import KINDS
 from winnow.models.model import LEVELS, MEDIAN, NORMAL_SCORES
-from winnow.models.record import Record
 from winnow.models.samples import Samples
 from winnow.models.trained import Trained
 from winnow.steps.failures import ModelFailures

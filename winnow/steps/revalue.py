@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from winnow.models.kinds import KINDS
+from winnow.kinds.pruned_kind import PrunedKind
+from winnow.kinds.registry import KINDS
 from winnow.models.losses import Tariff
-from winnow.models.pruned_kind import PrunedKind
 from winnow.models.samples import Samples
 from winnow.schemas.outputs import DayValue, FeatureValue, InputValue, Valuation, message_id, moment
 from winnow.schemas.series import Series

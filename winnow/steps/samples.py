@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from winnow.guard.inputs import screen_inputs
-from winnow.guard.levels import restated
-from winnow.guard.profile import Profile, study
-from winnow.models.kinds import KINDS
-from winnow.models.products import Product
+from winnow.forecaster.guard.inputs import screen_inputs
+from winnow.forecaster.guard.levels import restated
+from winnow.forecaster.guard.profile import Profile, study
+from winnow.kinds.products import Product
+from winnow.kinds.registry import KINDS
 from winnow.models.samples import Samples
 from winnow.schemas.durations import DAY
 from winnow.schemas.series import Series

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from winnow.models.bidding import Bidder
-from winnow.models.kinds import KINDS
+from winnow.forecaster.errors import grid_scores, point_scores
+from winnow.kinds.products import Intraday
+from winnow.kinds.registry import KINDS
 from winnow.models.losses import Tariff, pinball
-from winnow.models.products import Intraday
-from winnow.models.scores import grid_scores, point_scores
 from winnow.schemas.durations import DAY, HOUR
 from winnow.schemas.outputs import GridScore, HorizonScore, Score, message_id, moment
 from winnow.schemas.series import Series
@@ -15,6 +14,7 @@ from winnow.store.store import OpenForecast
 from winnow.timeline.arrays import Arrays, Floats, first_known
 from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
+from winnow.trading.bidding import Bidder
 
 
 def score(truth: History, forecast: OpenForecast, basis: Document) -> Score | None:

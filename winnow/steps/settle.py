@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from winnow.models.kinds import KINDS
-from winnow.models.products import Product
-from winnow.models.record import Record
+from winnow.forecaster.record import Record
+from winnow.kinds.products import Product
+from winnow.kinds.registry import KINDS
 from winnow.models.samples import Targets
 from winnow.schemas.durations import DAY
 from winnow.schemas.series import Series

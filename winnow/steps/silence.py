@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from winnow.models.kinds import KINDS
+from winnow.kinds.registry import KINDS
 from winnow.schemas.durations import DAY, HOUR, MINUTE
 from winnow.schemas.outputs import stamp
 from winnow.schemas.series import Series

@@ -10,11 +10,11 @@ from zlib import crc32
 
 from pydantic_core import to_json
 
-from winnow.models.kind import Kind
-from winnow.models.kinds import KINDS
+from winnow.kinds.kind import Kind
+from winnow.kinds.products import Product
+from winnow.kinds.pruned_kind import PrunedKind
+from winnow.kinds.registry import KINDS
 from winnow.models.model import Model
-from winnow.models.products import Product
-from winnow.models.pruned_kind import PrunedKind
 from winnow.schemas.inputs import DRIVER_TOPICS
 from winnow.schemas.series import Series
 from winnow.schemas.settings import Settings

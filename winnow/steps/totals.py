@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 from pydantic import BaseModel
 
-from winnow.models.kinds import KINDS
+from winnow.kinds.registry import KINDS
 from winnow.schemas.outputs import Score
 from winnow.schemas.series import Series
 from winnow.store.documents import Document

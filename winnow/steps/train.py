@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from winnow.guard.profile import Profile
-from winnow.models import backtest
+from winnow.forecaster import backtest
+from winnow.forecaster.guard.profile import Profile
+from winnow.forecaster.record import Record
 from winnow.models.model import LEVELS, Model
-from winnow.models.record import Record
 from winnow.models.samples import Samples
 from winnow.models.trained import fit, fit_and_predict
 from winnow.schemas.durations import DAY, HOUR

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from winnow.models.kinds import KINDS
+from winnow.kinds.registry import KINDS
 from winnow.steps.alerts import firing_alerts
 from winnow.steps.learnt import quality_name
 from winnow.steps.retained import retained_name

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from winnow.kinds.pruned_kind import Input
 from winnow.models.losses import Tariff
-from winnow.models.pruned_kind import Input
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Ints
 from winnow.valuation.shapley import Budget

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from winnow.kinds.pruned_kind import Input, PrunedKind
 from winnow.models.losses import Tariff, pinball
 from winnow.models.model import LEVELS
-from winnow.models.pruned_kind import Input, PrunedKind
 from winnow.models.samples import Samples
 from winnow.models.trained import fit_and_predict
 from winnow.timeline.arrays import Floats, Ints, Mask

@@ -17,7 +17,7 @@ from winnow.feeds.draft.sample import Sample
 from winnow.feeds.draft.times import Timing, find_timing
 from winnow.feeds.draft.toml import Section, series_section, settings_text, template
 from winnow.feeds.draft.words import likely_zone, price_unit
-from winnow.models.kinds import KINDS
+from winnow.kinds.registry import KINDS
 from winnow.schemas.errors import UserError
 
 _HEADERS_SHOWN = 8

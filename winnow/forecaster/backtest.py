@@ -1,0 +1,44 @@
+"""Forecasts of the recent past, made from what came before it, to seed a record."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from winnow.forecaster.ensemble import Ensemble
+from winnow.forecaster.record import Record
+from winnow.kinds.kind import Kind
+from winnow.models.samples import Samples
+from winnow.timeline.arrays import Floats, Mask
+
+_FOLDS = 2
+_MOST_DAYS = 120
+_LARGEST_SHARE = 0.4
+
+
+def folds(samples: Samples) -> list[tuple[Mask, Mask]]:
+    """Rows to train on and rows to forecast. Training ends where the forecasts' days begin."""
+    days = np.unique(samples.day)
+    tested = days[len(days) - min(_MOST_DAYS, int(_LARGEST_SHARE * len(days))) :]
+    return [
+        (samples.day < block[0], np.isin(samples.day, block))
+        for block in np.array_split(tested, _FOLDS)
+        if len(block)
+    ]
+
+
+def seed_record(kind: Kind, samples: Samples, quantiles: Floats) -> Record:
+    """The record of a series' or a pool's backtest, under the weights that it favours itself."""
+    rows = np.isfinite(quantiles[0]).all(axis=1)
+    samples, quantiles = samples.take(rows), quantiles[:, rows]
+    # Two or three years could never tell models apart, unless each series counted.
+    evidence = len(np.unique(samples.member)) if kind.few_periods else 1
+    record = Record.empty(len(quantiles))
+    for _ in ("losses, which give the weights", "bands, which depend on them"):
+        ensemble = Ensemble.of(quantiles, samples.lead, record, kind.naive_competes(samples.series))
+        used = ~ensemble.fallback
+        kept, blend = samples.take(used), ensemble.blend[used]
+        record = Record.observed(
+            kept.day, kept.lead, quantiles[:, used], blend, kept.target, kind.bounds, 0, kept.scale
+        )
+        record = replace(record, evidence=record.evidence * evidence)
+    return record

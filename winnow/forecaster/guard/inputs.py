@@ -1,0 +1,113 @@
+"""Set aside whatever a series' weather and indicators say that is implausible."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+from pydantic import BaseModel
+
+from winnow.forecaster.guard.agreement import Neighbour, learn_neighbours, with_agreement
+from winnow.forecaster.guard.habits import Habits
+from winnow.forecaster.guard.pieces import Pieces, cut
+from winnow.forecaster.guard.verdicts import Fault, Verdict, judge, judge_by_itself
+from winnow.timeline.arrays import Ints
+from winnow.timeline.history import History
+from winnow.timeline.quality import is_sentinel
+from winnow.timeline.track import Track
+
+_WIND_SPEED = re.compile(r"(.*wind_)speed(_\d+m)")
+
+
+class KnownInputs(BaseModel):
+    """What a training learnt of each input, by its name."""
+
+    habits: dict[str, Habits] = {}
+    neighbours: dict[str, list[Neighbour]] = {}
+    faults: dict[str, Fault] = {}
+    """Those that were still going on."""
+
+
+@dataclass(frozen=True)
+class Screened:
+    """A history as it came, and without its implausible inputs."""
+
+    raw: History
+    sound: History
+    verdicts: dict[str, Track]
+    """For each input that has lost any value, the Verdict on each of its versions."""
+
+
+def learn_inputs(history: History) -> tuple[Screened, KnownInputs]:
+    """Learn each input's habits from the history, and hold the same history against them."""
+    pieces, known, verdicts = _pieces(history), KnownInputs(), {}
+    for name, own in pieces.items():
+        verdicts[name], habits, fault = judge_by_itself(own)
+        if habits is not None:
+            known.habits[name] = habits
+        if fault is not None:
+            known.faults[name] = fault
+    sound = _screened(history, pieces, verdicts).sound
+    known.neighbours = learn_neighbours(history, sound, pieces, verdicts)
+    verdicts = with_agreement(history, pieces, verdicts, known.neighbours)
+    return _screened(history, pieces, verdicts), known
+
+
+def screen_inputs(history: History, known: KnownInputs) -> Screened:
+    """Hold a history against what a training learnt. An input that it lacked is held to itself."""
+    pieces, verdicts = _pieces(history), {}
+    for name, own in pieces.items():
+        if (habits := known.habits.get(name)) is None:
+            verdicts[name] = judge_by_itself(own)[0]
+        else:
+            fault = known.faults.get(name)
+            earlier = fault if fault is not None and fault.since <= own.start[0] else None
+            verdicts[name] = judge(own, habits, earlier)[0]
+    return _screened(history, pieces, with_agreement(history, pieces, verdicts, known.neighbours))
+
+
+def _pieces(history: History) -> dict[str, Pieces]:
+    return {name: _pieces_of(history, name) for name, t in history.drivers.items() if len(t.time)}
+
+
+def _pieces_of(history: History, name: str) -> Pieces:
+    """A stretch of impossible values is judged along with the possible ones beside it.
+
+    In another unit, only the cool of the night may pass for a temperature.
+    """
+    track, bad = history.drivers[name], history.impossible.get(name)
+    if bad is None:
+        return cut(track, history.grid)
+    beside = np.isin(bad.time[:, None] + [-track.spacing, track.spacing], bad.time).any(axis=1)
+    whole = Track.joined([track, bad.where(beside & ~is_sentinel(bad.value))])
+    pieces = cut(whole, history.grid)
+    return replace(pieces, of_version=pieces.of_version[~np.isin(whole.value, bad.value)])
+
+
+def _screened(history: History, pieces: dict[str, Pieces], verdicts: dict[str, Ints]) -> Screened:
+    if not any(found.any() for found in verdicts.values()):
+        return Screened(history, history, {})
+    by_version = {
+        name: replace(history.drivers[name], value=found[pieces[name].of_version].astype(float))
+        for name, found in verdicts.items()
+    }
+    condemned = {name: t for name, t in _with_whole_winds(by_version).items() if t.value.any()}
+    kept = {name: history.drivers[name].where(t.value == 0) for name, t in condemned.items()}
+    return Screened(history, history.with_drivers(kept), condemned)
+
+
+def _with_whole_winds(verdicts: dict[str, Track]) -> dict[str, Track]:
+    """A wind's speed, u and v are worked out from each other, so they share a fault.
+
+    One component alone swings too freely to be condemned, unless it has frozen.
+    """
+    verdicts = dict(verdicts)
+    for match in filter(None, map(_WIND_SPEED.fullmatch, list(verdicts))):
+        names = [match[0], *(f"{match[1]}{part}{match[2]}" for part in "uv")]
+        tracks = [verdicts.get(name, Track.empty()) for name in names]
+        for name, own in zip(names, tracks, strict=True):
+            if name in verdicts:
+                speed, u, v = (np.nan_to_num(t.at(own.time, own.available_at)) for t in tracks)
+                frozen = (u == Verdict.FROZEN) | (v == Verdict.FROZEN)
+                whole = np.select([speed > 0, frozen], [speed, Verdict.FROZEN], u * (v > 0))
+                verdicts[name] = replace(own, value=whole)
+    return verdicts

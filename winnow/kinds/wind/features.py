@@ -1,0 +1,132 @@
+"""What a wind forecast is made from. Each model picks its own columns, by their prefixes."""
+
+import numpy as np
+
+from winnow.kinds.wind.capacity import capacity_mw, running_mw
+from winnow.kinds.wind.hub import hub_height, hub_speed
+from winnow.kinds.wind.power_curve import generic_output
+from winnow.models.samples import Targets
+from winnow.schemas.durations import DAY, HOUR
+from winnow.timeline.arrays import Floats, Ints, first_known, mean_known
+from winnow.timeline.calendars import weekday
+from winnow.timeline.history import History
+from winnow.timeline.track import Track
+
+USUAL_OUTPUT = 0.3
+LAG_DAYS = (7, 3, 2, 1)
+_CONTEXT_HOURS = (1, 2, 3, 5, 8)
+_FRESH = 2 * DAY
+_LATEST = {
+    "last": ([0], 5),
+    "hour": ([0.25, 0.5, 0.75], 3),
+    "hours": ([0.5, 1, 1.5, 2, 3, 4], 5),
+    "day": ([0, 3, 6, 9, 12, 15, 18, 21], 24),
+}
+"""Which readings, in hours before the newest, and the hours in which their news fades."""
+
+
+def features(history: History, targets: Targets) -> dict[str, Floats]:
+    """Named columns, each (n,): weather here and nearby, and the farm's latest output.
+
+    Speeds are in m/s, and output is a share of the capacity that was running.
+    """
+    middle, issued = (targets.start + targets.end) // 2, targets.issued
+    hour = history.grid.wall(middle) % DAY / HOUR
+    return {
+        **_hub_wind(history, middle, issued),
+        **_drivers(history, middle, issued),
+        "hour_sin": np.sin(hour * np.pi / 12),
+        "hour_cos": np.cos(hour * np.pi / 12),
+        "horizon": np.log((middle - issued).clip(0) / HOUR + 1),
+        **_latest_output(history, targets),
+        **_earlier_days(history, targets),
+    }
+
+
+def _hub_wind(history: History, middle: Ints, issued: Ints) -> dict[str, Floats]:
+    """Speed and direction nearest hub height. Fronts come early or late, so nearby hours too."""
+    u, v = (history.weather.get(f"wind_{c}_{hub_height(history)}m", Track.empty()) for c in "uv")
+    columns = {"speed": hub_speed(history, middle, issued)}
+    for sign in (-1, 1):
+        nearer = columns["speed"]
+        for hours in _CONTEXT_HOURS:
+            nearer = first_known(hub_speed(history, middle + sign * hours * HOUR, issued), nearer)
+            columns[f"speed{sign * hours:+}h"] = nearer
+    near = [columns[name] for name in ("speed-2h", "speed-1h", "speed", "speed+1h", "speed+2h")]
+    columns["speed_smooth"] = np.mean(near, axis=0)
+    # Two runs together are a small ensemble, where a feed's runs overlap.
+    columns["speed_earlier_run"] = first_known(
+        hub_speed(history, middle, issued - 12 * HOUR), columns["speed"]
+    )
+    now = np.arctan2(u.around(middle, issued), v.around(middle, issued))
+    for suffix, times in (("", middle), ("-3h", middle - 3 * HOUR), ("+3h", middle + 3 * HOUR)):
+        angle = first_known(np.arctan2(u.around(times, issued), v.around(times, issued)), now)
+        columns |= {
+            f"direction_sin{suffix}": np.sin(angle),
+            f"direction_cos{suffix}": np.cos(angle),
+        }
+    return columns
+
+
+def _drivers(history: History, middle: Ints, issued: Ints) -> dict[str, Floats]:
+    """Every driver at the interval; and a neighbour's wind, or anyone's forecast, around it too."""
+    columns, hub = {}, f"_{hub_height(history)}m"
+    for name, track in (history.indicators | history.weather).items():
+        # A neighbour's wind at other heights adds little but columns.
+        other_height = name.rpartition("_")[0] + hub in history.weather and not name.endswith(hub)
+        if ":wind_" in name and other_height:
+            continue
+        per = capacity_mw(history.series, middle) if name.endswith("_mw") else 1.0
+        now = columns[f"weather.{name}"] = track.around(middle, issued) / per
+        if ":wind_speed" in name or name.endswith("_mw"):
+            for hours in (-2, 2):
+                then = track.around(middle + hours * HOUR, issued) / per
+                columns[f"around{hours:+}h.{name}"] = first_known(then, now)
+    return columns
+
+
+def _output(history: History, starts: Ints, issued: Ints) -> Floats:
+    """The readings at `starts` as shares of the running capacity, as known when `issued`."""
+    running = running_mw(history, starts.ravel()).reshape(starts.shape)
+    return history.readings.at(starts, issued) / np.maximum(running, 1e-9)
+
+
+def _latest_output(history: History, targets: Targets) -> dict[str, Floats]:
+    """The newest readings, beside the output that their forecast wind promised.
+
+    Each fades to 0 with the horizon. Otherwise it would be the same all through a day, and a
+    model could tell the days apart by it.
+    """
+    issued, row = np.unique(targets.issued, return_inverse=True)
+    grid, (newest, known) = history.grid, history.readings.latest(issued, issued, _FRESH)
+    age = np.where(np.isnan(known)[row], np.inf, (targets.start - newest[row]).clip(0) / HOUR)
+    columns = {"fresh": np.exp(-age / _LATEST["last"][1])}
+    for name, (hours_back, fades_in) in _LATEST.items():
+        starts = grid.floor(newest[:, None] - np.array(hours_back) * HOUR)
+        output = _output(history, starts, issued[:, None])
+        promised = generic_output(hub_speed(history, starts + grid.step // 2, issued[:, None]))
+        for what, values in (("output", output), ("promised", promised + 0 * output)):
+            unusual = np.nan_to_num(mean_known(values) - USUAL_OUTPUT)
+            columns[f"{name}_{what}"] = unusual[row] * np.exp(-age / fades_in)
+        if name in ("hours", "day"):
+            # A recent peak shows a limit that nobody announced, and a range shows gusty weather.
+            peak, trough = np.fmax.reduce(output, axis=1), np.fmin.reduce(output, axis=1)
+            fade = np.exp(-age / fades_in)
+            columns[f"{name}_peak"] = np.nan_to_num(peak - USUAL_OUTPUT)[row] * fade
+            columns[f"{name}_trough"] = np.nan_to_num(trough)[row] * fade
+    surprise = columns.pop("day_output") - columns.pop("day_promised")
+    probes = grid.floor(issued[:, None] - np.arange(1, 25) * 13 * HOUR)
+    usual = mean_known(_output(history, probes, issued[:, None]))[row]
+    return columns | {"day_surprise": surprise, "lag.usual": usual}
+
+
+def _earlier_days(history: History, targets: Targets) -> dict[str, Floats]:
+    """The same time on earlier days, as far as the gate had seen them, and the weekday."""
+    grid = history.grid
+    ahead = np.maximum(grid.day(targets.start) - grid.day(targets.issued) - 1, 0)
+    return {
+        f"lag.{days}d": _output(
+            history, grid.days_earlier(targets.start, ahead + days), targets.issued
+        )
+        for days in LAG_DAYS
+    } | {"lag.weekday": weekday(grid.day(targets.start)).astype(float)}

@@ -1,0 +1,122 @@
+"""The plug for wind farms."""
+
+import numpy as np
+
+from winnow.kinds.kind import WITHIN_A_DAY
+from winnow.kinds.pruned_kind import Input, PrunedKind
+from winnow.kinds.wind import storms
+from winnow.kinds.wind.capacity import capacity_mw, curtailed_to_mw, running_mw
+from winnow.kinds.wind.features import features
+from winnow.kinds.wind.hub import hub_speed
+from winnow.kinds.wind.learners import Forest, Network, RandomForest, SmoothNetwork, Xgboost
+from winnow.kinds.wind.lstm import PlainLstm, WeatherLstm
+from winnow.kinds.wind.naive import FadingPersistence
+from winnow.kinds.wind.power_curve import PowerCurve
+from winnow.kinds.wind.quality import faults, looks_measured
+from winnow.kinds.wind.stand_in import inputs
+from winnow.models.samples import Samples, Targets
+from winnow.schemas.durations import DAY, YEAR
+from winnow.schemas.series import Objective, Series
+from winnow.timeline.arrays import Floats, Ints, Mask
+from winnow.timeline.history import History
+
+_OVERLOAD, _OWN_USE = 1.25, 0.1
+_NOTHING_MW = 1e-9
+_FEWEST_RUNNING = 0.25
+"""With less of a farm than this, its output is too coarse a measure of the wind."""
+_LARGEST_PART = 5
+"""A turbine may be this many times the size of the farm's average one."""
+
+
+class Wind(PrunedKind):
+    """A farm's output, as a share of its capacity."""
+
+    name = "wind"
+    topic = "generation"
+    field = "power_mw"
+    resolutions = WITHIN_A_DAY
+    required = ("capacity_mw",)
+    optional = (
+        "gate", "days_ahead", "intraday_hours", "retention", "money", "parts", "grid", "cut_out_ms",
+    )  # fmt: skip
+
+    naive = FadingPersistence
+    models = (PowerCurve, Forest, Network, SmoothNetwork, WeatherLstm)
+    rivals = (PlainLstm, RandomForest, Xgboost)
+    judge = Forest
+    lookback = 15 * DAY
+    memory = 3 * YEAR
+    bounds = (0.0, 1.0)
+
+    def objective(self, series: Series) -> Objective:
+        return series.objective or ("money" if series.money else "rmse")
+
+    def refusal(self, series: Series, start: int, value: float, part: str) -> str | None:
+        assert series.capacity_mw is not None
+        # The largest, since a farm often runs its new turbines before their official date.
+        capacity = max(series.capacity_mw.values())
+        limit = capacity * min(_OVERLOAD, _LARGEST_PART / (series.parts or 1) if part else np.inf)
+        if value <= limit:
+            return None
+        what = "too much for one part of" if value <= capacity * _OVERLOAD else "above"
+        return (
+            f"{value:g} MW is {what} {series.name}'s capacity of {capacity:g} MW. "
+            'If the feed is in kW, set units = { power_mw = "kW" }.'
+        )
+
+    def scale(self, history: History, targets: Targets) -> Floats:
+        return np.maximum(running_mw(history, targets.start), _NOTHING_MW)
+
+    def impossible(self, series: Series, values: Floats) -> Mask:
+        assert series.capacity_mw is not None
+        return values < -_OWN_USE * max(series.capacity_mw.values())
+
+    def faults(self, history: History) -> dict[str, Mask]:
+        return faults(history)
+
+    def held_back(self, history: History, starts: Ints) -> Mask:
+        flagged = history.field("curtailed").at(starts, history.as_of) > 0
+        too_few = running_mw(history, starts) < _FEWEST_RUNNING * capacity_mw(
+            history.series, starts
+        )
+        return flagged | too_few | np.isfinite(curtailed_to_mw(history, starts))
+
+    def extras(self, history: History, targets: Targets, value: Floats) -> dict[str, Floats]:
+        return {"capped": np.minimum(value, curtailed_to_mw(history, targets.start))}
+
+    def capacity(self, history: History, starts: Ints) -> tuple[Floats, Floats]:
+        return capacity_mw(history.series, starts), running_mw(history, starts)
+
+    def cannot_do_without(self, driver: str) -> bool:
+        return driver.rpartition(":")[2].startswith("wind_") or driver.endswith("_mw")
+
+    def looks_measured(self, history: History) -> list[str]:
+        return looks_measured(history)
+
+    def may_shut_down(self, history: History, starts: Ints) -> Mask:
+        speed = hub_speed(history, starts + history.grid.step // 2, history.as_of)
+        return speed >= storms.onset_ms(history.series)
+
+    def learn_shutdowns(self, history: History) -> list[float]:
+        return storms.shutdown_curve(history).tolist()
+
+    def shutdown_chance(self, samples: Samples, learnt: list[float]) -> Floats:
+        return storms.shutdown_chance(samples["speed"], np.array(learnt))
+
+    def shut_down(self, samples: Samples) -> Mask:
+        return storms.stopped(samples.series, samples["speed"], samples.target)
+
+    def features(self, history: History, targets: Targets) -> dict[str, Floats]:
+        return features(history, targets)
+
+    def needs(self, samples: Samples) -> tuple[str, tuple[str, ...]]:
+        # A feed may hold only a vendor's forecast, or call its wind by a name of its own.
+        others = tuple(name for name in samples.names if name.startswith("weather."))
+        no_speed = np.isnan(samples["speed"]).all()
+        return "weather", others if others and no_speed else ("speed",)
+
+    def inputs(self, samples: Samples, source: str) -> list[Input]:
+        return inputs(samples, source)
+
+    def extreme(self, samples: Samples) -> Mask:
+        return samples["speed"] >= storms.onset_ms(samples.series)

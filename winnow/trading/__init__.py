@@ -1,0 +1,1 @@
+"""Bid advice, and the corrections that each clearing result feeds into the next bid."""

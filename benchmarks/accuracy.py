@@ -14,13 +14,13 @@ import numpy as np
 import pandas as pd
 from public import gefcom2014, settings_of, singapore
 
+from winnow.forecaster.streams import own_stream
 from winnow.kinds.registry import KINDS
 from winnow.replay import run_steps, store_of_files
 from winnow.schemas.durations import EVER
 from winnow.schemas.outputs import Bids, Forecast
 from winnow.schemas.settings import Settings
 from winnow.steps.processes import process_pool
-from winnow.steps.tasks import own_stream
 from winnow.store.store import Store
 
 DECILES = [level / 10 for level in range(1, 10)]

@@ -16,17 +16,18 @@ import numpy as np
 import pandas as pd
 from public import singapore
 
+from winnow.config.kinds import SettingsByKind
 from winnow.demo.auction import messages, simulate
+from winnow.forecaster.state import State
+from winnow.forecaster.training_rows import series_samples
 from winnow.kinds.auction.adaptive import AdaptiveLearner
 from winnow.kinds.auction.rounds import NextRound
+from winnow.kinds.auction.settings import Learner
 from winnow.models.model import MEDIAN
 from winnow.models.samples import Samples
 from winnow.models.trained import fit_and_predict
 from winnow.replay import store_of_files
-from winnow.schemas.series import Learner
-from winnow.schemas.settings import Settings
 from winnow.steps.processes import process_pool
-from winnow.steps.samples import series_samples
 
 VARIANTS = {
     "everything": {},
@@ -46,11 +47,11 @@ def samples_of(markets: dict[str, pd.DataFrame], related: bool) -> Iterator[Samp
         series = {name: {"kind": "auction", "timezone": "UTC"} for name in markets}
         for name in markets if related else ():
             series[name]["sisters"] = [other for other in markets if other != name]
-        settings = Settings(series=series, files=[{"path": path, "topic": "market"}])
+        settings = SettingsByKind(series=series, files=[{"path": path, "topic": "market"}])
         with store_of_files(settings) as store:
             for name, one in settings.series.items():
                 last = int(markets[name].index.max().timestamp())
-                yield series_samples(store, one, NextRound(), last)[0]
+                yield series_samples(store.facts, State(), one, NextRound(), last)[0]
 
 
 def relative_mae(samples: Samples, switches: dict, first: int) -> float:

@@ -13,8 +13,8 @@ from public import gefcom2014
 from scipy.stats import spearmanr
 
 from winnow.replay import store_of_files
-from winnow.steps.appraise import Appraisal, appraise
 from winnow.steps.processes import cores, use_one_thread
+from winnow.valuation.appraisal import Appraisal, appraise
 from winnow.valuation.shapley import Budget, shapley
 from winnow.valuation.study import Study
 
@@ -47,7 +47,7 @@ if __name__ == "__main__":
     use_one_thread()
     settings = gefcom2014.training_files(Path(sys.argv[1]), (1, 4, 7))
     with store_of_files(settings) as store:
-        farms = [appraise(store, series, BUDGET, 0) for series in settings.series.values()]
+        farms = [appraise(store.facts, series, BUDGET, 0) for series in settings.series.values()]
     for farm, other in zip(farms, [*farms[1:], farms[0]], strict=True):
         print(f"{farm.series.name}: noisy-label AUC {farm.noisy_label_auc:.2f}")
         print(f"  learned: {farm.learned_here:.2f} here, {farm.learned_at(other):.2f} at the next")

@@ -14,7 +14,10 @@ import numpy as np
 from public import settings_of
 
 from winnow.forecaster import backtest
-from winnow.forecaster.ensemble import Ensemble
+from winnow.forecaster.distribution import Ensemble
+from winnow.forecaster.state import State
+from winnow.forecaster.streams import own_stream
+from winnow.forecaster.training_rows import series_samples
 from winnow.kinds.load.kind import Load
 from winnow.kinds.load.screened import BackpropNetwork
 from winnow.models.model import MEDIAN
@@ -23,8 +26,6 @@ from winnow.models.trained import fit_and_predict
 from winnow.replay import store_of_files
 from winnow.schemas.durations import EVER
 from winnow.steps.processes import use_one_thread
-from winnow.steps.samples import series_samples
-from winnow.steps.tasks import own_stream
 
 LOAD = Load()
 
@@ -60,4 +61,6 @@ if __name__ == "__main__":
         print(name)
         with store_of_files(settings) as store:
             last = store.facts.last_arrival([own_stream(series)], EVER)
-            report(series_samples(store, series, LOAD.main_product(series), last)[0])
+            report(
+                series_samples(store.facts, State(), series, LOAD.schedule.main_product, last)[0]
+            )

@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 from public import settings_of
 
+from winnow.forecaster.compare import compare
+from winnow.forecaster.history import read_readings
 from winnow.kinds.registry import KINDS
 from winnow.replay import run_steps, store_of_files
 from winnow.schemas.outputs import Forecast
-from winnow.steps.compare import compare
-from winnow.steps.history import read_readings
 from winnow.steps.processes import process_pool
 from winnow.views.comparison import table_of
 
@@ -33,8 +33,8 @@ def errors_of(settings, years: list[int], pool) -> np.ndarray:
         with store_of_files(settings) as store:
             run_steps(store, settings, issued, issued + 1, pool)
             for name, series in settings.series.items():
-                truth = read_readings(store, series, issued, issued + 366 * 86400, 1 << 33)
-                product = KINDS[series.kind].main_product(series).name
+                truth = read_readings(store.facts, series, issued, issued + 366 * 86400, 1 << 33)
+                product = KINDS[series.kind].schedule.main_product.name
                 for forecast in store.messages.newest(Forecast, name, product, 1):
                     starts = [int(point.start.timestamp()) for point in forecast.points]
                     errors += list(

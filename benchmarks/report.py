@@ -12,9 +12,9 @@ from playwright.sync_api import sync_playwright
 from service import fleet
 from sqlalchemy import text
 
+from winnow.config.kinds import SettingsByKind
 from winnow.replay import run_steps
 from winnow.schemas.durations import DAY
-from winnow.schemas.settings import Settings
 from winnow.steps.processes import process_pool
 from winnow.store.store import Store
 from winnow.views.report import write_report
@@ -33,13 +33,13 @@ def write(folder: Path) -> Path:
     now, names, path = int(time.time()), fleet.farm_names(1000), folder / "report.html"
     with Store(f"sqlite:///{folder}/a.db", durable=False) as store, process_pool() as pool:
         store.ingest(facts := fleet.history("farm0", 90))
-        run_steps(store, Settings(series={"farm0": FARM}), now - 30 * DAY, now, pool)
+        run_steps(store, SettingsByKind(series={"farm0": FARM}), now - 30 * DAY, now, pool)
         recent = [fact for fact in facts if fact.time > now - fleet.RECENT_DAYS * DAY]
         for name in names[1:]:
             store.ingest([f._replace(stream=f.stream._replace(name=name)) for f in recent])
             with store.engine.begin() as connection:
                 connection.execute(text(COPY), {"name": name})
-        began, settings = time.monotonic(), Settings(series=dict.fromkeys(names, FARM))
+        began, settings = time.monotonic(), SettingsByKind(series=dict.fromkeys(names, FARM))
         write_report(store, summarise(store, settings, now), path)
     print(f"Written in {time.monotonic() - began:.0f} s: {path.stat().st_size / 1e6:.0f} MB")
     return path

@@ -21,10 +21,10 @@ from kafka import TopicPartition
 from service import fleet, servers
 from sqlalchemy import func, select
 
+from winnow.forecaster.state import State
 from winnow.schemas.durations import HOUR
 from winnow.schemas.outputs import stamp
 from winnow.schemas.settings import Settings
-from winnow.store.documents import Document
 from winnow.store.store import Store
 from winnow.store.tables import cursors, facts
 from winnow.streams.connection import reader, writer
@@ -78,7 +78,7 @@ def _stored_per_second(folder: Path, bootstrap: str, count: int, size: int) -> t
     return size * (records - skipped) / (progress[-1][0] - began), topic
 
 
-def latency(folder: Path, bootstrap: str, trained: dict[str, Document]) -> dict[str, float]:
+def latency(folder: Path, bootstrap: str, trained: State) -> dict[str, float]:
     """Three runs a second, each for another farm, while years of others' days are revalued."""
     config, settings = fleet.configure(folder / "latency", bootstrap, 200, time.time() - HOUR)
     names, topic = list(settings.series), settings.kafka.topic("weather")
@@ -117,7 +117,7 @@ def latency(folder: Path, bootstrap: str, trained: dict[str, Document]) -> dict[
     }
 
 
-def gate(folder: Path, bootstrap: str, trained: dict[str, Document]) -> dict[str, float]:
+def gate(folder: Path, bootstrap: str, trained: State) -> dict[str, float]:
     """A worker that has just started, and so has no fact or model in memory."""
     _, settings = fleet.configure(folder / "fleet", bootstrap, 1000, 0)
     with Store(settings.store.url, durable=False) as store:

@@ -1,6 +1,7 @@
 """Write the JSON Schemas, and the tables in docs/settings.md and docs/messages.md.
 
-Run it after a change in winnow/schemas. With --check it only names the files that are out of date.
+Run it after a change in winnow/schemas or in a kind. With --check it only names the files that
+are out of date.
 """
 
 import json
@@ -20,6 +21,16 @@ from winnow.schemas import inputs, mapping, outputs, series, settings
 
 DOCS = Path(__file__).parent.parent / "docs"
 MODELS = {k: v for m in (inputs, mapping, outputs, series, settings) for k, v in vars(m).items()}
+SERIES_FIELDS = {
+    name: field
+    for kind in KINDS.values()
+    for name, field in kind.options.table.model_fields.items()
+}
+MODELS |= {
+    f.annotation.__name__: f.annotation
+    for f in SERIES_FIELDS.values()
+    if isinstance(f.default, BaseModel)
+}
 DRAFT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 MARKED = re.compile(r"(<!-- generated: (\w+)(?: less (\w+))? -->\n).*?(<!-- end -->)", re.DOTALL)
 PLAIN = {
@@ -46,7 +57,7 @@ def table(model: type[BaseModel], less: type[BaseModel] | None) -> str:
     is_setting, by_kind = issubclass(model, series.Table), model is series.Series
     rows = [["Setting", *["Kinds"] * by_kind, "Default"] if is_setting else ["Field", "Type"]]
     rows = [[*rows[0], "Meaning"], ["---"] * (len(rows[0]) + 1)]
-    for name, field in model.model_fields.items():
+    for name, field in (SERIES_FIELDS if by_kind else model.model_fields).items():
         if (less and name in less.model_fields) or (by_kind and name == "name"):
             continue
         assert field.description, f"{model.__name__}.{name} needs a docstring"
@@ -61,8 +72,21 @@ def table(model: type[BaseModel], less: type[BaseModel] | None) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
+def kinds_table() -> str:
+    rows = [["Kind", "Topic", "Field", "`resolution`", "`objective`"], ["---"] * 5]
+    for name, kind in KINDS.items():
+        resolutions = ", ".join(f"`{r}`" if r else "none" for r in kind.options.resolutions)
+        cells = (f"`{cell}`" for cell in (name, kind.topic, kind.field))
+        rows.append([*cells, resolutions, f"`{kind.measure.usual_objective}`"])
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def _section(name: str, less: str | None) -> str:
+    return kinds_table() if name == "Kinds" else table(MODELS[name], MODELS.get(less))
+
+
 def _kinds(setting: str) -> str:
-    names = [name for name, kind in KINDS.items() if kind.takes(setting)]
+    names = [name for name, kind in KINDS.items() if kind.options.takes(setting)]
     return "all" if len(names) == len(KINDS) else ", ".join(names)
 
 
@@ -103,7 +127,7 @@ def files() -> Iterator[tuple[Path, str]]:
         )
     for page in (DOCS / "settings.md", DOCS / "messages.md"):
         text = page.read_text(encoding="utf-8")
-        yield page, MARKED.sub(lambda m: m[1] + table(MODELS[m[2]], MODELS.get(m[3])) + m[4], text)
+        yield page, MARKED.sub(lambda m: m[1] + _section(m[2], m[3]) + m[4], text)
 
 
 if __name__ == "__main__":

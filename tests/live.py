@@ -4,12 +4,13 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.sites import at
+from winnow.config.kinds import SettingsByKind
 from winnow.feeds.intake import Intake
 from winnow.feeds.known_times import origin_of
-from winnow.schemas.settings import Settings
+from winnow.schedule.agenda import Agenda
+from winnow.schedule.live import LiveAgenda
+from winnow.schedule.tasks import tasks_of
 from winnow.steps import runner
-from winnow.steps.agenda import Agenda
-from winnow.steps.live import LiveAgenda
 from winnow.store.store import Store
 
 
@@ -17,10 +18,10 @@ class Service:
     def __init__(self, folder, series, started):
         self.store, self.settings = (
             Store(f"sqlite:///{folder}/a.db", False),
-            Settings(series=series),
+            SettingsByKind(series=series),
         )
         self.intake = Intake(self.settings)
-        self.agenda = LiveAgenda(Agenda(self.store, self.settings, at(started)))
+        self.agenda = LiveAgenda(Agenda(self.store, tasks_of(self.settings), at(started)))
         self.written, self.offset = set(), 0
 
     def receive(self, topic, messages, now):
@@ -32,7 +33,7 @@ class Service:
         with ThreadPoolExecutor(1) as pool:
             for second in range(at(now), at(now) + int(seconds)):
                 for step in self.agenda.ready(second, lambda _, t=second: t - ingest_lag):
-                    self.written |= runner.start(self.store, step, pool).commit().documents.keys()
+                    self.written |= runner.start(self.store, step, pool).commit().state.keys()
         return self.sent(topic)
 
     def sent(self, topic):

@@ -7,30 +7,22 @@ from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 from winnow.feeds.files import read_files
+from winnow.forecaster.streams import own_stream
+from winnow.schedule.agenda import Agenda
+from winnow.schedule.default_times import backtest_span
+from winnow.schedule.tasks import tasks_of
 from winnow.schemas.durations import EVER
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import OUTPUTS, DeadLetter
 from winnow.schemas.settings import Settings
 from winnow.steps import runner
-from winnow.steps.agenda import Agenda
 from winnow.steps.processes import cores, use_one_thread
-from winnow.steps.tasks import own_stream
 from winnow.store.store import Store
 from winnow.timeline.facts import Fact
 
 _BATCH = 20_000
-_HISTORY_SHARE = 0.75
-"""Without --from, this much of the readings' span is history."""
-
-
-class Stage(NamedTuple):
-    """Some of the series, and when their steps begin."""
-
-    settings: Settings
-    start: int
 
 
 @contextmanager
@@ -51,14 +43,10 @@ def replay_span(
     store: Store, settings: Settings, start: int | None, end: int | None
 ) -> tuple[int, int]:
     """The span that was asked for. By default it is the last quarter of the readings."""
-    if start is None or end is None:
-        readings = [own_stream(series) for series in settings.series.values()]
-        first = store.facts.next_arrival(readings, -EVER)
-        last = store.facts.last_arrival(readings, EVER)
-        if first is None or last is None:
-            raise UserError("The [[files]] hold no readings, so give both --from and --to.")
-        end = last + 1 if end is None else end
-        start = first + int(_HISTORY_SHARE * (end - first)) if start is None else start
+    readings = [own_stream(series) for series in settings.series.values()]
+    if None in (start, end) and store.facts.last_arrival(readings, EVER) is None:
+        raise UserError("The [[files]] hold no readings, so give both --from and --to.")
+    start, end = backtest_span(store.facts, readings, start, end)
     if start >= end:
         raise UserError("--from must be before --to, which by default is the last reading.")
     return start, end
@@ -69,17 +57,17 @@ def run_steps(
     settings: Settings,
     start: int,
     end: int,
-    pool: Executor,
+    processes: Executor,
     on_progress: Callable[[int], object] = lambda due: None,
 ) -> None:
     """Run each step that falls due from `start` up to `end`, in order."""
     use_one_thread()
-    agenda = Agenda(store, settings, start)
+    agenda = Agenda(store, tasks_of(settings), start)
     while steps := agenda.earliest(end):
-        # A few at a time: enough to keep the pool busy, without every job's rows in memory.
+        # A few at a time: enough to keep the processes busy, without every job's rows in memory.
         running: deque[runner.Running] = deque()
         for step in steps:
-            running.append(runner.start(store, step, pool))
+            running.append(runner.start(store, step, processes))
             if len(running) > cores():
                 running.popleft().commit()
         for rest in running:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from winnow.config.kinds import SettingsByKind
 from winnow.schemas.settings import Settings
 
 WEATHER = {"wind_u_10m": "U10", "wind_v_10m": "V10", "wind_u_100m": "U100", "wind_v_100m": "V100"}
@@ -27,7 +28,7 @@ def training_files(data: Path, zones: Iterable[int]) -> Settings:
         weather = {"columns": {"time": "TIMESTAMP"}, "values": WEATHER, "issued": "D-1 23:00"}
         files.append(file | {"topic": "generation", "series": name} | power)
         files.append(file | {"topic": "weather", "source": name} | weather)
-    return Settings(series=series, files=files)
+    return SettingsByKind(series=series, files=files)
 
 
 def both_years(data: Path, scratch: Path, zones: range, monthly: bool, **more: object) -> Settings:
@@ -53,7 +54,7 @@ def both_years(data: Path, scratch: Path, zones: range, monthly: bool, **more: o
     table["known"] = (period + 1).dt.start_time if monthly else table.time
     table.to_csv(path := scratch / "gefcom2014.csv", index=False)
     file, names = {"path": path, "timezone": "UTC"}, [f"zone{zone}" for zone in zones]
-    return Settings(
+    return SettingsByKind(
         series=dict.fromkeys(names, FARM | more | {"drivers": names}),
         files=[
             file | {"topic": "generation", "columns": {"available_at": "known"}},

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from winnow.config.kinds import SettingsByKind
 from winnow.schemas.settings import Settings
 
 FIELDS = {"premium": "price", "quota": "offered", "bids_received": "demanded"}
@@ -30,4 +31,4 @@ def announced(data: Path, scratch: Path, **more: object) -> Settings:
     pd.concat([notices, results]).to_csv(path := scratch / "rounds.csv", index=False)
     auction = {"kind": "auction", "timezone": "UTC", "bid": {"side": "buy"}} | more
     series = {name: auction | {"sisters": sorted(markets.keys() - {name})} for name in markets}
-    return Settings(series=series, files=[{"path": path, "topic": "market"}])
+    return SettingsByKind(series=series, files=[{"path": path, "topic": "market"}])

@@ -7,20 +7,21 @@ from pathlib import Path
 
 import numpy as np
 from scipy.signal import lfilter
-from sqlalchemy import select
 
 from service.servers import create_topics, free_port
 from winnow.config import load_settings
+from winnow.forecaster.outcome import Outcome
+from winnow.forecaster.state import State
+from winnow.forecaster.state.fits import Fit, Training
 from winnow.replay import run_steps
+from winnow.schedule.agenda import Agenda
+from winnow.schedule.cursor import Cursor
+from winnow.schedule.tasks import Phase, Step, tasks_of
 from winnow.schemas.durations import DAY, HOUR
 from winnow.schemas.outputs import stamp
 from winnow.schemas.settings import Settings
 from winnow.steps.processes import process_pool
-from winnow.steps.tasks import Phase, tasks_of
-from winnow.store.cursors import Cursor
-from winnow.store.documents import Document
-from winnow.store.store import Outcome, Store
-from winnow.store.tables import documents
+from winnow.store.store import Store
 from winnow.timeline.facts import Fact, Stream
 
 QUARTER = 900
@@ -94,43 +95,37 @@ def _weather(speed: float) -> dict[str, float]:
     return {"wind_speed_100m": speed, "wind_direction_100m": 240 + speed, "temperature_2m": 11.0}
 
 
-def train_one(folder: Path, bootstrap: str) -> dict[str, Document]:
+def train_one(folder: Path, bootstrap: str) -> State:
     """The default models of both products, and their backtests, from a year of farm0."""
     now = int(time.time())
     _, settings = configure(folder, bootstrap, 1, now)
     with Store(settings.store.url) as store, process_pool() as pool:
         store.ingest(history("farm0", 365))
         run_steps(store, settings, now, now + 1, pool)
-        with store.engine.connect() as connection:
-            rows = connection.execute(select(documents)).all()
-    learnt = ("model", "backtest", "profile")
-    return {r.name: Document.unpacked(r.body) for r in rows if r.name.startswith(learnt)}
+        learnt = store.state.load(["farm0", "series:farm0"])
+    return State({key: value for key, value in learnt.items() if key.type is not Training})
 
 
-def copy_models(
-    store: Store, settings: Settings, trained: dict[str, Document], product: str
-) -> None:
+def copy_models(store: Store, settings: Settings, trained: State, product: str) -> None:
     """Give every farm its own copy in the store, as its training for one product would."""
     tasks = [t for t in tasks_of(settings) if t.phase is Phase.TRAIN and t.product.name == product]
     store.cursors.begin([task.key for task in tasks], 1)
     for task in tasks:
         copies = {
-            key.replace("farm0", task.series.name): Document(
-                header | {"shape": task.pool.shape} if key.startswith("model") else header, arrays
+            key._replace(owner=key.owner.replace("farm0", task.series.name)): (
+                value.model_copy(update={"shape": task.pool.shape}) if key.type is Fit else value
             )
-            for key, (header, arrays) in trained.items()
-            if product in key
+            for key, value in trained.items()
+            if key.product == product
         }
-        store.commit(Cursor(task.key, 0, 1, None, {}), Outcome(documents=copies))
+        store.commit(Cursor(task.key, 0, 1), Outcome(state=copies))
 
 
 def mark_up_to_date(store: Store, settings: Settings, to_revalue: Collection[str] = ()) -> None:
     """As if each task had just run, except the revaluations of those farms."""
-    now, revisions, tasks = int(time.time()), store.facts.revisions(), tasks_of(settings)
-    store.cursors.begin([task.key for task in tasks], now)
-    cursors = store.cursors.read()
-    for task in tasks:
-        news = sum(revisions[stream].batches for stream in task.triggers if stream in revisions)
-        seen = task.fingerprint if task.phase.routine else news or None
+    now = int(time.time())
+    agenda = Agenda(store, tasks_of(settings), now)
+    agenda.refresh()
+    for key, task in agenda.tasks.items():
         if task.phase is not Phase.REVALUE or task.series.name not in to_revalue:
-            store.commit(Cursor(task.key, now, cursors[task.key].version + 1, seen, {}), Outcome())
+            store.commit(Step(task, now, agenda.cursors[key], agenda.seen(task)).moved, Outcome())

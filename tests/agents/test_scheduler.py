@@ -2,20 +2,21 @@ import asyncio
 
 from tests import sites
 from winnow.agents.scheduler import Scheduler
-from winnow.schemas.settings import Settings
-from winnow.steps.tasks import Step, tasks_of
-from winnow.store.cursors import Cursor
+from winnow.config.kinds import SettingsByKind
+from winnow.schedule.cursor import Cursor
+from winnow.schedule.order import in_order
+from winnow.schedule.tasks import Step, tasks_of
 
 
 def test_gates_pass_the_steps_that_were_woken_before_them_and_a_series_has_one_at_a_time():
     farm = sites.FARM | {"intraday_hours": 1, "retention": {}}
-    tasks = tasks_of(Settings(series={"a": farm, "b": farm}))
+    tasks = tasks_of(SettingsByKind(series={"a": farm, "b": farm}))
     # The forecasts fell due last.
-    steps = [Step(t, int("forecast" in t.key), Cursor(t.key, 0, 0, None, {})) for t in tasks]
+    steps = [Step(t, int("forecast" in t.key), Cursor(t.key, 0)) for t in tasks]
     jobs, taken = [], []
 
     async def work():
-        scheduler = Scheduler(lambda: steps)
+        scheduler = Scheduler(lambda: in_order(steps))
 
         async def wake(woken):
             for step in reversed(woken):

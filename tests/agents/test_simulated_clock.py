@@ -3,12 +3,15 @@ import subprocess
 import sys
 from contextlib import closing
 
+import pandas as pd
 import pytest
 from kafka import KafkaProducer
 
 from tests import sites
 from tests.processes import ROOT, WINNOW, running, wait_for, winnow
 from tests.topics import in_order, received, send
+from winnow.demo import auction
+from winnow.kinds.registry import KINDS
 
 SPAN = ["--from", "2021-03-20", "--to", "2021-04-05"]
 TOPICS = ["forecasts", "bids", "corrections", "scores", "valuations", "alerts"]
@@ -17,6 +20,9 @@ SERIES = {
     "spot": sites.MARKET | {"models": ["ridge"]},
     "north": sites.REGION | {"pool": "all"},
     "south": sites.REGION | {"pool": "all"},
+    "town": sites.TOWN | {"models": ["regression"], "retention": {"enabled": False}},
+    "tender": {"kind": "auction", "timezone": "UTC"},
+    "city": sites.CITY | {"models": ["pooled"], "published": "+85d"},
 }
 
 
@@ -24,7 +30,10 @@ SERIES = {
 def feeds():
     times = sites.hours("2021-01-01", 100)
     energy = [m for name in ("north", "south") for m in sites.region("2017", "2021-04", name)]
-    return sites.wind_farm(times) | sites.spot_market(times) | {"consumption": energy}
+    feeds = sites.wind_farm(times) | sites.spot_market(times) | sites.town(times)
+    weeks = pd.date_range("2020-09", "2021-04-10", freq="W", tz="UTC")
+    feeds["market"] += auction.messages("tender", auction.simulate(weeks, shocks={}))
+    return feeds | {"consumption": energy} | sites.cities(["city"], range(2010, 2021))
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +42,7 @@ def replay(feeds, tmp_path_factory):
     winnow("replay", sites.write_site(folder, SERIES, feeds), *SPAN, "--out", folder / "out")
     lines = {topic: (folder / f"out/{topic}.jsonl").read_text().splitlines() for topic in TOPICS}
     assert all(lines[topic] for topic in TOPICS[:5])
+    assert {json.loads(line)["kind"] for line in lines["forecasts"]} == set(KINDS)
     assert not (folder / "winnow.db").exists()
     return {topic: in_order(map(json.loads, lines[topic])) for topic in TOPICS}
 

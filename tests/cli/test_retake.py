@@ -10,10 +10,10 @@ from winnow.cli import app
 from winnow.config import load_settings
 from winnow.feeds.letters import Origin
 from winnow.feeds.records import Records
+from winnow.forecaster.history import read_readings
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import DeadLetter
 from winnow.schemas.settings import Kafka
-from winnow.steps.history import read_readings
 from winnow.store.store import Store
 from winnow.streams.tail import tail
 from winnow.timeline.facts import Fact
@@ -48,7 +48,7 @@ def published(kafka):
 def reading_at_noon(config, as_of):
     settings = load_settings(config)
     with Store(settings.store.url) as store:
-        readings = read_readings(store, settings.series["barn"], NOON, NOON + 3600, as_of)
+        readings = read_readings(store.facts, settings.series["barn"], NOON, NOON + 3600, as_of)
     return readings.at(NOON, as_of)
 
 

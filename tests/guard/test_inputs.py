@@ -7,9 +7,10 @@ from tests import sites
 from tests.guard import places
 from tests.guard.places import PLACES, codes, error, forecasts, spoil
 from winnow.config import load_settings
-from winnow.kinds.products import DayAhead
+from winnow.forecaster.state import State
+from winnow.forecaster.training_rows import series_samples
+from winnow.kinds.parts.products import DayAhead
 from winnow.replay import store_of_files
-from winnow.steps.samples import series_samples
 
 FIRST, BAD, END = 59, range(60, 63), 66
 
@@ -127,7 +128,9 @@ def test_once_most_of_the_history_is_in_a_new_unit_the_models_learn_that_one(tmp
     settings = load_settings(tmp_path / "winnow.toml")
     with store_of_files(settings) as store:
         early, before, after = (
-            series_samples(store, settings.series["spot"], DayAhead(), sites.at(places.day(n)))[2]
+            series_samples(
+                store.facts, State(), settings.series["spot"], DayAhead(), sites.at(places.day(n))
+            )[2]
             for n in (40, 45, 53)
         )
     assert (before.outdates(early), after.outdates(before)) == (False, True)

@@ -7,7 +7,7 @@ from scipy.interpolate import make_interp_spline
 from scipy.stats import norm, truncnorm
 
 from winnow.forecaster.calibration import MARKS, at_scores, shares_below
-from winnow.forecaster.ensemble import Ensemble
+from winnow.forecaster.distribution import Ensemble
 from winnow.forecaster.record import Record
 from winnow.models.model import NORMAL_SCORES
 

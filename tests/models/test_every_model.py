@@ -10,14 +10,16 @@ from numpy.testing import assert_allclose, assert_equal
 from tests import sites
 from winnow.config import load_settings
 from winnow.demo import auction
+from winnow.forecaster.pool import pools_of
+from winnow.forecaster.state import State
+from winnow.forecaster.training_rows import pool_samples
+from winnow.kinds.candidates import built_in
 from winnow.kinds.registry import KINDS
 from winnow.models.losses import pinball
 from winnow.models.model import LEVELS
 from winnow.models.trained import Trained, fit
 from winnow.replay import store_of_files
-from winnow.steps.samples import pool_samples
-from winnow.steps.tasks import pools_of
-from winnow.store.documents import Document
+from winnow.store.packing import pack, unpack
 
 SERIES = {
     "farm": sites.FARM,
@@ -27,7 +29,7 @@ SERIES = {
     "town": sites.TOWN,
     "tender": {"kind": "auction", "timezone": "UTC"},
 }
-MODELS = [(kind, model) for kind in KINDS.values() for model in kind.every_model]
+MODELS = [(kind, model) for kind in KINDS.values() for model in built_in(kind)]
 
 
 @pytest.fixture(scope="module")
@@ -45,8 +47,10 @@ def samples_by_kind(tmp_path_factory):
     with store_of_files(settings) as store:
         for pool in pools_of(settings):
             kind = KINDS[pool.members[0].kind]
-            product = kind.main_product(pool.members[0])
-            found[kind.name] = pool_samples(store, pool, product, sites.at("2021-06-01"))[0]
+            product = kind.schedule.main_product
+            found[kind.name] = pool_samples(
+                store.facts, State(), pool, product, sites.at("2021-06-01")
+            )[0]
     return found
 
 
@@ -77,7 +81,7 @@ def test_the_same_seed_gives_the_same_arrays(case):
 
 def test_it_forecasts_the_same_after_being_stored(case):
     trained, _, future = case
-    arrays = Document.unpacked(Document({}, trained.model.arrays).packed()).arrays
+    arrays = unpack(pack({}, trained.model.arrays))[1]
     restored = replace(trained, model=type(trained.model)(arrays))
     assert_equal(restored.predict(future), trained.predict(future))
 

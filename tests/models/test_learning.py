@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import lognorm, norm
 
-from winnow.forecaster.ensemble import Ensemble
+from winnow.forecaster.distribution import Ensemble
 from winnow.forecaster.record import Record
 from winnow.models.losses import EVEN_LEVELS, Tariff, cheapest_point, pinball
 from winnow.models.model import NORMAL_SCORES

@@ -5,10 +5,14 @@ import pytest
 
 from tests import sites
 from tests.live import Service
+from winnow.forecaster.state import Key
+from winnow.forecaster.state.fits import Fit
 
 FARM = sites.FARM | {"intraday_hours": 2}
 SERIES = {"farm": FARM, "other": sites.FARM}
-DAY_AHEAD, INTRADAY = (f"model/{name}/forest/series:farm" for name in ("day_ahead", "intraday"))
+DAY_AHEAD, INTRADAY = (
+    Key(Fit, "series:farm", name, "forest") for name in ("day_ahead", "intraday")
+)
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +40,7 @@ def trained(tmp_path_factory):
         ({"retention": {"enabled": False, "drop": [date(2021, 1, 5)]}}, {DAY_AHEAD, INTRADAY}),
         (
             {"models": ["forest", "xgboost"]},
-            {name.replace("forest", "xgboost") for name in (DAY_AHEAD, INTRADAY)},
+            {key._replace(model="xgboost") for key in (DAY_AHEAD, INTRADAY)},
         ),
     ],
 )
@@ -44,4 +48,4 @@ def test_a_restart_retrains_only_what_a_change_touches(tmp_path, trained, change
     shutil.copy(trained, tmp_path)
     service = Service(tmp_path, SERIES | {"farm": FARM | change}, "2021-01-21 08:05")
     service.run("2021-01-21 08:05")
-    assert {name for name in service.written if name.startswith("model/")} == retrained
+    assert {key for key in service.written if key.type is Fit} == retrained

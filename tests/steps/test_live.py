@@ -6,10 +6,12 @@ import pytest
 from tests import sites
 from tests.guard.places import codes
 from tests.live import Service
+from winnow.forecaster.silence import silence
+from winnow.forecaster.state import Key
+from winnow.forecaster.state.fits import Fit
 from winnow.kinds.wind.kind import Wind
 from winnow.kinds.wind.learners import Xgboost
-from winnow.steps.live import GRACE_SECONDS
-from winnow.steps.silence import silence
+from winnow.schedule.live import GRACE_SECONDS
 
 
 @pytest.fixture
@@ -76,7 +78,7 @@ def test_an_old_reading_that_is_sent_again_retrains_nothing_unless_it_has_change
             "generation", feeds["generation"][5] | {"power_mw": mw}, f"2021-03-01 08:{minute}"
         )
         farm.run(f"2021-03-01 08:{minute}")
-        assert ("model/day_ahead/forest/series:farm" in farm.written) == retrained
+        assert (Key(Fit, "series:farm", "day_ahead", "forest") in farm.written) == retrained
 
 
 @pytest.mark.parametrize("down_on", [None, 43], ids=["running", "down when a result came"])
@@ -180,8 +182,8 @@ def test_a_feed_that_comes_daily_and_two_days_behind_is_silent_only_when_it_stop
     service.receive("load", load[: 24 * 17], "2021-01-20 08:00")
     for day in range(21, 27):
         service.receive("load", load[24 * (day - 4) : 24 * (day - 3)], f"2021-01-{day} 08:00")
-        assert silence(service.store, town, sites.at(f"2021-01-{day + 1} 07:59")) is None
-    assert "2021-01-26T08:00" in silence(service.store, town, sites.at("2021-01-27 16:00"))
+        assert silence(service.store.facts, town, sites.at(f"2021-01-{day + 1} 07:59")) is None
+    assert "2021-01-26T08:00" in silence(service.store.facts, town, sites.at("2021-01-27 16:00"))
 
 
 def test_a_markets_gate_does_not_wait_long_for_a_day_of_results(tmp_path):

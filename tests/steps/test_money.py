@@ -7,8 +7,8 @@ from tests import sites
 from tests.guard import places
 from tests.sites import replayed, values
 from winnow.config import load_settings
+from winnow.forecaster.totals import counted_scores
 from winnow.schemas.outputs import Score
-from winnow.steps.totals import counted_scores
 
 MONEY = {"currency": "EUR", "revenue": 50, "over": 30, "under": 10}
 

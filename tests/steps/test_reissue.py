@@ -5,11 +5,11 @@ from tests import sites
 from tests.live import Service
 from tests.sites import at
 from winnow.demo import auction
+from winnow.forecaster.state.records import SettledRecord
+from winnow.forecaster.totals import Totals
+from winnow.schedule.tasks import Phase, tasks_of
 from winnow.schemas.errors import UserError
-from winnow.steps import learnt
 from winnow.steps.reissue import reissue
-from winnow.steps.tasks import Phase, tasks_of
-from winnow.steps.totals import recent_totals
 from winnow.store.backup import back_up, restore
 from winnow.store.store import Store
 
@@ -67,8 +67,11 @@ def test_a_revision_is_scored_but_neither_learnt_from_nor_counted_twice(tmp_path
         reissue(service.store, task, at("2021-03-02 00:00"))
     scores = service.run("2021-03-02 00:00", topic="scores")
     assert [(score["revision"], score["points"]) for score in scores] == [(0, 24), (1, 18)]
-    assert recent_totals(service.store)["farm"].points == [24]
-    assert learnt.read_record(service.store, "settled", task.series, "day_ahead").count.sum() == 24
+    assert service.store.state.every(Totals)["farm"].points == [24]
+    assert (
+        SettledRecord.read(service.store.state.load(["farm"]), task.series, "day_ahead").count.sum()
+        == 24
+    )
 
 
 def test_a_revision_after_a_restore_has_a_new_id_if_it_says_anything_else(tmp_path, postgres_url):

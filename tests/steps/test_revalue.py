@@ -10,11 +10,12 @@ from tests.processes import winnow
 from tests.sites import at, replayed
 from winnow.config import load_settings
 from winnow.feeds.files import read_files
+from winnow.forecaster.pool import pools_of
+from winnow.forecaster.training_rows import pool_samples
+from winnow.kinds.parts.schedule import DaysAndHours
 from winnow.kinds.wind.kind import Wind
 from winnow.replay import run_steps
 from winnow.schemas.outputs import Valuation
-from winnow.steps.samples import pool_samples
-from winnow.steps.tasks import pools_of
 from winnow.store.store import Store
 
 SPOILED = set(range(3, 120, 5))
@@ -128,8 +129,10 @@ def live(tmp_path):
 
         def days_trained_on(until):
             run_steps(store, settings, at("2021-05-01"), at(until), pool)
-            product = Wind().products(settings.series["farm"])[0]
-            samples = pool_samples(store, pools_of(settings)[0], product, at(until)).samples
+            product = Wind.schedule.main_product
+            samples = pool_samples(
+                store.facts, store.state.load(["farm"]), pools_of(settings)[0], product, at(until)
+            ).samples
             return set(samples.day - at("2021-01-01") // 86400)
 
         yield config, store, days_trained_on
@@ -152,7 +155,7 @@ def test_a_storm_is_still_trained_on_when_it_is_older_than_the_memory(live, monk
     )
     store.ingest([fact._replace(sent_ms=1) for fact in read_files(load_settings(config))])
     days_trained_on("2021-05-02")
-    monkeypatch.setattr(Wind, "memory", 90 * 86400)
+    monkeypatch.setattr(Wind, "schedule", DaysAndHours(15 * 86400, memory=90 * 86400))
     old = {day for day in days_trained_on("2021-05-09") if day < 30}
     assert 5 in old
     assert len(old) < 5

@@ -1,19 +1,22 @@
+from winnow.forecaster.outcome import OpenForecast, Outcome
+from winnow.forecaster.state import Key
+from winnow.forecaster.state.retained import Retained
+from winnow.schedule.cursor import Cursor
 from winnow.schemas.outputs import Correction, moment
-from winnow.store.cursors import Cursor
-from winnow.store.documents import Document
 from winnow.store.housekeeping import tidy
-from winnow.store.store import OpenForecast, Outcome
 
-EMPTY = Document({"a": 1}, {})
+EMPTY = Retained(kept=1)
 
 
 def write(store, series, times):
-    """One step of the series' own task, which leaves a document, messages and an open forecast."""
+    """One step of the series' own task, which leaves a value, messages and an open forecast."""
     fields = {"series": series, "forecast_id": "", "residual": 0, "correction": 0, "weights": {}}
     messages = [Correction(id=f"{series}{t}", issued_at=moment(t), **fields) for t in times]
     opened = {OpenForecast(series, series, "day_ahead", times[-1], 0, 0): EMPTY}
     store.cursors.begin([series], 0)
-    store.commit(Cursor(series, times[-1], 1, None, {}), Outcome(messages, {series: EMPTY}, opened))
+    store.commit(
+        Cursor(series, times[-1], 1), Outcome(messages, {Key(Retained, series): EMPTY}, opened)
+    )
 
 
 def kept(store, series):
@@ -29,7 +32,7 @@ def test_old_messages_go_once_they_are_sent_except_the_newest_forty(any_store):
     assert tidy(any_store.engine, 100, names, names) == 110
     assert kept(any_store, "busy") == list(range(100, 200))
     assert kept(any_store, "quiet") == list(range(10, 50))
-    assert any_store.documents.header("quiet")
+    assert any_store.state.load(["quiet"])
 
 
 def test_a_removed_series_keeps_its_state_for_as_long_and_then_loses_it(any_store):
@@ -38,6 +41,6 @@ def test_a_removed_series_keeps_its_state_for_as_long_and_then_loses_it(any_stor
     any_store.messages.mark_sent(any_store.messages.unsent())
     tidy(any_store.engine, 100, [], [])
     for name, stays in (("gone", False), ("just gone", True)):
-        left = kept(any_store, name), any_store.documents.header(name), any_store.unsettled(name)
+        left = kept(any_store, name), any_store.state.load([name]), any_store.unsettled(name)
         assert [bool(part) for part in left] == [stays] * 3
     assert list(any_store.cursors.read()) == ["just gone"]

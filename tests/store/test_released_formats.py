@@ -2,7 +2,9 @@
 
 import json
 import lzma
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
 
@@ -11,19 +13,27 @@ import pytest
 
 from tests.sites import at
 from winnow.config import load_settings
+from winnow.forecaster.inspection import FaultCounts
+from winnow.forecaster.pool import pools_of
+from winnow.forecaster.state.fits import Training, trained_model
+from winnow.forecaster.state.records import record_in_use
+from winnow.forecaster.state.retained import Unpruned, retained_of, undone_days
+from winnow.forecaster.totals import Totals
+from winnow.kinds.candidates import candidates
 from winnow.replay import run_steps
+from winnow.schedule.cursor import Cursor, Seen
+from winnow.schedule.tasks import Phase, Step, tasks_of
 from winnow.schemas.outputs import OUTPUTS, Alert, Forecast, Score
-from winnow.steps import learnt
 from winnow.steps.forecast import forecast
-from winnow.steps.retained import read_retained, undone_days
-from winnow.steps.tasks import Phase, Step, tasks_of
 from winnow.store.backup import restore
-from winnow.store.cursors import Cursor
+from winnow.store.packing import pack
 from winnow.store.store import Store
+from winnow.streams.progress import Ingested
 from winnow.views.status import status_lines
 
 FOLDER = Path(__file__).parent / "format1"
 CONTENTS = json.loads((FOLDER / "contents.json").read_text())
+FORECASTS = json.loads((FOLDER / "forecasts.json").read_text())
 SETTINGS = load_settings(FOLDER / "winnow.toml")
 STOPPED = at("2015-12-01 12:00")
 
@@ -58,24 +68,48 @@ def test_every_fact_and_message_is_there(store):
     assert {m.id for kind in OUTPUTS.values() for m in store.messages.every(kind)} == set(stored)
 
 
-def test_its_models_and_learnt_state_forecast_every_kind_without_a_training(store):
+def test_its_models_and_state_forecast_every_kind_as_the_release_did(store):
     found = set()
     for task in (task for task in tasks_of(SETTINGS) if task.phase is Phase.FORECAST):
-        product = task.product.name
-        for model in task.candidates:
-            if model.min_days and learnt.read_model(store, task.pool, product, model):
-                found.add(learnt.model_name(task.pool, product, model))
-        assert len(learnt.record_in_use(store, task.series, product).day)
-        last = next(store.messages.newest(Forecast, task.series.name, product, 1))
-        due = int(last.issued_at.timestamp()) + 1
-        message = forecast(store, Step(task, due, Cursor(task.key, due, 1, None, {}))).messages[0]
-        assert message.points
-        assert message.fallback is None
-        assert set(message.weights) - {"naive", "power_curve"}
+        state, product = store.state.load([task.series.name, task.pool.key]), task.product.name
+        for model in candidates(task.series, product):
+            if model.min_days and trained_model(state, task.pool, product, model):
+                found.add(f"model/{product}/{model.name}/{task.pool.key}")
+        assert len(record_in_use(state, task.series, product).day)
+        then = FORECASTS[task.series.name]
+        message = forecast(store, Step(task, then["at"], Cursor(task.key, 0))).messages[0]
+        assert (message.fallback, message.weights) == (None, then["weights"])
+        points = [[point.value, *point.quantiles.values()] for point in message.points]
+        np.testing.assert_allclose(points, then["points"], rtol=1e-5, atol=1e-5)
     assert found == set(CONTENTS["models"])
+
+
+def test_every_document_becomes_a_typed_value(store, tmp_path):
+    (folder := tmp_path / "old").mkdir()
+    with closing(sqlite3.connect(unpacked("store.db", folder))) as old:
+        (documents,) = old.execute("SELECT count(*) FROM documents").fetchone()
+    state = store.state.load([*SETTINGS.series, *(pool.key for pool in pools_of(SETTINGS))])
+    faults, totals = store.state.every(FaultCounts), store.state.every(Totals)
+    assert len(state) + len(faults) + len(totals) == documents
+    assert set(faults) == set(SETTINGS.series)
     town = SETTINGS.series["simulated_town"]
-    assert read_retained(store, town).kept == 56
-    assert undone_days(store, town) == {at("2015-10-10") // 86400}
+    assert retained_of(state, town).kept == 56
+    assert undone_days(state, town) == {at("2015-10-10") // 86400}
+    for pool in pools_of(SETTINGS):  # Or its models would all be trained again.
+        product = pool.kind.schedule.main_product
+        assert state.find(Training, pool.key, product.name).recipe == pool.recipe(product)
+
+
+def test_names_with_slashes_and_a_live_workers_marks_are_migrated(tmp_path):
+    with closing(sqlite3.connect(path := unpacked("store.db", tmp_path))) as old, old:
+        for name, header in (("unpruned/a/b", {"days": [3]}), ("ingest/through", {"topic": 5.0})):
+            old.execute("INSERT INTO documents VALUES (?, 1, NULL, ?)", (name, pack(header, {})))
+        old.execute("UPDATE cursors SET seen = 7")
+    with Store(f"sqlite:///{path}") as store:
+        assert store.state.load(["a/b"]).find(Unpruned, "a/b").days == {3}
+        assert store.state.every(Ingested)[""].through == {"topic": 5.0}
+        seen = {task.partition("/")[0]: one.seen for task, one in store.cursors.read().items()}
+    assert (seen["forecast"], seen["correct"], seen["train"]) == (Seen(batches=7),) * 2 + (Seen(),)
 
 
 def test_the_service_goes_on_from_where_it_stopped(store):

@@ -6,11 +6,13 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
+from winnow.forecaster.inspection import FaultCounts
+from winnow.forecaster.outcome import Outcome
+from winnow.forecaster.state import Key
 from winnow.schemas.errors import ServerAway, UserError
 from winnow.schemas.outputs import DeadLetter
 from winnow.store.database import DATABASE_AWAY
-from winnow.store.documents import Document
-from winnow.store.store import Outcome, Store
+from winnow.store.store import Store
 from winnow.store.tables import metadata
 from winnow.timeline.facts import Fact, Stream
 
@@ -60,9 +62,9 @@ def test_of_two_workers_that_do_one_step_only_the_first_commits(any_store):
     any_store.cursors.begin(["task"], 100)
     moved = any_store.cursors.read()["task"]._replace(done=100, version=1)
     for name, committed in (("first", True), ("second", False)):
-        outcome = Outcome([letter(name)], {"state": Document({"by": name}, {})})
+        outcome = Outcome([letter(name)], {Key(FaultCounts, "farm"): FaultCounts(counts={name: 1})})
         assert any_store.commit(moved, outcome) is committed
-    assert any_store.documents.header("state") == {"by": "first"}
+    assert any_store.state.every(FaultCounts) == {"farm": FaultCounts(counts={"first": 1})}
     (message,) = any_store.messages.unsent()
     any_store.messages.mark_sent([message])
     assert any_store.messages.unsent() == []

@@ -18,4 +18,4 @@ def test_records_that_kafka_deleted_unread_are_counted_once(kafka, any_store):
     with closing(Admin(Kafka(**kafka))) as admin:
         progress = IngestProgress(admin, any_store, [place.topic])
         assert progress.refresh() == progress.refresh() == {place: 8}
-    assert (progress.expired, progress.lag) == ({place: 5}, {place: 2})
+    assert (progress.expired, progress.lag) == (5, {place: 2})

@@ -1,14 +1,14 @@
-"""The two clocks that a worker can run on. Their methods block."""
+"""The two clocks that a worker can run on. They tell the schedule the time, and they block."""
 
 import math
 import time
 
 from winnow.config.routes import topics_of
+from winnow.schedule.agenda import Agenda
+from winnow.schedule.live import LiveAgenda
+from winnow.schedule.tasks import Step, tasks_of
 from winnow.schemas.series import Series
 from winnow.schemas.settings import Settings
-from winnow.steps.agenda import Agenda
-from winnow.steps.live import LiveAgenda
-from winnow.steps.tasks import Step
 from winnow.store.clock import Simulation, use_simulated_clock, use_wall_clock
 from winnow.store.offsets import Positions
 from winnow.store.store import Store
@@ -27,7 +27,7 @@ class WallClock:
     ) -> None:
         use_wall_clock(store.engine)
         self.now = int(time.time())
-        self._agenda = LiveAgenda(Agenda(store, settings, self.now))
+        self._agenda = LiveAgenda(Agenda(store, tasks_of(settings), self.now))
         self._progress, self._metrics = progress, metrics
         self._topics = {name: topics_of(settings, s) for name, s in settings.series.items()}
 
@@ -54,7 +54,7 @@ class SimulatedClock:
         wanted = Simulation(start, end, progress.positions()[1])
         self.limit = use_simulated_clock(store.engine, wanted).offsets
         self.now, self.over = start, False
-        self._agenda = Agenda(store, settings, start)
+        self._store, self._agenda = store, Agenda(store, tasks_of(settings), start)
         self._progress, self._end, self._ingested = progress, end, False
 
     def due_steps(self) -> list[Step]:
@@ -64,5 +64,5 @@ class SimulatedClock:
             return []
         steps = self._agenda.earliest(self._end)
         self.now = steps[0].due if steps else self._end
-        self.over = not steps and not self._agenda.store.messages.outbox_depth()
+        self.over = not steps and not self._store.messages.outbox_depth()
         return steps

@@ -6,8 +6,8 @@ import time
 from concurrent.futures import BrokenExecutor
 
 from winnow.agents.steps import Steps
+from winnow.schedule.tasks import Step
 from winnow.steps.processes import cores, end_pool, process_pool
-from winnow.steps.tasks import Step
 from winnow.store.store import Store
 from winnow.streams.metrics import Metrics
 from winnow.streams.patience import leaving_on_error, patiently
@@ -25,7 +25,7 @@ class Jobs:
         self._running: dict[str, asyncio.Task[None]] = {}
         self._retry_at: dict[str, float] = {}
         self._most = cores()
-        self.pool = process_pool()
+        self.processes = process_pool()
 
     def offer(self, step: Step) -> None:
         """Take up a step, if there is room."""
@@ -38,10 +38,10 @@ class Jobs:
         """End the running jobs. A job has stored nothing until it is done."""
         for job in self._running.values():
             job.cancel()
-        end_pool(self.pool)
+        end_pool(self.processes)
 
     async def _run(self, step: Step) -> None:
-        key, pool = step.task.key, self.pool
+        key, processes = step.task.key, self.processes
         with leaving_on_error():
             try:
                 if await self._lease(step):
@@ -52,13 +52,13 @@ class Jobs:
             except BrokenExecutor:
                 log.error("A process died in %s, perhaps for want of memory. It is retried.", key)
                 self._retry_at[key] = time.monotonic() + 5 * _LEASE_SECONDS
-                if self.pool is pool:
-                    self.pool = process_pool()
+                if self.processes is processes:
+                    self.processes = process_pool()
             finally:
                 del self._running[key]
 
     async def _work(self, step: Step) -> None:
-        work = asyncio.create_task(self._steps.run(step, self.pool))
+        work = asyncio.create_task(self._steps.run(step, self.processes))
         try:
             while not (await asyncio.wait([work], timeout=_LEASE_SECONDS / 3))[0]:
                 await self._lease(step)

@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable, Sequence
 
 from winnow.config.routes import topics_of
+from winnow.schedule.tasks import Task
 from winnow.schemas.settings import Settings
 from winnow.steps.alerts import alert_on_topics, firing_alerts
-from winnow.steps.tasks import Task
 from winnow.store.store import Store
 from winnow.streams import troubles
 from winnow.streams.patience import patiently

@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from winnow.agents.scheduler import Scheduler
+from winnow.schedule.tasks import Step
 from winnow.schemas.outputs import stamp
 from winnow.steps import runner
-from winnow.steps.tasks import Step
 from winnow.store.store import Store
 from winnow.streams.metrics import Metrics
 from winnow.streams.patience import leaving_on_error, patiently
@@ -29,23 +29,23 @@ class Steps:
             async for key in stream:
                 self._scheduler.claim((key or b"").decode(errors="replace"))
 
-    async def work(self, pool: Executor) -> None:
+    async def work(self, processes: Executor) -> None:
         """Run the steps that were claimed, until cancelled."""
         while True:
-            await self.run(await self._scheduler.next_step(), pool)
+            await self.run(await self._scheduler.next_step(), processes)
 
-    async def run(self, step: Step, pool: Executor) -> None:
+    async def run(self, step: Step, processes: Executor) -> None:
         """Run one step to its commit."""
-        await patiently(self._run, step, pool)
+        await patiently(self._run, step, processes)
         self._scheduler.finished(step)
 
-    def _run(self, step: Step, pool: Executor) -> None:
+    def _run(self, step: Step, processes: Executor) -> None:
         if step.now is not None:  # It may have waited in the queue until it was late.
             step = replace(step, now=int(time.time()))
         began = time.monotonic()
-        if outcome := runner.start(self._store, step, pool).commit():
+        if outcome := runner.start(self._store, step, processes).commit():
             seconds, task = round(time.monotonic() - began, 4), step.task
             self._metrics.step_done(step, outcome, seconds)
-            if outcome.messages or (task.phase.heavy and outcome.documents):
+            if outcome.messages or (task.phase.heavy and outcome.state):
                 about = {"series": task.series.name, "due": stamp(step.due), "seconds": seconds}
                 log.info("Did %s", task.key, extra=about | {"task": task.key})

@@ -11,11 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 from enum import IntEnum
 from tempfile import TemporaryDirectory
 
-from winnow.agents.duties import Duties
+from winnow.agents.service import Service
+from winnow.schedule.tasks import tasks_of
 from winnow.schemas.roles import Role
 from winnow.schemas.settings import Settings
 from winnow.steps.processes import cores, use_one_thread
-from winnow.steps.tasks import tasks_of
 from winnow.streams import troubles
 from winnow.streams.app import KAFKA_AWAY
 from winnow.streams.endpoints import Verdict, serving
@@ -42,8 +42,8 @@ class Worker:
         tasks = tasks_of(settings)
         self._settings, self._span, self._metrics = settings, span, Metrics(settings, tasks)
         restarted = _RESTARTED in os.environ
-        self._make_duties = lambda: Duties(settings, tasks, self._metrics, role, span, restarted)
-        self._duties: Duties | None = None
+        self._make_service = lambda: Service(settings, tasks, self._metrics, role, span, restarted)
+        self._service: Service | None = None
         self._beat = time.time()
         self._metrics.ready.set_function(lambda: not self._readiness().problems)
         self._metrics.registry.register(TroubleGauge())
@@ -70,18 +70,18 @@ class Worker:
         loop.set_default_executor(ThreadPoolExecutor(cores() + 8))
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(number, stop.set)
-        connecting = asyncio.create_task(patiently(self._make_duties))
+        connecting = asyncio.create_task(patiently(self._make_service))
         while not (stop.is_set() or connecting.done()):
             await self._pulse()
         if not stop.is_set():
-            self._duties = duties = connecting.result()
+            self._service = service = connecting.result()
             gc.freeze()  # Or each collection would walk through all that has been imported.
-            working = asyncio.create_task(_work(duties, folder))
-            while not (stop.is_set() or duties.clock.over or duties.broken or working.done()):
+            working = asyncio.create_task(_work(service, folder))
+            while not (stop.is_set() or service.clock.over or service.broken or working.done()):
                 await self._pulse()
             working.cancel()
-            await duties.stop()
-            if duties.clock.over:
+            await service.stop()
+            if service.clock.over:
                 return _Ending.DONE
         if stop.is_set():
             return _Ending.UNFINISHED if self._span else _Ending.DONE
@@ -101,19 +101,19 @@ class Worker:
 
     def _readiness(self) -> Verdict:
         """A silent feed is told, but is no fault of this worker's."""
-        duties, problems = self._duties, [trouble.cause for trouble in troubles.current()]
-        if duties is None or time.time() > duties.progress.checked_at + _STALE_SECONDS:
+        service, problems = self._service, [trouble.cause for trouble in troubles.current()]
+        if service is None or time.time() > service.progress.checked_at + _STALE_SECONDS:
             return Verdict(problems or ["waiting for Kafka or the database"])
         return Verdict(
-            problems + ["joining the consumer group"] * (not duties.started),
-            duties.lookout.silent_feeds,
+            problems + ["joining the consumer group"] * (not service.started),
+            service.lookout.silent_feeds,
         )
 
 
-async def _work(duties: Duties, folder: str) -> None:
+async def _work(service: Service, folder: str) -> None:
     with leaving_on_error():
         try:
-            await duties.work(folder)
+            await service.work(folder)
         except KAFKA_AWAY as error:
             log.warning("Faust could not start: %r", error)
             await asyncio.sleep(2)

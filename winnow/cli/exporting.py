@@ -1,24 +1,22 @@
 """`winnow export`."""
 
 from datetime import datetime
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from winnow.cli.options import Config, series_named, settings_in, writing
+from winnow.cli.options import (
+    Config,
+    TableChoice,
+    series_named,
+    settings_in,
+    spare_the_files,
+    writing,
+)
 from winnow.schemas.errors import UserError
 
 commands = typer.Typer()
-
-
-class Table(StrEnum):
-    """What an export can hold."""
-
-    FORECASTS = "forecasts"
-    BIDS = "bids"
-    POINTS = "96-point"
 
 
 @commands.command()
@@ -28,9 +26,7 @@ def export(
     replay: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Read a replay's output, not the live store.")
     ] = None,
-    table: Annotated[
-        Table | None, typer.Option(help="By default a CSV has forecasts, and a workbook all.")
-    ] = None,
+    table: TableChoice = None,
     series: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this one. May be repeated.")
     ] = None,
@@ -53,6 +49,7 @@ def export(
     if days and not day:
         raise UserError("--days counts from --day, so give that too.")
     settings = settings_in(config)
+    spare_the_files(out, settings)
     chosen = {name: series_named(settings, name) for name in series or settings.series}
     wanted = Selection(chosen, product, day.date() if day else None, days or 1, every_issue)
     if replay:
@@ -61,5 +58,5 @@ def export(
         with Store.existing(settings.store.url) as store:
             entries = from_store(store, wanted)
     with writing(out):
-        counts = write_export(entries, out, table.value if table else None)
+        counts = write_export(entries, out, table)
     print(f"{out.resolve()}: {', '.join(f'{n:,} rows of {name}' for name, n in counts.items())}")

@@ -1,11 +1,12 @@
 """Commands that need no broker."""
 
+import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from winnow.cli.options import Config, From, To, settings_in, time_of, writing
+from winnow.cli.options import Config, From, TableChoice, To, settings_in, time_of, writing
 
 commands = typer.Typer()
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where the results go.")]
@@ -15,14 +16,16 @@ Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where the resul
 def demo(out: Out = Path("winnow-demo")) -> None:
     """Replay the packaged sample and write the report."""
     from winnow.cli.replaying import replay_to
-    from winnow.demo.scenario import END, START, earlier_stages, write_demo
+    from winnow.demo.scenario import END, START, begin_slow_series, write_demo
     from winnow.demo.story import INTRODUCTION, story
 
     print(INTRODUCTION, flush=True)
     with writing(out):
         config = write_demo(out)
     settings = settings_in(config)
-    replayed = replay_to(settings, out, START, END, earlier_stages(settings))
+    replayed = replay_to(
+        settings, out, START, END, lambda store: begin_slow_series(store, settings)
+    )
     print(*story(replayed.summaries), f"Report: {replayed.report}", sep="\n")
 
 
@@ -52,6 +55,32 @@ def check(config: Config) -> None:
 
 
 @commands.command()
+def forecast(
+    config: Config,
+    at: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="Use what was known at this ISO 8601 time, or now."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A .csv, an .xlsx or a .jsonl.")
+    ] = None,
+    table: TableChoice = None,
+) -> None:
+    """Give the next forecasts and bids from the [[files]]. It needs no Kafka.
+
+    By default it is as of now or, for files that end in the past, the last gate that they allow.
+    What it learns is kept beside the settings, so the next run reads and trains only what is new.
+    """
+    from winnow.cli.forecasting import forecast_to
+
+    settings = settings_in(config)
+    now = int(time.time())
+    when = now if at == "now" else time_of(at, settings)
+    if not forecast_to(settings, config, when, now, out, table):
+        raise typer.Exit(1)
+
+
+@commands.command()
 def replay(config: Config, out: Out, start: From = None, end: To = None) -> None:
     """Run the service on the [[files]], with a simulated clock.
 
@@ -71,8 +100,8 @@ def compare(
     out: Out = Path(),
 ) -> None:
     """Train models on the first 80% of the [[files]]' days, and compare them on the rest."""
+    from winnow.forecaster import compare as experiment
     from winnow.replay import store_of_files
-    from winnow.steps import compare as experiment
     from winnow.steps.processes import process_pool
     from winnow.views.comparison import table_of, write_comparison
 
@@ -80,7 +109,7 @@ def compare(
     with writing(out):
         out.mkdir(parents=True, exist_ok=True)
     with store_of_files(settings) as store, process_pool() as processes:
-        trials = experiment.compare(store, settings, names, seeds, processes)
+        trials = experiment.compare(store.facts, settings, names, seeds, processes)
     for kind, rows in trials.groupby("kind"):
         print(f"{kind}, {rows.series.nunique()} series\n{table_of(rows).to_string()}\n")
     with writing(out):

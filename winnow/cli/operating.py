@@ -81,6 +81,6 @@ def restore(config: Config, file: File) -> None:
 
 def _contents(counts: dict[str, int]) -> str:
     return (
-        f"{counts['facts']:,} facts, {counts['documents']:,} models and records, "
+        f"{counts['facts']:,} facts, {counts['state']:,} models and records, "
         f"and {counts['messages']:,} messages"
     )

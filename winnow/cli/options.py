@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from zoneinfo import ZoneInfo
@@ -22,6 +23,19 @@ From = Annotated[
     typer.Option("--from", metavar="TIME", help="Steps run from this ISO 8601 time."),
 ]
 To = Annotated[str | None, typer.Option("--to", metavar="TIME", help="And up to this one.")]
+
+
+class Table(StrEnum):
+    """What an export can hold."""
+
+    FORECASTS = "forecasts"
+    BIDS = "bids"
+    POINTS = "96-point"
+
+
+TableChoice = Annotated[
+    Table | None, typer.Option(help="By default a CSV has forecasts, and a workbook all.")
+]
 
 
 def settings_in(config: Path) -> "Settings":
@@ -54,6 +68,14 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+
+
+def spare_the_files(out: Path, settings: "Settings") -> None:
+    """Raises UserError for an output that would overwrite one of the `[[files]]`, or join them."""
+    place = out.resolve()
+    for feed in settings.files:
+        if place == (pattern := feed.path.resolve()) or place.match(str(pattern)):
+            raise UserError(f"--out {out} would be one of the [[files]]. Choose another name.")
 
 
 def series_named(settings: "Settings", name: str) -> "Series":

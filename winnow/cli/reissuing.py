@@ -5,14 +5,14 @@ import time
 from contextlib import closing
 
 from winnow.config.routes import topics_of
+from winnow.schedule.live import GRACE_SECONDS
+from winnow.schedule.tasks import Phase, tasks_of
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import stamp
 from winnow.schemas.series import Series
 from winnow.schemas.settings import Settings
-from winnow.steps.live import GRACE_SECONDS
 from winnow.steps.processes import use_one_thread
 from winnow.steps.reissue import reissue
-from winnow.steps.tasks import Phase, tasks_of
 from winnow.store.clock import current_time
 from winnow.store.store import Store
 from winnow.streams.admin import Admin

@@ -1,6 +1,6 @@
 """A replay as the terminal shows it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,10 +8,11 @@ from rich.console import Console
 from rich.progress import Progress
 
 from winnow.cli.options import writing
-from winnow.replay import Stage, replay_span, run_steps, store_of_files, write_topics
+from winnow.replay import replay_span, run_steps, store_of_files, write_topics
 from winnow.schemas.outputs import DeadLetter, stamp
 from winnow.schemas.settings import Settings
 from winnow.steps.processes import process_pool
+from winnow.store.store import Store
 from winnow.views.report import write_report
 from winnow.views.summary import Summary, summarise
 
@@ -28,11 +29,15 @@ class Replayed(NamedTuple):
 
 
 def replay_to(
-    settings: Settings, out: Path, start: int | None, end: int | None, earlier: Sequence[Stage] = ()
+    settings: Settings,
+    out: Path,
+    start: int | None,
+    end: int | None,
+    prepare: Callable[[Store], object] = lambda store: None,
 ) -> Replayed:
     """Replay with progress bars, and write the topics and the report.
 
-    Some series may begin `earlier`, and are run up to the start on their own.
+    `prepare` gets the store once the files are in it.
     """
     with writing(out):
         out.mkdir(parents=True, exist_ok=True)
@@ -41,16 +46,15 @@ def replay_to(
         reading = progress.add_task("Reading files", total=None)
         with store_of_files(settings) as store:
             progress.update(reading, total=1, completed=1)
+            prepare(store)
             first, last = replay_span(store, settings, start, end)
             bar = progress.add_task("Training", total=last - first)
 
             def show(due: int) -> None:
                 progress.update(bar, completed=max(0, due - first), description=stamp(due)[:10])
 
-            with process_pool() as pool:
-                for stage in earlier:
-                    run_steps(store, stage.settings, stage.start, first, pool, show)
-                run_steps(store, settings, first, last, pool, show)
+            with process_pool() as processes:
+                run_steps(store, settings, first, last, processes, show)
             summaries = summarise(store, settings, last)
             with writing(out):
                 write_topics(store, out)

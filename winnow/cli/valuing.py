@@ -20,16 +20,16 @@ def value(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")] = Path(),
 ) -> None:
     """Put a money value on each day, input and source in the [[files]]."""
+    from winnow.kinds.registry import KINDS
     from winnow.replay import store_of_files
-    from winnow.steps.appraise import appraise
     from winnow.steps.processes import cores, use_one_thread
-    from winnow.steps.tasks import is_valued
     from winnow.valuation import Budget
+    from winnow.valuation.appraisal import appraise
     from winnow.views.appraisal import story, write_appraisals
 
     settings = settings_in(config)
     chosen = [series_named(settings, name) for name in series or ()]
-    chosen = chosen or [one for one in settings.series.values() if is_valued(one)]
+    chosen = chosen or [one for one in settings.series.values() if KINDS[one.kind].retention]
     if not chosen:
         raise UserError(f"{config} has no series of a kind whose days are valued, such as wind.")
     with writing(out):
@@ -37,7 +37,7 @@ def value(
     use_one_thread()
     budget = Budget(permutations, threads=cores())
     with store_of_files(settings) as store:
-        everyone = [appraise(store, one, budget, seed) for one in chosen]
+        everyone = [appraise(store.facts, one, budget, seed) for one in chosen]
     for found in everyone:
         print(found.series.name, *story(found, everyone), sep="\n  ", end="\n\n")
     with writing(out):
@@ -53,14 +53,16 @@ def unprune(
     release: Annotated[bool, typer.Option("--release", help="Let them be pruned again.")] = False,
 ) -> None:
     """Undo the last prune in the live store. Its days are then kept, as if pinned."""
-    from winnow.steps.retained import read_retained, set_undone_days, undone_days
+    from winnow.forecaster.state import Key
+    from winnow.forecaster.state.retained import Unpruned, retained_of, undone_days
     from winnow.store.store import Store
 
     settings = settings_in(config)
     chosen = series_named(settings, series)
     with Store.existing(settings.store.url) as store:
-        retained, before = read_retained(store, chosen), undone_days(store, chosen)
+        state = store.state.load([series])
+        retained, before = retained_of(state, chosen), undone_days(state, chosen)
         days = set() if release else before | (retained.pruned if every else retained.last_prune)
-        set_undone_days(store, chosen, days)
+        store.state.put(Key(Unpruned, series), Unpruned(days=days))
     change = "may be pruned again" if release else "are back, from the next training on"
     print(f"{len(days ^ before)} days of {series} {change}.")

@@ -10,9 +10,9 @@ from winnow.schemas.errors import UserError
 from winnow.schemas.inputs import DRIVER_TOPICS, INPUT_TOPICS, Withdrawal
 from winnow.schemas.outputs import moment
 from winnow.schemas.settings import Settings
-from winnow.store import withdrawals
 from winnow.store.store import Store
 from winnow.streams.feed import publish
+from winnow.timeline import withdrawals
 
 
 def withdraw_facts(

@@ -1,12 +1,15 @@
-"""Read a settings file."""
+"""Read a settings file, or check the same tables where a program gives them."""
 
+import sys
 import tomllib
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
 from winnow.config.checks import check_feeds, check_pools, check_series
 from winnow.config.implied import for_each_name, with_sisters
+from winnow.config.kinds import SettingsByKind
 from winnow.schemas.errors import UserError, complaint
 from winnow.schemas.series import Table
 from winnow.schemas.settings import Settings, sqlite_path, sqlite_url
@@ -15,25 +18,38 @@ from winnow.schemas.settings import Settings, sqlite_path, sqlite_url
 def load_settings(path: Path) -> Settings:
     """The settings in a file, with its paths made absolute. Raises UserError."""
     try:
-        settings = Settings(**tomllib.loads(path.read_text(encoding="utf-8-sig")))
-        for series in settings.series.values():
-            check_series(series)
-        settings = for_each_name(_rooted(settings, path.resolve().parent))
-        check_pools(settings)
-        settings = with_sisters(settings)
-        check_feeds(settings)
+        return settings_of(
+            tomllib.loads(path.read_text(encoding="utf-8-sig")), path.resolve().parent
+        )
     except OSError as error:
         raise UserError(
             f"{path}: {error.strerror}. `winnow init` writes a settings file."
         ) from None
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except ValueError as error:
+        raise UserError(f"{path}: {error}") from None
+
+
+def settings_of(tables: dict[str, Any], folder: Path | None = None) -> Settings:
+    """Checked settings. Paths and a user's own modules are in `folder`. Raises ValueError."""
+    try:
+        settings: Settings = SettingsByKind(**tables)
     except ValidationError as invalid:
         first = invalid.errors()[0]
         place = [str(part) for part in first["loc"] if not str(part).startswith("datetime.")]
-        raise UserError(f"{path}: {'.'.join(place) or 'the file'} {complaint(first)}") from None
-    except ValueError as error:
-        raise UserError(f"{path}: {error}") from None
+        raise ValueError(f"{'.'.join(place) or 'the file'} {complaint(first)}") from None
+    if folder is not None:
+        settings = _rooted(settings, folder)
+        names = [name for series in settings.series.values() for name in series.models or ()]
+        if any(":" in name for name in names) and str(folder) not in sys.path:
+            sys.path.append(str(folder))  # Last, so that no file there hides an installed module.
+    for series in settings.series.values():
+        check_series(series)
+    settings = for_each_name(settings)
+    check_pools(settings)
+    settings = with_sisters(settings)
+    check_feeds(settings)
     return settings
 
 

@@ -1,5 +1,6 @@
 """What the schema alone cannot check. Each raises ValueError, naming the setting."""
 
+from winnow.kinds.candidates import able_models, names_of
 from winnow.kinds.registry import KINDS
 from winnow.schemas.inputs import INPUT_TOPICS
 from winnow.schemas.outputs import OUTPUTS
@@ -7,40 +8,31 @@ from winnow.schemas.series import Series, did_you_mean
 from winnow.schemas.settings import Settings
 from winnow.timeline.calendars import holiday_calendar
 
-_SHARED_BY_A_POOL = (
-    "kind",
-    "resolution",
-    "models",
-    "days_ahead",
-    "intraday_hours",
-    "learner",
-    "boosting",
-)
+_SHARED_BY_A_POOL = ("kind", "models", "days_ahead", "intraday_hours")
 _SHARED_BY_A_TOPIC = ("format", "key_format", "registry", "registry_username", "registry_ca_file")
 
 
 def check_series(series: Series) -> None:
-    """That it has what its kind needs, and nothing that its kind ignores."""
+    """That it has what its kind needs, and that its models and calendar exist."""
     where = f"series.{series.name}"
-    kind = KINDS.get(series.kind)
-    if kind is None:
-        raise ValueError(f"{where}.kind should be one of {', '.join(KINDS)}, not {series.kind!r}.")
-    for name in kind.required:
+    kind = KINDS[series.kind]
+    for name in kind.options.required:
         if getattr(series, name) is None:
             raise ValueError(f"{where}.{name} is required for a {kind.name} series.")
-    for name in sorted(series.model_fields_set):
-        if not kind.takes(name):
-            raise ValueError(f"{where}.{name} does not apply to a {kind.name} series. Remove it.")
-    if series.resolution not in kind.resolutions:
-        choices = ", ".join(choice or "none at all" for choice in kind.resolutions)
+    if series.resolution not in kind.options.resolutions:
+        choices = ", ".join(choice or "none at all" for choice in kind.options.resolutions)
         raise ValueError(f"{where}.resolution should be one of {choices} for a {kind.name} series.")
     if series.objective == "money" and series.money is None:
         raise ValueError(f'{where}.objective is "money", so `money` must be set too.')
-    known = [model.name for model in kind.every_model]
-    for name in series.models or ():
-        if name not in known:
-            hint = did_you_mean(name, known) or f" The models are {', '.join(known)}."
-            raise ValueError(f"{where}.models has no model {name!r}.{hint}")
+    try:
+        names = names_of(able_models(series, kind.schedule.main_product.name))
+    except ValueError as error:
+        raise ValueError(f"{where}.models {error}") from None
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise ValueError(
+            f"{where}.models has two models of the name {twice[0]!r}. Give one a name of its own "
+            'in a module, and list it as "module:name".'
+        )
     try:
         if series.calendar is not None:
             holiday_calendar(series.calendar)
@@ -55,7 +47,7 @@ def check_pools(settings: Settings) -> None:
         if series.pool is None:
             continue
         first = firsts.setdefault(series.pool, series)
-        for name in _SHARED_BY_A_POOL:
+        for name in (*_SHARED_BY_A_POOL, *sorted(first.shapes_models)):
             if getattr(series, name) != getattr(first, name):
                 raise ValueError(
                     f"series.{series.name}.{name} differs from {first.name}'s, but both are in "

@@ -40,7 +40,7 @@ def with_sisters(settings: Settings) -> Settings:
     """By default they are the other series of the same kind, unit and pool."""
     every = dict(settings.series)
     for name, series in settings.series.items():
-        if "sisters" not in KINDS[series.kind].optional:
+        if not KINDS[series.kind].options.takes("sisters"):
             continue
         kin = {
             n: one for n, one in settings.series.items() if n != name and one.kind == series.kind

@@ -6,8 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from winnow.demo import auction, simulated
-from winnow.replay import Stage
+from winnow.schedule.tasks import tasks_of
 from winnow.schemas.settings import Settings
+from winnow.store.store import Store
 
 START, END = (int(pd.Timestamp(t).timestamp()) for t in ("2015-11-25T08:00Z", "2015-12-31T00:00Z"))
 
@@ -15,21 +16,19 @@ _HERE = Path(__file__).parent
 _ZONE = "Europe/Paris"
 _METER_OUT = (166, 167, 185, 201, 202, 203, 230, 251, 252, 270, 283, 284)
 """Days of the year on which part of the town's load goes unmeasured."""
-_SLOW_KINDS = {"auction": "2013-07", "consumption": "2014-01", "investment": "2006-01"}
-"""These need years to have anything scored, and so begin earlier."""
+_BEGIN_EARLIER = {
+    "simulated_auction": "2013-07",
+    "simulated_region": "2014-01",
+    "simulated_grid": "2006-01",
+}
+"""These need years to have anything scored."""
 
 
-def earlier_stages(settings: Settings) -> list[Stage]:
-    """One for each kind that begins before START."""
-    return [
-        Stage(
-            settings.model_copy(
-                update={"series": {n: s for n, s in settings.series.items() if s.kind == kind}}
-            ),
-            int(pd.Timestamp(month, tz=_ZONE).timestamp()),
-        )
-        for kind, month in _SLOW_KINDS.items()
-    ]
+def begin_slow_series(store: Store, settings: Settings) -> None:
+    """Let their tasks begin long before START."""
+    for task in tasks_of(settings):
+        if month := _BEGIN_EARLIER.get(task.series.name):
+            store.cursors.begin([task.key], int(pd.Timestamp(month, tz=_ZONE).timestamp()))
 
 
 def write_demo(out: Path) -> Path:

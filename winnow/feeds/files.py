@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from glob import glob
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -32,10 +32,12 @@ _HOPELESS_ROWS = 20_000
 
 
 @dataclass
-class _Places:
-    """Numbers the rows of all the files, which are read at `now`."""
+class Places:
+    """Numbers the rows of some files, which are read at `now`."""
 
     now: int = 0
+    skipped: int = 0
+    """How many rows at the start are only counted."""
     positions: Iterator[int] = field(default_factory=count)
 
 
@@ -44,16 +46,26 @@ def read_files(settings: Settings, now: int = 0) -> Results:
 
     Given `now`, what cannot exist yet is refused, as a worker would refuse it.
     """
+    intake, places = Intake(settings), Places(now)
+    for feed in feeds_of(settings):
+        yield from read_feed(intake, feed, paths_of(feed), places)
+
+
+def feeds_of(settings: Settings) -> tuple[FileFeed, ...]:
+    """The `[[files]]`. Raises UserError where there are none."""
     if not settings.files:
         raise UserError("The settings have no [[files]] to read. Add a table for each file.")
-    intake, places = Intake(settings), _Places(now)
-    for feed in settings.files:
-        results = _read_feed(intake, feed, places)
-        yield from by_month(results) if feed.year_to_date else results
+    return settings.files
 
 
-def _read_feed(intake: Intake, feed: FileFeed, places: _Places) -> Results:
-    for path in paths_of(feed):
+def read_feed(intake: Intake, feed: FileFeed, paths: list[Path], places: Places) -> Results:
+    """What these files of one feed say. Totals for the year to date need all its files at once."""
+    results = _read_paths(intake, feed, paths, places)
+    return by_month(results) if feed.year_to_date else results
+
+
+def _read_paths(intake: Intake, feed: FileFeed, paths: list[Path], places: Places) -> Results:
+    for path in paths:
         read = _read_json if path.suffix.lower() in _JSON else _read_rows
         taken, refused, first = 0, 0, None
         try:
@@ -85,28 +97,28 @@ def paths_of(feed: FileFeed) -> list[Path]:
     return paths
 
 
-def _read_rows(intake: Intake, feed: FileFeed, path: Path, places: _Places) -> Results:
+def _read_rows(intake: Intake, feed: FileFeed, path: Path, places: Places) -> Results:
     wanted = feed.columns.get("start") or feed.columns.get("time") or ("start", "time")
     table = read_table(path, feed.sheet, feed.encoding, wanted)
     mapper, clock = mapper_for(feed, TableLayout(table), intake), LocalClock()
     place, width = f"{path.name}, {'line' if table.delimiter else 'row'} ", len(table.header)
-    now, positions = places.now, places.positions
-    for number, cells in table.rows():
+    now, rows = places.now, zip(table.rows(), places.positions, strict=False)
+    for (number, cells), position in islice(rows, places.skipped, None):
         origin = tuple.__new__(
-            Origin, (f"{place}{number}", next(positions) << ITEMS_BITS, 0, now, 0, True)
+            Origin, (f"{place}{number}", position << ITEMS_BITS, 0, now, 0, True)
         )
         try:
             results = mapper.take(
                 cells if len(cells) == width else _fitted(cells, table), origin, clock
             )
-            yield from _whole(feed, results) if feed.year_to_date else results
+            yield from _whole(results) if feed.year_to_date else results
         except ValueError as error:
             yield dead_letter(feed.topic, origin, str(error), (table.delimiter or ",").join(cells))
 
 
-def _whole(feed: FileFeed, results: list[Fact | DeadLetter]) -> list[Fact | DeadLetter]:
+def _whole(results: list[Fact | DeadLetter]) -> list[Fact | DeadLetter]:
     """Refuse a total as its row. Taken in again as a message, it would pass for one month."""
-    for result in results if feed.year_to_date else ():
+    for result in results:
         if isinstance(result, DeadLetter):
             raise ValueError(result.reason)
     return results
@@ -127,12 +139,12 @@ def _fitted(cells: list[str], table: Table) -> list[str]:
     return cells + [""] * (width - len(cells))
 
 
-def _read_json(intake: Intake, feed: FileFeed, path: Path, places: _Places) -> Results:
+def _read_json(intake: Intake, feed: FileFeed, path: Path, places: Places) -> Results:
     check_size(path)
     clock = LocalClock()
 
     def objects() -> Iterator[Any]:
-        return (item[0] for item in _items(feed, path, _Places()) if isinstance(item, tuple))
+        return (item[0] for item in _items(feed, path, Places()) if isinstance(item, tuple))
 
     mapper = None if feed.plain else mapper_for(feed, ObjectLayout(objects), intake)
     for found in _items(feed, path, places):
@@ -145,21 +157,20 @@ def _read_json(intake: Intake, feed: FileFeed, path: Path, places: _Places) -> R
             try:
                 if not isinstance(item, dict):
                     raise ValueError(NOT_AN_OBJECT)
-                yield from _whole(feed, mapper.take(item, origin, clock))
+                results = mapper.take(item, origin, clock)
+                yield from _whole(results) if feed.year_to_date else results
             except ValueError as error:
                 yield dead_letter(feed.topic, origin, str(error), as_raw(item))
 
 
-def _items(
-    feed: FileFeed, path: Path, places: _Places
-) -> Iterator[tuple[Any, Origin] | DeadLetter]:
+def _items(feed: FileFeed, path: Path, places: Places) -> Iterator[tuple[Any, Origin] | DeadLetter]:
     with path.open("rb") as file:
         encoding = feed.encoding or json.detect_encoding(file.read(4))
     lines = lines_of(path, encoding, "surrogateescape")
     for number, line in lines:
         if number == 1 and line.strip() == "[" and path.stat().st_size <= MESSAGE_BYTES:
             line += "".join(rest for _, rest in lines)  # One array, laid out for the eye.
-        if text := line.strip():
-            origin = Origin(f"{path.name}, line {number}", next(places.positions), 0, places.now)
+        if (text := line.strip()) and (position := next(places.positions)) >= places.skipped:
+            origin = Origin(f"{path.name}, line {number}", position, 0, places.now)
             items = items_of(feed.topic, text.encode(errors="surrogateescape"), origin)
             yield from [items] if isinstance(items, DeadLetter) else items

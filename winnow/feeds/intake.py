@@ -156,7 +156,11 @@ class Intake:
             raise ValueError(f"{name} is read from the topic {known.stream.topic}")
         if not YEAR_1971 <= start < YEAR_2070:
             check_time("start", start, by_the_month=bool(known.months))
-        if known.months and not known.kind.instants and start - known.grid.floor(start) >= DAY:
+        if (
+            known.months
+            and not known.kind.schedule.instants
+            and start - known.grid.floor(start) >= DAY
+        ):
             raise ValueError(f"start should be the first day of its period, in {known.zone} time")
         if part and known.series.parts is None:
             raise ValueError(f"it has a part, so set series.{name}.parts to their number")
@@ -167,7 +171,7 @@ class Intake:
         said = stated_time(stated, known.zone)
         available_at = known_at(published, origin, earliest, said)
         backfill = is_backfill(available_at, origin)
-        if said is None and not delay and (known.months or known.kind.instants):
+        if said is None and not delay and (known.months or known.kind.schedule.instants):
             latest_until = published + max(known.months * _MONTH, _BETWEEN_ROUNDS)
         if part:
             most = 2 * (known.series.parts or 0) + SPARE_PART_NAMES
@@ -175,7 +179,7 @@ class Intake:
         about = known.stream, start, available_at, values, 0, part
         sending = origin.sent_ms, origin.position, backfill, latest_until
         fact = _fact((*about, *sending, likely_sent_ms(available_at, origin), False, 0))
-        reason = known.kind.refusal(known.series, start, values.get(known.kind.field, 0), part)
+        reason = known.kind.quality.refusal(known.series, values.get(known.kind.field, 0), part)
         if reason is None:
             return fact
         raw = as_raw(as_message(fact) if stated or delay else _unstated(fact))
@@ -190,7 +194,7 @@ class Intake:
         check_time("start", start)
         if not start < end <= start + LONGEST_RESTRICTION:
             raise ValueError("end should be after start, and at most two years after")
-        if reason := known.kind.refusal(known.series, start, message.available_mw, ""):
+        if reason := known.kind.quality.refusal(known.series, message.available_mw, ""):
             raise ValueError(reason.replace("power_mw", "available_mw"))
         stated = stated_time(message.available_at, known.zone)
         available_at = known_at(start + delay, origin, stated=stated)

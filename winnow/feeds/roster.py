@@ -32,7 +32,7 @@ class KnownSeries:
         kind = KINDS[series.kind]
         stream = Stream(kind.topic, series.name)
         grid, zone = Grid.of(series), ZoneInfo(series.timezone)
-        published = publication(grid, kind.publication(series))
+        published = publication(grid, series.published or kind.schedule.publication(series))
         return cls(series, kind, stream, grid, zone, published, grid.months, grid.step)
 
 

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from winnow.forecaster.ensemble import Ensemble
+from winnow.forecaster.distribution import Ensemble
 from winnow.forecaster.record import Record
+from winnow.kinds.candidates import naive_competes
 from winnow.kinds.kind import Kind
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Floats, Mask
@@ -30,15 +31,21 @@ def seed_record(kind: Kind, samples: Samples, quantiles: Floats) -> Record:
     """The record of a series' or a pool's backtest, under the weights that it favours itself."""
     rows = np.isfinite(quantiles[0]).all(axis=1)
     samples, quantiles = samples.take(rows), quantiles[:, rows]
-    # Two or three years could never tell models apart, unless each series counted.
-    evidence = len(np.unique(samples.member)) if kind.few_periods else 1
+    evidence = len(np.unique(samples.member)) if kind.calibration.counts_each_series else 1
     record = Record.empty(len(quantiles))
     for _ in ("losses, which give the weights", "bands, which depend on them"):
-        ensemble = Ensemble.of(quantiles, samples.lead, record, kind.naive_competes(samples.series))
+        ensemble = Ensemble.of(quantiles, samples.lead, record, naive_competes(samples.series))
         used = ~ensemble.fallback
         kept, blend = samples.take(used), ensemble.blend[used]
         record = Record.observed(
-            kept.day, kept.lead, quantiles[:, used], blend, kept.target, kind.bounds, 0, kept.scale
+            kept.day,
+            kept.lead,
+            quantiles[:, used],
+            blend,
+            kept.target,
+            kind.measure.bounds,
+            0,
+            kept.scale,
         )
         record = replace(record, evidence=record.evidence * evidence)
     return record

@@ -7,9 +7,6 @@ from winnow.models.samples import Targets
 from winnow.timeline.arrays import Floats, Ints
 from winnow.timeline.history import History
 
-LABEL = "label."
-"""The prefix of columns from after the issue time. Only `fit` may read them, like targets."""
-
 
 def figures_back(history: History, targets: Targets, periods: int) -> tuple[Ints, Floats, Ints]:
     """The last `periods` figures that each distinct issue time had seen, newest first.

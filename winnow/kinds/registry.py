@@ -1,13 +1,11 @@
-"""The registry of kinds."""
+"""The kinds. A new one is a folder beside this file, and its name in the list."""
 
-from winnow.kinds.auction.kind import Auction
-from winnow.kinds.consumption.kind import Consumption
-from winnow.kinds.investment.kind import Investment
+from importlib import import_module
+
 from winnow.kinds.kind import Kind
-from winnow.kinds.load.kind import Load
-from winnow.kinds.price.kind import Price
-from winnow.kinds.wind.kind import Wind
+
+_FOLDERS = ("wind", "load", "price", "auction", "consumption", "investment")
 
 KINDS: dict[str, Kind] = {
-    kind.name: kind for kind in (Wind(), Load(), Price(), Auction(), Consumption(), Investment())
+    kind.name: kind for kind in (import_module(f"winnow.kinds.{f}.kind").KIND for f in _FOLDERS)
 }

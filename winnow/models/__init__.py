@@ -1,1 +1,7 @@
-"""Arrays in, arrays out: the kinds of series and what they share. No clock, no I/O."""
+"""The contract that a model keeps, the registry of users' models, and learners for any kind."""
+
+from winnow.models.model import LEVELS, Model
+from winnow.models.samples import Samples
+from winnow.timeline.arrays import Arrays, Floats
+
+__all__ = ["LEVELS", "Arrays", "Floats", "Model", "Samples"]

@@ -18,6 +18,10 @@ class RatioModel(Model):
     """
 
     @classmethod
+    def reads(cls, feature: str) -> bool:
+        return True  # Labels too, which these models read only in `_learn`.
+
+    @classmethod
     def fit(cls, samples: Samples, seed: int) -> Arrays:
         y = np.log(np.maximum(samples.target, 0.02))
         arrays = cls._learn(samples, y, seed)

@@ -4,9 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from winnow.schemas.series import Series
 from winnow.timeline.arrays import Floats, Ints, Mask
+from winnow.timeline.history import History
+
+LABEL = "label."
+"""The prefix of features from after the issue time. Only `fit` may read them, like targets."""
 
 
 @dataclass(frozen=True)
@@ -19,7 +24,7 @@ class Targets:
     lead: Ints
     """Which band of horizons it is in, from 0. Each band is weighted and calibrated apart."""
 
-    def take(self, rows: Ints | Mask) -> "Targets":
+    def take(self, rows: Ints | Mask | slice) -> "Targets":
         """Only these rows."""
         return Targets(self.issued[rows], self.start[rows], self.end[rows], self.lead[rows])
 
@@ -29,17 +34,22 @@ class Samples(Targets):
     """One row for each interval and issue time, holding what that issue time had seen."""
 
     day: Ints
+    """The local day of each interval, counted from 1970."""
     slot: Ints
+    """Its place in that day by the local clock, from 0."""
     member: Ints
     """Which series of its pool a row belongs to."""
     scale: Floats
     """What a target is a multiple of, such as the farm's capacity at the time."""
     target: Floats
+    """The reading over the scale; NaN where it is not known."""
     x: Floats
     """Features, (n, len(names))."""
     names: tuple[str, ...]
     series: Series
     """Whose settings the models follow: of a pool, its first member's."""
+    histories: NDArray[np.object_] | None = None
+    """The `History` that each row was made from. Read it with `history`."""
 
     def __len__(self) -> int:
         return len(self.start)
@@ -50,9 +60,17 @@ class Samples(Targets):
             return self.x[:, self.names.index(name)]
         return np.full(len(self), np.nan)
 
-    def take(self, rows: Ints | Mask) -> "Samples":
+    def history(self, row: int) -> History:
+        """The readings and drivers of a row's series, as they stood at the row's issue time."""
+        if self.histories is None:
+            raise ValueError("These rows have no history. Set `reads_history = True` on the model.")
+        return self.histories[row].known_at(int(self.issued[row]))
+
+    def take(self, rows: Ints | Mask | slice) -> "Samples":
         """Only these rows."""
-        return replace(self, **{name: getattr(self, name)[rows] for name in _ROWS})
+        taken = {name: getattr(self, name)[rows] for name in ROW_FIELDS}
+        histories = None if self.histories is None else self.histories[rows]
+        return replace(self, **taken, histories=histories)
 
     def with_features(self, names: Sequence[str]) -> "Samples":
         """Exactly these features, in this order."""
@@ -78,8 +96,10 @@ class Samples(Targets):
         """The rows of several series, with the features of any."""
         names = tuple(dict.fromkeys(name for member in members for name in member.names))
         alike = [member.with_features(names) for member in members]
-        rows = {name: np.concatenate([getattr(one, name) for one in alike]) for name in _ROWS}
+        joined = [*ROW_FIELDS, *["histories"] * all(one.histories is not None for one in alike)]
+        rows = {name: np.concatenate([getattr(one, name) for one in alike]) for name in joined}
         return cls(**rows, names=names, series=members[0].series)
 
 
-_ROWS = [field.name for field in fields(Samples) if field.name not in ("names", "series")]
+ROW_FIELDS = [f.name for f in fields(Samples) if f.name not in ("names", "series", "histories")]
+"""The fields of `Samples` that are plain arrays with one entry for each row."""

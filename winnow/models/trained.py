@@ -1,4 +1,4 @@
-"""A model together with the features that it was trained on."""
+"""Train a model and forecast with it, on just the features that it knows."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -14,22 +14,27 @@ _RAREST_FEATURE = 0.2
 
 @dataclass(frozen=True)
 class Trained:
-    """Takes rows with any features, and gives the model those that it knows."""
+    """Takes rows with any features, and gives the model those that it was trained on."""
 
     model: Model
     features: tuple[str, ...] | None = None
+    """None for a model that needs no training, and takes whatever there is."""
     needs: tuple[str, ...] = ()
+    """A row that has none of these features gets no forecast."""
 
     def predict(self, samples: Samples) -> Floats:
-        """Quantiles that do not cross, and NaN for rows that lack what the model needs."""
+        """Quantiles that do not cross, (n, len(LEVELS)); NaN for rows that lack what it needs."""
         quantiles = np.full((len(samples), len(LEVELS)), np.nan)
         rows = ~samples.lacking(self.needs)
         if rows.any():
             known = samples.take(rows).with_features(self.features or samples.names)
-            quantiles[rows] = np.sort(self.model.predict(known), axis=1)
+            made, wanted = self.model.predict(known), (len(known), len(LEVELS))
+            if np.shape(made) != wanted:
+                raise ValueError(f"predict gave the shape {np.shape(made)}, and not {wanted}")
+            quantiles[rows] = np.sort(made, axis=1)
         return quantiles
 
-    def account(self, samples: Samples) -> tuple[list[str], dict[str, Any]]:
+    def explain(self, samples: Samples) -> tuple[list[str], dict[str, Any]]:
         """The inputs that the model chose, and its explanation of these rows."""
         if self.features is None or not len(samples):
             return [], {}
@@ -47,7 +52,7 @@ def fit(model: type[Model], samples: Samples, seed: int) -> tuple[tuple[str, ...
 
 
 def fit_and_predict(model: type[Model], past: Samples, future: Samples, seed: int) -> Floats:
-    """One fold of a backtest; NaN where the past is too short for the model."""
+    """One fold of a backtest, (len(future), len(LEVELS)); NaN where the past is too short."""
     if not model.min_days:
         return Trained(model({})).predict(future)
     if len(np.unique(past.day)) < model.min_days:

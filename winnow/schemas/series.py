@@ -2,7 +2,7 @@
 
 from datetime import date
 from difflib import get_close_matches
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from pydantic import (
@@ -160,49 +160,29 @@ class Bid(Table):
         return self
 
 
-class Boosting(Table):
-    """How an investment's AdaBoost models prepare the books."""
-
-    filling: Literal["neighbours", "clusters"] = "neighbours"
-    """How a gap in the books is filled."""
-    features: Literal["growth", "shares", "standardised"] = "growth"
-    """How their figures are scaled."""
-
-
-class Learner(Table):
-    """The mechanisms of an auction's adaptive model."""
-
-    forgetting: Literal["auto", "linear", "exponential", "none"] = "auto"
-    """How weights fall with age."""
-    inertia: bool = True
-    """Read earlier changes in price, offer and cover."""
-    scaling: bool = True
-    """Standardise and clip the features."""
-    regularisation: bool = True
-    """A ridge penalty."""
-    feedback: bool = True
-    """Read the last forecast's error, and send corrections."""
-
-
 class Series(Table):
-    """One forecast series. Its kind fills in what is left as None."""
+    """One forecast series. Its kind fills in what is left as None, and may add settings."""
+
+    shapes_models: ClassVar[frozenset[str]] = frozenset({"kind", "resolution"})
+    """The settings on which a pool must agree, since its models are shaped by them."""
+    shapes_history: ClassVar[frozenset[str]] = frozenset(
+        {"kind", "resolution", "timezone", "capacity_mw", "drivers", "parts"}
+    )
+    """The settings that decide how the series' facts are read."""
 
     name: str
     kind: str
-    """`wind`, `load`, `price`, `auction`, `consumption` or `investment`."""
+    """One of [the kinds](#kinds)."""
     timezone: Zone
     """Such as `Asia/Shanghai`."""
     description: str | None = None
     """Shown in the report."""
     resolution: Resolution | None = None
-    """Required: up to `1h`; `1mo` for consumption; `1y` for investment. An auction has `1mo` or
-    none."""
+    """The length of an interval. Each [kind](#kinds) takes only some."""
     capacity_mw: Capacity | None = None
     """Required. A number, or dated: `{ 2021-01-01 = 150, 2022-03-01 = 200 }`."""
     parts: int | None = Field(None, ge=1)
     """How many turbines send readings, each with its `part`."""
-    cut_out_ms: float | None = Field(None, ge=10, le=60)
-    """The wind at which the turbines stop, by default 25 m/s. The farm's own storms outrank it."""
     gate: Clock = Field("09:00", validate_default=True)
     """The local time at which the next days are forecast."""
     days_ahead: int = Field(1, ge=1, le=10)
@@ -215,12 +195,12 @@ class Series(Table):
     quantiles: tuple[Probability, ...] = Field((0.1, 0.5, 0.9), min_length=1)
     """The levels that each point gives."""
     objective: Objective | None = None
-    """What `value` minimises. Wind: `money` if that is set, else `rmse`. Price and auction: `mae`.
-    The others: `mape`."""
+    """What `value` minimises. Each [kind](#kinds) has its default."""
     retention: Retention = Retention()
     """[Valuing and pruning](value.md) of training days."""
     models: tuple[str, ...] | None = Field(None, min_length=1)
-    """Pins the [models](methods.md#models) that compete."""
+    """The [models](methods.md#models) that compete, which may be [your own](models.md). `default`
+    stands for the usual ones."""
     calendar: str | None = None
     """The country's weekends and holidays, such as `CN` or `AU-VIC`."""
     holidays: tuple[date, ...] = ()
@@ -242,11 +222,7 @@ class Series(Table):
     bid: Bid | None = None
     """Asks for [bid advice](markets.md#bid-advice)."""
     sisters: tuple[str, ...] | None = None
-    """[Auctions that move with this one](markets.md#auctions)."""
-    boosting: Boosting = Boosting()
-    """[How the books are prepared](planning.md#investment)."""
-    learner: Learner = Learner()
-    """[The mechanisms](markets.md#auctions) of the `adaptive` model."""
+    """[Markets that move with this one](markets.md#auctions)."""
 
     @field_validator("quantiles")
     @classmethod
@@ -265,6 +241,12 @@ class Series(Table):
         if both := set(self.holidays) & set(self.workdays):
             raise ValueError(f"has {min(both)} in both holidays and workdays. Take it out of one")
         return self
+
+    @classmethod
+    def of(cls, series: "Series") -> Self:
+        """The same settings, typed as their kind's own subclass."""
+        assert isinstance(series, cls), f"{series.name}'s settings did not come from winnow.config"
+        return series
 
     @property
     def promised(self) -> float:

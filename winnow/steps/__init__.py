@@ -1,1 +1,1 @@
-"""What is due, and each step: from the store and a time, to new state and messages."""
+"""The service's steps. Each loads from the store, calls the forecaster, and is committed."""

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 
+from winnow.forecaster.outcome import Outcome
+from winnow.schedule.cursor import Cursor, Firing
+from winnow.schedule.tasks import Task
 from winnow.schemas.outputs import Alert, message_id, moment
-from winnow.steps.tasks import Task
-from winnow.store.cursors import Cursor, Firing
-from winnow.store.store import Outcome, Store
+from winnow.store.store import Store
 
 CRITICAL = {"step_failed", "feed_silent", "topic_missing", "topic_denied"}
 TOPICS_TASK = "topics"
@@ -53,5 +54,5 @@ def alert_on_topics(store: Store, now: int, problems: Mapping[tuple[str, str], s
     ended = {(series, code): None for series, codes in cursor.alerts.items() for code in codes}
     firing, alerts = transitions(cursor, now, {**ended, **problems})
     if alerts:
-        moved = Cursor(TOPICS_TASK, now, cursor.version + 1, None, firing)
+        moved = cursor._replace(done=now, version=cursor.version + 1, alerts=firing)
         store.commit(moved, Outcome([alert.sealed() for alert in alerts]))

@@ -1,10 +1,10 @@
 """Revise a forecast at a user's wish."""
 
+from winnow.schedule.tasks import Step, Task
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import Forecast
 from winnow.steps.revise import revision
 from winnow.steps.runner import Running
-from winnow.steps.tasks import Step, Task
 from winnow.store.store import Store
 
 

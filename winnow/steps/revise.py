@@ -1,25 +1,25 @@
 """Make a forecast that has gone out again, from what is known now."""
 
-from dataclasses import replace
-
+from winnow.forecaster.message import Request
+from winnow.forecaster.outcome import Outcome
 from winnow.models.samples import Targets
+from winnow.schedule.tasks import Step
 from winnow.schemas.outputs import Forecast
-from winnow.steps.forecast import forecast_of, history_for
-from winnow.steps.tasks import Step
-from winnow.store.store import Outcome, Store
+from winnow.steps.forecast import answer
+from winnow.store.store import Store
 
 _MOST_REVISED = 3
 
 
 def revision(store: Store, step: Step, last: Forecast, now: int) -> Outcome | None:
     """The next revision, for the intervals that are left. None where there are none."""
-    basis = store.bases([last.id]).get(last.id)
-    if basis is None or basis.arrays["end"][-1] <= now:
+    sent = store.sent_figures([last.id]).get(last.id)
+    if sent is None or sent.end[-1] <= now:
         return None
-    due, left = max(now, int(last.issued_at.timestamp()) + 1), basis.arrays["end"] > now
-    start, end, lead = (basis.arrays[column][left] for column in ("start", "end", "lead"))
-    step, targets = replace(step, due=due, now=None), Targets(0 * start + due, start, end, lead)
-    return forecast_of(store, step, history_for(store, step), targets, last)
+    due, left = max(now, int(last.issued_at.timestamp()) + 1), sent.end > now
+    targets = Targets(0 * sent.start + due, sent.start, sent.end, sent.lead).take(left)
+    request = Request(step.task.series, due, None, step.behind, last, targets)
+    return answer(store, step.task, request, can_wait=step.now is None)
 
 
 def revise_hasty(store: Store, step: Step) -> Outcome:

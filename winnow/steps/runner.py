@@ -7,19 +7,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
+from winnow.forecaster.outcome import Job, Outcome
+from winnow.schedule.tasks import Phase, Step
 from winnow.schemas.outputs import Forecast
 from winnow.steps.alerts import transitions
-from winnow.steps.correct import correct
 from winnow.steps.forecast import forecast
-from winnow.steps.inspect import inspect
-from winnow.steps.revalue import revalue
+from winnow.steps.learning import correct, inspect, revalue, settle, train
 from winnow.steps.revise import revise_hasty
-from winnow.steps.settle import settle
-from winnow.steps.tasks import Job, Phase, Step
-from winnow.steps.train import train
-from winnow.store.cursors import Cursor
 from winnow.store.database import DATABASE_AWAY
-from winnow.store.store import Outcome, Store
+from winnow.store.store import Store
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -36,7 +32,7 @@ _STEPS: dict[Phase, Callable[[Store, Step], Outcome | Job]] = {
 
 @dataclass
 class Running:
-    """A step that has read the store, and whose heavy calls, if any, are with the pool."""
+    """A step that has read the store, and whose heavy calls, if any, are with the processes."""
 
     store: Store
     step: Step
@@ -55,16 +51,15 @@ class Running:
         work.messages = [
             m if isinstance(m, Forecast) else m.sealed() for m in work.messages + alerts
         ]
-        cursor = Cursor(step.task.key, step.due, step.cursor.version + 1, step.seen, firing)
-        return work if self.store.commit(cursor, work) else None
+        return work if self.store.commit(step.moved._replace(alerts=firing), work) else None
 
 
-def start(store: Store, step: Step, pool: Executor) -> Running:
-    """Do a light step's work, or hand a heavy one's to the pool."""
+def start(store: Store, step: Step, processes: Executor) -> Running:
+    """Do a light step's work, or hand a heavy one's to the processes."""
     work = _guarded(
         step, partial(revise_hasty if step.revises else _STEPS[step.task.phase], store, step)
     )
-    futures = [pool.submit(call) for call in work.calls] if isinstance(work, Job) else []
+    futures = [processes.submit(call) for call in work.calls] if isinstance(work, Job) else []
     return Running(store, step, work, futures)
 
 

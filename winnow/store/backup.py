@@ -13,7 +13,7 @@ from winnow.schemas.settings import sqlite_url
 from winnow.store.database import cause_of, connect
 from winnow.store.tables import facts, messages, metadata, streams, workers
 
-_ROWS_AT_ONCE = {"documents": 8, "open_forecasts": 200, "messages": 200}
+_ROWS_AT_ONCE = {"state": 8, "open_forecasts": 200, "messages": 200}
 
 
 def back_up(store: Engine, path: Path) -> dict[str, int]:

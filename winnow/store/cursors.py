@@ -1,34 +1,22 @@
 """How far each task has come, and who is working on it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
 
 from sqlalchemy import Connection, Engine, Text, cast, or_, select, update
 
+from winnow.schedule.cursor import Cursor, Firing, Seen
 from winnow.store.database import upsert
 from winnow.store.tables import cursors
-
-Firing = dict[str, dict[str, str]]
-"""The message of each alert that is firing, by series and code."""
 
 _VERSIONS = select(cursors.c.task, cursors.c.version)
 _MOST_NAMED = 1000
 
 
-class Cursor(NamedTuple):
-    """A task's last step. Version 0 has had none, and `done` is when the task began."""
-
-    task: str
-    done: int
-    version: int
-    seen: int | None
-    alerts: Firing
-
-
 def move_cursor(connection: Connection, new: Cursor) -> bool:
     """Move a task on from the version before. False where somebody else already has."""
     before = (cursors.c.task == new.task) & (cursors.c.version == new.version - 1)
-    changes = new._asdict() | {"leased_by": None, "leased_until": 0}
+    changes = {"done": new.done, "version": new.version, "alerts": new.alerts, **new.seen._asdict()}
+    changes |= {"leased_by": None, "leased_until": 0}
     return connection.execute(update(cursors).where(before), changes).rowcount == 1
 
 
@@ -47,11 +35,14 @@ class Cursors:
 
     def read(self, tasks: Sequence[str] | None = None) -> dict[str, Cursor]:
         """The cursors of these tasks, or of all."""
-        query = select(*cursors.c[Cursor._fields])
+        query = select(*cursors.c[("task", "done", "version", "alerts", *Seen._fields)])
         if tasks is not None:
             query = query.where(cursors.c.task.in_(tasks))
         with self._engine.connect() as connection:
-            return {row.task: Cursor(*row) for row in connection.execute(query)}
+            return {
+                task: Cursor(task, done, version, Seen(*seen), alerts)
+                for task, done, version, alerts, *seen in connection.execute(query)
+            }
 
     def changed(self, known: Mapping[str, Cursor]) -> dict[str, Cursor]:
         """The cursors that have moved on from these, or are not among them."""

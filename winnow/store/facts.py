@@ -1,7 +1,6 @@
 """Ask what is known of each stream."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import Engine, Executable, bindparam, func, select
@@ -9,9 +8,11 @@ from sqlalchemy import Engine, Executable, bindparam, func, select
 from winnow.schemas.durations import DAY
 from winnow.store.tables import facts, streams
 from winnow.store.windows import Windows
-from winnow.store.withdrawals import read_withdrawals, with_withdrawals
+from winnow.store.withdrawals import read_withdrawals
 from winnow.timeline.arrays import Ints
 from winnow.timeline.facts import Facts, Stream
+from winnow.timeline.source import Revision
+from winnow.timeline.withdrawals import with_withdrawals
 
 _NAMED = (streams.c.topic == bindparam("topic")) & (streams.c.name == bindparam("name"))
 _ITS_FACTS = facts.c.stream == select(streams.c.id).where(_NAMED).scalar_subquery()
@@ -22,17 +23,8 @@ _NEXT = select(func.min(_ARRIVAL)).where(_ITS_FACTS, _WHEN < _ARRIVAL)
 _LAST = select(func.max(_ARRIVAL)).where(_ITS_FACTS, _WHEN >= _ARRIVAL)
 
 
-class Revision(NamedTuple):
-    """Counts that grow when a stream gets facts, and when it gets old ones."""
-
-    batches: int = 0
-    backfills: int = 0
-    withdrawn_at: int = 0
-    """When facts of it were last taken back."""
-
-
 class FactReader:
-    """Reads of facts."""
+    """The store's `FactSource`."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine

@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, Engine, delete, select, true
 
-from winnow.store.tables import cursors, documents, messages, open_forecasts
+from winnow.store.tables import cursors, messages, open_forecasts, state
 
-ALWAYS_KEPT = 40
+_ALWAYS_KEPT = 40
 """A series' newest messages of each topic and product, however old. A yearly one has few."""
 _AT_ONCE = 2000
 
@@ -26,7 +26,7 @@ def _old_messages(engine: Engine, before: int, in_use: Collection[str]) -> int:
         if line["series"] in in_use:
             times = select(messages.c.issued_at).where(*these).order_by(messages.c.issued_at.desc())
             with engine.connect() as connection:
-                last_kept = connection.scalar(times.offset(ALWAYS_KEPT - 1).limit(1))
+                last_kept = connection.scalar(times.offset(_ALWAYS_KEPT - 1).limit(1))
             if last_kept is None:
                 continue
             end = min(before, last_kept)
@@ -55,7 +55,7 @@ def _abandoned(engine: Engine, before: int, series: Collection[str], tasks: Coll
     deleted = 0
     for task in set(idle) - set(tasks):
         with engine.begin() as connection:
-            deleted += connection.execute(delete(documents).filter_by(task=task)).rowcount
+            deleted += connection.execute(delete(state).filter_by(task=task)).rowcount
             deleted += connection.execute(delete(cursors).filter_by(task=task)).rowcount
     for name in set(waiting) - set(series):
         old = (

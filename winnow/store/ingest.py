@@ -13,8 +13,9 @@ from winnow.schemas.durations import DAY, EVER
 from winnow.store.database import upsert
 from winnow.store.tables import facts, streams
 from winnow.store.versions import TOGETHER_MS, is_next_figure, place
-from winnow.store.withdrawals import Withdrawal, add_withdrawal, read_withdrawals
+from winnow.store.withdrawals import add_withdrawal, read_withdrawals
 from winnow.timeline.facts import ITEMS_BITS, Fact, Stream, checksum
+from winnow.timeline.withdrawals import Withdrawal
 
 _States = dict[Stream, Row[Any]]
 _Subject = tuple[Stream, int, int, str]

@@ -1,36 +1,26 @@
 """The store, and its two transactions: a batch of ingest, and a step."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import Self
 
 from sqlalchemy import bindparam, delete, func, insert, select
 
+from winnow.forecaster.outcome import OpenForecast, Outcome, SentFigures
+from winnow.schedule.cursor import Cursor
 from winnow.schemas.errors import UserError
-from winnow.schemas.outputs import DeadLetter, Output
+from winnow.schemas.outputs import DeadLetter
 from winnow.schemas.settings import sqlite_path
-from winnow.store.cursors import Cursor, Cursors, move_cursor
+from winnow.store.cursors import Cursors, move_cursor
 from winnow.store.database import connect, writing
-from winnow.store.documents import Document, DocumentReader, put_document
 from winnow.store.facts import FactReader
 from winnow.store.health import Health
 from winnow.store.ingest import add_facts
 from winnow.store.messages import Messages, add_messages
 from winnow.store.offsets import Offsets, Positions, advance_offsets
+from winnow.store.packing import packed, unpacked
+from winnow.store.state import StoredState, put_value
 from winnow.store.tables import cursors, open_forecasts, streams
 from winnow.timeline.facts import Fact, RefusedReading
-
-
-class OpenForecast(NamedTuple):
-    """A forecast that waits for its truth."""
-
-    id: str
-    series: str
-    product: str
-    issued_at: int
-    first_start: int
-    last_start: int
-
 
 _UNSETTLED = (
     select(*open_forecasts.c[OpenForecast._fields])
@@ -45,25 +35,13 @@ _CHANGES = select(
 )
 
 
-@dataclass
-class Outcome:
-    """All that one step changes."""
-
-    messages: list[Output] = field(default_factory=list)
-    documents: dict[str, Document] = field(default_factory=dict)
-    opened: dict[OpenForecast, Document] = field(default_factory=dict)
-    closed: list[str] = field(default_factory=list)
-    conditions: dict[tuple[str, str], str | None] = field(default_factory=dict)
-    """By series and alert code: what is wrong, or None where the step found nothing wrong."""
-
-
 class Store:
     """One database. It may be shared by threads."""
 
     def __init__(self, url: str, durable: bool = True) -> None:
         self.engine = connect(url, durable)
         self.facts = FactReader(self.engine)
-        self.documents = DocumentReader(self.engine)
+        self.state = StoredState(self.engine)
         self.messages = Messages(self.engine)
         self.cursors = Cursors(self.engine)
         self.offsets = Offsets(self.engine)
@@ -104,13 +82,13 @@ class Store:
 
     def commit(self, cursor: Cursor, outcome: Outcome) -> bool:
         """Store a step's state and messages together, unless somebody else has done the step."""
-        documents = {name: document.packed() for name, document in outcome.documents.items()}
-        opened = [f._asdict() | {"basis": basis.packed()} for f, basis in outcome.opened.items()]
+        bodies = {key: packed(value) for key, value in outcome.state.items()}
+        opened = [f._asdict() | {"figures": packed(sent)} for f, sent in outcome.opened.items()]
         with self.engine.begin() as connection:
             if not move_cursor(connection, cursor):
                 return False
-            for name, body in documents.items():
-                put_document(connection, name, body, cursor.task)
+            for key, body in bodies.items():
+                put_value(connection, key, body, cursor.task)
             if outcome.closed:
                 closed = open_forecasts.c.id.in_(outcome.closed)
                 connection.execute(delete(open_forecasts).where(closed))
@@ -132,9 +110,9 @@ class Store:
                 OpenForecast(*r) for r in connection.execute(_UNSETTLED, {"name": series}).all()
             ]
 
-    def bases(self, ids: Sequence[str]) -> dict[str, Document]:
-        """What each of these forecasts was made from, by its id, if it is still open."""
+    def sent_figures(self, ids: Sequence[str]) -> dict[str, SentFigures]:
+        """What settling each of these forecasts needs, by its id, if it is still open."""
         these = open_forecasts.c.id.in_(ids)
         with self.engine.connect() as connection:
-            rows = connection.execute(select(*open_forecasts.c["id", "basis"]).where(these))
-            return {row.id: Document.unpacked(row.basis) for row in rows}
+            rows = connection.execute(select(*open_forecasts.c["id", "figures"]).where(these))
+            return {row.id: unpacked(SentFigures, row.figures) for row in rows}

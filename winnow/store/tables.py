@@ -94,7 +94,10 @@ cursors = Table(
     Column("task", Text, primary_key=True),
     Column("done", BigInteger, nullable=False),
     Column("version", BigInteger, nullable=False),
-    Column("seen", BigInteger),
+    *(
+        Column(name, BigInteger, nullable=False, server_default="0")
+        for name in ("fingerprint", "backfills", "batches")
+    ),
     Column("alerts", JSON, nullable=False),
     Column("leased_by", Text),
     Column("leased_until", BigInteger, nullable=False),
@@ -107,10 +110,10 @@ clock = Table(
     Column("simulation", JSON),
 )
 
-documents = Table(
-    "documents",
+state = Table(
+    "state",
     metadata,
-    Column("name", Text, primary_key=True),
+    *(Column(name, Text, primary_key=True) for name in ("owner", "type", "product", "model")),
     Column("version", BigInteger, nullable=False),
     # The task that writes it. What a user decided has none.
     Column("task", Text),
@@ -126,7 +129,7 @@ open_forecasts = Table(
     Column("issued_at", BigInteger, nullable=False),
     Column("first_start", BigInteger, nullable=False),
     Column("last_start", BigInteger, nullable=False),
-    Column("basis", LargeBinary, nullable=False),
+    Column("figures", LargeBinary, nullable=False),
 )
 
 messages = Table(

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from winnow.forecaster.inspection import FaultCounts
+from winnow.forecaster.state.retained import Retained
+from winnow.forecaster.streams import driver_streams, own_stream
+from winnow.forecaster.totals import Totals
 from winnow.kinds.registry import KINDS
+from winnow.schedule.tasks import Phase, Task
 from winnow.steps.alerts import firing_alerts
-from winnow.steps.learnt import quality_name
-from winnow.steps.retained import retained_name
-from winnow.steps.tasks import Phase, Task, driver_streams, own_stream
-from winnow.steps.totals import recent_totals
 from winnow.store.clock import current_time
 from winnow.store.database import DATABASE_AWAY
 from winnow.store.store import Store
@@ -37,10 +38,9 @@ class StoreGauges(Collector):
         self._series = {task.series.name: task.series for task in tasks}
 
     def collect(self) -> Iterator[Metric]:
-        lag, expired = self._progress.lag, self._progress.expired
+        lag, lost = self._progress.lag, self._progress.expired
         rows = [(topic, str(partition), records) for (topic, partition), records in lag.items()]
         yield _gauge("consumer_lag_records", "Records not yet stored.", "topic partition", rows)
-        lost = sum(expired.values())
         yield CounterMetricFamily("winnow_expired_records", "Records deleted unread.", lost)
         if any(trouble.code == "database" for trouble in troubles.current()):
             return  # To wait for it would cost the whole scrape, and so the word of what is wrong.
@@ -70,27 +70,27 @@ class StoreGauges(Collector):
         firing = firing_alerts(self._store, self._tasks)
         rows = [(series, code, 1) for series, codes in firing.items() for code in codes]
         yield _gauge("alert_firing", "1 for each alert that is firing.", "series code", rows)
-        quality = self._store.documents.headers(quality_name(""))
+        quality = self._store.state.every(FaultCounts)
         rows = [
-            (series, code, counts.get(code, 0))
-            for series, counts in quality.items()
+            (series, code, found.counts.get(code, 0))
+            for series, found in quality.items()
             for code in FAULTS
             if series in self._series
         ]
         yield _gauge("flagged_intervals", "Recent intervals left out.", "series code", rows)
-        reviews = self._store.documents.headers(retained_name(""))
+        reviews = self._store.state.every(Retained)
         retained = {name: review for name, review in reviews.items() if name in self._series}
-        kept = [(name, review["kept"]) for name, review in retained.items()]
+        kept = [(name, review.kept) for name, review in retained.items()]
         yield _gauge("retained_samples", "Days that are trained on.", "series", kept)
-        pruned = [(name, len(review["pruned"])) for name, review in retained.items()]
+        pruned = [(name, len(review.pruned)) for name, review in retained.items()]
         yield _gauge("pruned_samples", "Days pruned for their low value.", "series", pruned)
 
     def _scores(self) -> Iterator[Metric]:
-        known = recent_totals(self._store)
+        known = self._store.state.every(Totals)
         scored = [
             (s, KINDS[s.kind], known[name]) for name, s in self._series.items() if name in known
         ]
-        errors = [(s.name, kind.unit(s), found.mean("mae")) for s, kind, found in scored]
+        errors = [(s.name, kind.measure.unit(s), found.mean("mae")) for s, kind, found in scored]
         yield _gauge(
             "forecast_error", "MAE of the last 30 scored forecasts.", "series unit", errors
         )

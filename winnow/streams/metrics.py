@@ -12,11 +12,11 @@ from prometheus_client import (
     disable_created_metrics,
 )
 
+from winnow.forecaster.outcome import Outcome
+from winnow.schedule.tasks import Phase, Step, Task
 from winnow.schemas.inputs import INPUT_TOPICS
 from winnow.schemas.outputs import OUTPUTS, Forecast
 from winnow.schemas.settings import Settings
-from winnow.steps.tasks import Phase, Step, Task
-from winnow.store.store import Outcome
 
 
 class Metrics:

@@ -8,8 +8,8 @@ from uuid import uuid4
 
 from kafka.errors import KafkaError
 
+from winnow.schedule.cursor import Cursor
 from winnow.schemas.settings import Kafka
-from winnow.store.cursors import Cursor
 from winnow.store.messages import FORECAST_TOPICS, Outgoing
 from winnow.store.store import Store
 from winnow.streams.connection import reaching, writer

@@ -6,17 +6,24 @@ from collections.abc import Iterable
 from contextlib import suppress
 from threading import Lock
 
+from winnow.forecaster.state import Key, Value
 from winnow.schemas.errors import UserError
-from winnow.store.documents import Document, put_document
 from winnow.store.offsets import Positions
 from winnow.store.store import Store
 from winnow.streams.admin import Admin, Extents
 
 log = logging.getLogger(__name__)
 
-_THROUGH = "ingest/through"
 _FEW_MARKERS = 64
 _STALLED_SECONDS, _STALLED_FAR_SECONDS = 1.0, 10.0
+
+
+class Ingested(Value):
+    """How far ingest had come when a worker last said so."""
+
+    stored_as = "ingested"
+
+    through: dict[str, float]
 
 
 class IngestProgress:
@@ -28,12 +35,14 @@ class IngestProgress:
         self._goals: dict[str, tuple[float, Positions]] = {}
         self._probed: dict[tuple[tuple[str, int], int], float] = {}
         self._identities: dict[str, str] | None = None
-        saved = store.documents.header(_THROUGH)
+        saved = {
+            t: at for one in store.state.every(Ingested).values() for t, at in one.through.items()
+        }
         self.through: dict[str, float] = {topic: saved.get(topic, 0.0) for topic in self._topics}
         """Every record that was sent to a topic before its moment is in the store."""
         self.lag: Positions = {}
-        self.expired: Positions = {}
-        """How many records of each partition Kafka deleted before they were stored."""
+        self.expired = 0
+        """How many records Kafka deleted before they were stored."""
         self.topics_replaced = False
         self.checked_at = 0.0
 
@@ -55,8 +64,7 @@ class IngestProgress:
 
     def save(self) -> None:
         """Keep `through` for the next start."""
-        with self._store.engine.begin() as connection:
-            put_document(connection, _THROUGH, Document(dict(self.through), {}).packed(), None)
+        self._store.state.put(Key(Ingested, ""), Ingested(through=dict(self.through)))
 
     def reached(self, goal: Positions) -> bool:
         """Whether ingest has come this far."""
@@ -85,7 +93,7 @@ class IngestProgress:
                 del stored[partition]
             elif (lost := extents.firsts.get(partition, 0) - at) > 0:
                 self._store.ingest([], (), {partition: at + lost}, extents.identities)
-                self.expired[partition] = self.expired.get(partition, 0) + lost
+                self.expired += lost
                 log.error("Kafka deleted %d records of %s, partition %d, unread.", lost, *partition)
 
     def _pass_markers(self, positions: Positions, ends: Positions, now: float) -> None:

@@ -9,6 +9,7 @@ from zlib import crc32
 import numpy as np
 from pydantic import Field
 
+from winnow.schemas.durations import EVER
 from winnow.schemas.outputs import DeadLetter
 from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.timeline.track import Track
@@ -88,6 +89,23 @@ class Facts:
         return cls(**{name: np.empty(0, np.int64) for name in _COLUMNS}, values={})
 
     @classmethod
+    def of(cls, facts: Sequence[Fact]) -> "Facts":
+        """Single facts of one stream as arrays, in their own order until they are `merged`."""
+        numbers = {
+            name: np.array([getattr(fact, name) for fact in facts], np.int64)
+            for name in ("time", "available_at", "sent_ms", "position", "issued_at")
+        }
+        return cls(
+            **numbers,
+            part=np.array([checksum(fact.part) for fact in facts], np.int64),
+            withdrawn_at=np.full(len(facts), EVER),
+            values={
+                name: np.array([fact.values.get(name, np.nan) for fact in facts], float)
+                for name in sorted(set().union(*(fact.values for fact in facts)))
+            },
+        )
+
+    @classmethod
     def merged(cls, pieces: Sequence["Facts"]) -> "Facts":
         """All of the pieces, which need not be sorted, in order."""
         names = sorted({name for piece in pieces for name in piece.values})
@@ -98,6 +116,11 @@ class Facts:
         return whole.take(
             np.lexsort((whole.position, whole.sent_ms, whole.available_at, whole.time))
         )
+
+    @property
+    def columns(self) -> dict[str, Ints]:
+        """The arrays that every fact has, by name."""
+        return {name: getattr(self, name) for name in _COLUMNS}
 
     def __len__(self) -> int:
         return len(self.time)
@@ -127,6 +150,14 @@ class Facts:
         known = self.take((self.available_at <= as_of) & (as_of < self.withdrawn_at))
         named = {name: values for name, values in known.values.items() if np.isfinite(values).any()}
         return replace(known, values=named)
+
+    def says_the_same(self, other: "Facts") -> bool:
+        """Whether both hold the same facts in the same order, wherever in a feed they stood."""
+        about = ("time", "available_at", "issued_at", "part")
+        return all(np.array_equal(getattr(self, n), getattr(other, n)) for n in about) and all(
+            np.array_equal(self.column(name), other.column(name), equal_nan=True)
+            for name in self.values.keys() | other.values.keys()
+        )
 
     def track(self, name: str) -> Track:
         """One field's versions. A fact without it erases nothing, nor does an older run."""

@@ -1,4 +1,4 @@
-"""All that a step may know about one series."""
+"""All that a forecast or a training may know about one series."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -69,6 +69,25 @@ class History:
             for tracks in (self.weather, self.indicators)
         )
         return replace(self, weather=weather, indicators=indicators) if changed else self
+
+    def known_at(self, as_of: int) -> "History":
+        """The same without whatever became known after `as_of`."""
+
+        def cut(track: Track) -> Track:
+            return track.where(track.available_at <= as_of)
+
+        def each(tracks: dict[str, Track]) -> dict[str, Track]:
+            return {name: cut(track) for name, track in tracks.items()}
+
+        return History(
+            self.series,
+            as_of,
+            *(cut(self.readings), cut(self.delivered), cut(self.reporting)),
+            *(self.facts.known_at(as_of), self.notices.known_at(as_of)),
+            each(self.faults),
+            [cut(sister) for sister in self.sisters],
+            *(each(self.weather), each(self.indicators), each(self.impossible)),
+        )
 
     def field(self, name: str) -> Track:
         """Another field of the series' own messages: its mean over each interval and the parts."""

@@ -43,6 +43,11 @@ def is_sentinel(values: Floats) -> Mask:
     return np.isin(values, _SENTINELS)
 
 
+def is_weather(name: str) -> bool:
+    """Whether a driver's name is one of those with a physical meaning."""
+    return any(re.fullmatch(pattern, name) for pattern in _POSSIBLE)
+
+
 def without(facts: Facts, bad: dict[str, Mask]) -> tuple[Facts, dict[str, Track]]:
     """The facts with some values of some fields missing, and each field's values that went."""
     bad = {name: rows for name, rows in bad.items() if rows.any()}

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from winnow.kinds.pruned_kind import Input
+from winnow.kinds.parts.retention import Input
 from winnow.models.losses import Tariff
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Ints

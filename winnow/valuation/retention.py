@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from winnow.kinds.pruned_kind import Input, PrunedKind
+from winnow.forecaster.state.retained import Policy
+from winnow.kinds.parts.retention import Input, Retention
 from winnow.models.losses import Tariff, pinball
 from winnow.models.model import LEVELS
 from winnow.models.samples import Samples
@@ -25,15 +26,6 @@ _JUDGED_ROWS = 5000
 
 
 @dataclass(frozen=True)
-class Policy:
-    """What the user has said. Days are counted from 1970."""
-
-    max_days: int
-    pinned: frozenset[int] = frozenset()
-    dropped: frozenset[int] = frozenset()
-
-
-@dataclass(frozen=True)
 class Review:
     """Values are the loss that is saved over a year of forecasts."""
 
@@ -51,7 +43,7 @@ class Review:
 
 
 def review(
-    kind: PrunedKind,
+    rules: Retention,
     samples: Samples,
     source: str,
     tariff: Tariff,
@@ -60,11 +52,11 @@ def review(
     budget: Budget = SCHEDULED,
 ) -> Review:
     """Decide which days and inputs to train on. `source` names the series' main one."""
-    days, inputs = np.unique(samples.day), kind.inputs(samples, source)
+    days, inputs = np.unique(samples.day), rules.inputs(samples, source)
     study, _ = study_of_inputs([one for one in inputs if one.core], samples, tariff)
     by_fold = study.values_by_fold(study.ridge_game, budget, seed)
     values, errors, _ = over_folds(by_fold)
-    rare = _rare_days(study, kind.extreme(samples))
+    rare = _rare_days(study, rules.extreme(samples))
     dropped, pinned = np.isin(days, list(policy.dropped)), np.isin(days, list(policy.pinned))
 
     low = values.argsort().argsort() < int(_share_to_drop(study, by_fold.values) * len(days))
@@ -82,7 +74,7 @@ def review(
         for one, worth in zip(inputs, by_input, strict=True)
         if worth.value < least and not one.core
     ]
-    low, idle, saving = _proved(kind, samples, study, dropped, low, idle, seed)
+    low, idle, saving = _proved(rules, samples, study, dropped, low, idle, seed)
 
     surplus = _surplus(days, values, ~(low | dropped), rare | pinned, policy.max_days)
     reasons = np.select([dropped, low, surplus], ["dropped", "low_value", "max_days"], "")
@@ -119,7 +111,7 @@ def _last_of_their_season(days: Ints, trusted: Mask, low: Mask) -> Mask:
 
 
 def _proved(
-    kind: PrunedKind,
+    rules: Retention,
     samples: Samples,
     study: Study,
     dropped: Mask,
@@ -139,7 +131,7 @@ def _proved(
         past = samples.take(judged & ~(held_out | dropped | days_out)[study.day])
         gone = {name for one in inputs_out for name in one.features}
         past = past.with_features([name for name in past.names if name not in gone])
-        losses = pinball(proof.target, fit_and_predict(kind.judge, past, proof, seed), LEVELS)
+        losses = pinball(proof.target, fit_and_predict(rules.judge, past, proof, seed), LEVELS)
         return np.bincount(np.unique(proof.day, return_inverse=True)[1], losses).astype(float)
 
     pruned, unused = np.zeros_like(low), list[Input]()

@@ -62,7 +62,7 @@ def forecast_chart(issued: Issued, history: History) -> Chart:
         traces.append(
             _marks("With a warning", spread(np.where(issued.warned, issued.value, np.nan)))
         )
-    note = f"{KINDS[series.kind].unit(series)}, in {series.timezone} time"
+    note = f"{KINDS[series.kind].measure.unit(series)}, in {series.timezone} time"
     local = history.grid.wall(times)
     return Chart("Forecast and actual", note, traces, _zoomable(local), local)
 
@@ -79,7 +79,7 @@ def horizon_chart(products: Sequence[Issued], history: History) -> Chart | None:
         start, at = issued.start[scored], issued.issued[scored]
         if grid.months:
             unit, ahead = "months", np.maximum(grid.month(start) - grid.month(at), 0)
-        elif kind.instants:
+        elif kind.schedule.instants:
             unit, ahead = "days", (start - at) // DAY
         else:
             within_a_day = (issued.start - issued.issued).max() < DAY
@@ -95,7 +95,9 @@ def horizon_chart(products: Sequence[Issued], history: History) -> Chart | None:
     count = sum(len(trace["x"]) for trace in traces)
     axis = {"title": {"text": f"{unit} ahead"}, "type": "category" if count < 8 else "linear"}
     layout = {"xaxis": axis, "bargap": 0.8 if count == 1 else 0.15, "barmode": "overlay"}
-    return Chart("Error by horizon", f"mean, in {kind.unit(series)}", traces, layout, wide=False)
+    return Chart(
+        "Error by horizon", f"mean, in {kind.measure.unit(series)}", traces, layout, wide=False
+    )
 
 
 def calibration_chart(issued: Issued, history: History) -> Chart | None:
@@ -157,7 +159,7 @@ def bids_chart(advice: Sequence[Bids], rules: Bid, history: History) -> Chart:
         _marks("Not filled", np.where(missed, price, np.nan)),
     ]
     series, local = history.series, history.grid.wall(starts[rows])
-    note = f"to {rules.side}, in {KINDS[series.kind].unit(series)}"
+    note = f"to {rules.side}, in {KINDS[series.kind].measure.unit(series)}"
     return Chart("Bids and clearing prices", note, traces, _zoomable(local), local)
 
 

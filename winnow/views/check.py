@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from winnow.forecaster.history import read_history
+from winnow.forecaster.streams import driver_streams, own_stream
 from winnow.kinds.registry import KINDS
 from winnow.schemas.durations import DAY, EVER, HOUR, MINUTE, YEAR
 from winnow.schemas.series import Series
 from winnow.schemas.settings import Settings
-from winnow.steps.history import read_history
-from winnow.steps.tasks import driver_streams, own_stream
 from winnow.store.store import Store
 from winnow.timeline.arrays import Ints
 from winnow.timeline.facts import Stream
@@ -21,13 +21,6 @@ from winnow.views.tally import Arrivals, Tally
 from winnow.views.wording import figure, local_time
 
 _REASONS_SHOWN = 8
-_SUSPICIONS = (
-    suspicions.low_output,
-    suspicions.wind_shift,
-    suspicions.load_shift,
-    suspicions.unseen_weather,
-    doubts,
-)
 
 
 def check_lines(store: Store, settings: Settings, tally: Tally) -> Iterator[str]:
@@ -57,10 +50,10 @@ def _series(store: Store, series: Series, tally: Tally) -> Iterator[str]:
     times = arrivals.times()
     last_known = store.facts.last_arrival([own_stream(series), *driver_streams(series)], EVER)
     as_of = max(int(times[-1]), last_known or 0) + DAY
-    history = read_history(store, series, as_of, as_of - int(times[0]) + YEAR, DAY)
+    history = read_history(store.facts, series, as_of, as_of - int(times[0]) + YEAR, DAY)
     yield from _flagged(history)
     yield _usable(history)
-    for suspicion in _SUSPICIONS:
+    for suspicion in (KINDS[series.kind].quality.suspicions, suspicions.unseen_weather, doubts):
         yield from (f"Check: {sign}" for sign in suspicion(history))
 
 
@@ -121,7 +114,7 @@ def _usable(history: History) -> str:
     if not len(values):
         return "Check: No interval is usable. Check `resolution` and `parts`, and any flags above."
     low, mean, high = (figure(value) for value in (values.min(), values.mean(), values.max()))
-    unit = KINDS[series.kind].unit(series)
+    unit = KINDS[series.kind].measure.unit(series)
     return f"Usable: {len(values):,} intervals, {low} to {high} {unit}, mean {mean}"
 
 

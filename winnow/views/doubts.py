@@ -24,7 +24,7 @@ def doubts(history: History) -> Iterator[str]:
     yield from _changes_of_level(screened.sound)
     yield from _placeholders(history)
     yield from make_up_days_unknown(history, np.r_[history.readings.time, history.as_of])
-    if measured := KINDS[history.series.kind].looks_measured(screened.sound):
+    if measured := KINDS[history.series.kind].quality.looks_measured(screened.sound):
         yield backtest_flatters(measured)
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from winnow.forecaster.history import read_truth
 from winnow.kinds.registry import KINDS
 from winnow.schemas.outputs import Bids, DeadLetter, Forecast, moment
-from winnow.steps.history import read_truth
 from winnow.store.store import Store
 from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
@@ -63,12 +63,14 @@ def _section(store: Store, summary: Summary, points: int) -> Section:
     kind = KINDS[series.kind]
     lists = [
         recent(newest(Forecast, series.name, p.name, until=now), points)
-        for p in kind.products(series)
+        for p in kind.schedule.products(series)
     ]
     products = [Issued.of(forecasts) for forecasts in lists if forecasts]
-    back = min(max(4 * points * Grid.of(series).step, kind.lookback), kind.memory)
+    back = min(max(4 * points * Grid.of(series).step, kind.schedule.lookback), kind.schedule.memory)
     first = min([now - back, *(int(issued.start.min()) for issued in products)])
-    history = read_truth(store, series, first, now + kind.main_product(series).horizon(series), now)
+    history = read_truth(
+        store.facts, series, first, now + kind.schedule.main_product.horizon(series), now
+    )
     faults = unusable(history)
     most = points // _POINTS_FOR_A_LETTER
     letters = list(newest(DeadLetter, series.name, most=most + 1))

@@ -41,7 +41,7 @@ class Selection:
     every_issue: bool = False
 
     def __post_init__(self) -> None:
-        known = {p.name for s in self.series.values() for p in KINDS[s.kind].products(s)}
+        known = {p.name for s in self.series.values() for p in KINDS[s.kind].schedule.products(s)}
         if self.product is not None and self.product not in known:
             choices = ", ".join(sorted(known))
             raise UserError(f"--product should be one of {choices}, not {self.product!r}.")
@@ -60,15 +60,17 @@ def from_store(store: Store, wanted: Selection) -> list[Entry]:
 
     def messages(kind: type[M]) -> Iterator[M]:
         for series in wanted.series.values():
-            reach = max(product.horizon(series) for product in KINDS[series.kind].products(series))
+            reach = max(
+                product.horizon(series) for product in KINDS[series.kind].schedule.products(series)
+            )
             yield from store.messages.since(kind, series.name, wanted.span(series)[0] - reach)
 
-    return _entries(messages(Forecast), messages(Bids), wanted)
+    return entries_of(messages(Forecast), messages(Bids), wanted)
 
 
 def from_replay(folder: Path, wanted: Selection) -> list[Entry]:
     """The entries among a replay's output."""
-    return _entries(_written(folder, Forecast), _written(folder, Bids), wanted)
+    return entries_of(_written(folder, Forecast), _written(folder, Bids), wanted)
 
 
 def _written(folder: Path, kind: type[M]) -> Iterator[M]:
@@ -86,7 +88,10 @@ def _written(folder: Path, kind: type[M]) -> Iterator[M]:
         raise UserError(f"{path}: {error.strerror}. {cure}") from None
 
 
-def _entries(forecasts: Iterable[Forecast], bids: Iterable[Bids], wanted: Selection) -> list[Entry]:
+def entries_of(
+    forecasts: Iterable[Forecast], bids: Iterable[Bids], wanted: Selection
+) -> list[Entry]:
+    """The entries among these messages, by series, product and time."""
     spans = {name: wanted.span(series) for name, series in wanted.series.items()}
     chosen: dict[tuple[str, str, datetime, str], Entry] = {}
     for forecast in forecasts:

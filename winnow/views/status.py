@@ -3,10 +3,10 @@
 import time
 from collections.abc import Iterator
 
+from winnow.forecaster.streams import driver_streams, own_stream
 from winnow.schemas.errors import ServerAway
 from winnow.schemas.outputs import DeadLetter, stamp
 from winnow.schemas.settings import Settings
-from winnow.steps.tasks import driver_streams, own_stream
 from winnow.store.database import DATABASE_AWAY, database_failed
 from winnow.store.health import GONE_AFTER_SECONDS
 from winnow.store.store import Store

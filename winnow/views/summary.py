@@ -6,15 +6,15 @@ from functools import cached_property
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from winnow.forecaster.state.fits import profile_of
+from winnow.forecaster.totals import RECENT, Totals, counted_scores
 from winnow.kinds.registry import KINDS
+from winnow.schedule.tasks import tasks_of
 from winnow.schemas.durations import MINUTE
 from winnow.schemas.outputs import Forecast, Score, Valuation, stamp
 from winnow.schemas.series import Series
 from winnow.schemas.settings import Settings
 from winnow.steps.alerts import CRITICAL, firing_alerts
-from winnow.steps.learnt import read_profile
-from winnow.steps.tasks import tasks_of
-from winnow.steps.totals import RECENT, Totals, counted_scores
 from winnow.store.store import Store
 from winnow.views.day_values import pruning
 from winnow.views.wording import backtest_flatters, counted, figure, less_or_more
@@ -47,7 +47,7 @@ class Summary:
     @property
     def unit(self) -> str:
         """That of its forecasts."""
-        return KINDS[self.series.kind].unit(self.series)
+        return KINDS[self.series.kind].measure.unit(self.series)
 
     @cached_property
     def totals(self) -> Totals | None:
@@ -121,7 +121,7 @@ class Summary:
             return
         issued, product = (
             int(self.forecast.issued_at.timestamp()),
-            KINDS[self.series.kind].main_product(self.series),
+            KINDS[self.series.kind].schedule.main_product,
         )
         if (
             gate := product.next_gate(self.series, issued)
@@ -146,8 +146,8 @@ def summarise(store: Store, settings: Settings, now: int, scores: int = 20_000) 
     firing, newest = firing_alerts(store, tasks_of(settings)), store.messages.newest
     summaries = []
     for name, series in settings.series.items():
-        product = KINDS[series.kind].main_product(series).name
-        profile = read_profile(store, series, product)
+        product = KINDS[series.kind].schedule.main_product.name
+        profile = profile_of(store.state.load([name], product), series, product)
         summaries.append(
             Summary(
                 series,

@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from winnow.steps.retained import set_undone_days
 
 from winnow.config import load_settings
 from winnow.demo.scenario import write_demo
 from winnow.feeds.files import read_files
 from winnow.replay import run_steps
-from winnow.steps.retained import set_undone_days
 from winnow.store.backup import back_up
 from winnow.store.store import Store
 

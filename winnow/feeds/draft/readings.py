@@ -9,7 +9,8 @@ import numpy as np
 
 from winnow.feeds.draft.sample import Sample
 from winnow.feeds.draft.times import Timing
-from winnow.feeds.draft.words import stated_unit
+from winnow.feeds.draft.words import hints_by_kind, stated_unit
+from winnow.kinds.registry import KINDS
 from winnow.schemas.durations import DAY, HOUR, MINUTE, parse_duration
 from winnow.schemas.errors import UserError
 from winnow.schemas.series import Resolution
@@ -17,7 +18,6 @@ from winnow.schemas.units import unit_of
 from winnow.timeline.arrays import Floats
 
 _RESOLUTIONS = {parse_duration(r): r for r in get_args(Resolution) if r not in ("1mo", "1y")}
-_LARGEST_MW = {"wind": 2000, "load": 200_000}
 _LARGEST_TURBINE_MW = 30
 
 
@@ -35,42 +35,63 @@ class Readings:
 def find_readings(sample: Sample, timing: Timing, has_drivers: bool) -> Readings | None:
     """What the file is most likely a record of, or None if it has only drivers."""
     figures = [place for place in sample.table.head.figures if place not in timing.places]
-    hinted = sample.kind_in_name()
     numbered = [place for place in figures if re.search(r"\d", sample.header[place])]
     if not timing.within_a_day and not timing.monthly and len(numbered) in (24, 48, 96, 144, 288):
         step = DAY // len(numbered)
-        return Readings(hinted or "load", numbered, step, _RESOLUTIONS[step], wide=True)
-    kinds = ("consumption", "load") if timing.monthly else ("price", "wind", "load", "consumption")
-    found = {kind: [p for p in sample.meaning(kind) if len(sample.numbers(p))] for kind in kinds}
-    kind = next((kind for kind in kinds if found[kind]), None)
-    places = found[kind] if kind else [p for p in figures if sample.meanings[p] is None]
-    if not places or (kind is None and has_drivers):
+        kind = _likeliest_kind(sample, None, _RESOLUTIONS[step])
+        return Readings(kind, numbered, step, _RESOLUTIONS[step], wide=True)
+    resolution = _RESOLUTIONS.get(timing.step, "15min" if timing.step < 15 * MINUTE else "1h")
+    resolution = "1mo" if timing.monthly else resolution
+    suggested, places = _suggested_by_headers(sample, resolution)
+    places = places or [p for p in figures if sample.meanings[p] is None]
+    if not places or (suggested is None and has_drivers):
         return None
     places.sort(
         key=lambda p: (-round(len(sample.numbers(p)) / len(sample.rows)), _length(sample, p))
     )
-    if timing.monthly:
-        return Readings("consumption", places, 31 * DAY, "1mo")
-    if not timing.within_a_day:
+    if not (timing.monthly or timing.within_a_day):
         raise UserError(
             f"{sample.path.name}: its rows are neither an hour or less apart, nor a month. "
             "If it has a time of day, run `winnow init` without a file and name the columns."
         )
-    if kind in (None, "wind") and hinted:
-        kind = hinted
-    resolution = _RESOLUTIONS.get(timing.step, "15min" if timing.step < 15 * MINUTE else "1h")
-    return Readings(kind if kind in ("price", "wind") else "load", places, timing.step, resolution)
+    kind = _likeliest_kind(sample, suggested, resolution)
+    return Readings(kind, places, 31 * DAY if timing.monthly else timing.step, resolution)
+
+
+def _fits(kind: str, resolution: str) -> bool:
+    return resolution in KINDS[kind].options.resolutions
+
+
+def _suggested_by_headers(sample: Sample, resolution: str) -> tuple[str | None, list[int]]:
+    """The likeliest kind that has columns of numbers in the file, and those columns.
+
+    A header may speak of another resolution's fallback kind, as "energy" does in an hourly file.
+    """
+    hints = hints_by_kind()
+    for kind in sorted(hints, key=lambda k: (not _fits(k, resolution), -hints[k].file_rank)):
+        places = [place for place in sample.meaning(kind) if len(sample.numbers(place))]
+        if places and (_fits(kind, resolution) or hints[kind].fallback):
+            return kind, places
+    return None, []
+
+
+def _likeliest_kind(sample: Sample, suggested: str | None, resolution: str) -> str:
+    """What the headers suggest, or else the file's name, or else the resolution's fallback."""
+    hints = hints_by_kind()
+    named = sample.kind_in_name() if suggested is None or hints[suggested].vague else None
+    choices = [named, suggested, *(kind for kind in hints if hints[kind].fallback)]
+    return next(kind for kind in choices if kind and _fits(kind, resolution))
 
 
 def likely_unit(sample: Sample, readings: Readings, by_part: bool) -> tuple[str, bool]:
     """The unit of power or energy, and whether the header states it."""
-    place, monthly = readings.places[0], readings.kind == "consumption"
+    place, monthly = readings.places[0], readings.resolution == "1mo"
     stated = stated_unit(" ".join(sample.table.head.labels[place]))
     if stated and stated != "km/h" and (stated.endswith("h") or not monthly):
         return stated, True
     if monthly:
         return "MWh", False
-    largest = _LARGEST_TURBINE_MW if by_part else _LARGEST_MW[readings.kind]
+    largest = _LARGEST_TURBINE_MW if by_part else hints_by_kind()[readings.kind].largest_mw
     size = _peak(sample.numbers(place)) / largest
     return "MW" if size <= 1 else "kW" if size <= 1000 else "W", False
 

@@ -16,6 +16,7 @@ from winnow.feeds.formats.tables import Table, read_table
 from winnow.feeds.formats.text import lines_of
 from winnow.feeds.mapping.layouts import TableLayout, label
 from winnow.feeds.mapping.numbers import Numbers
+from winnow.kinds.registry import KINDS
 from winnow.schemas.errors import UserError
 from winnow.timeline.arrays import Floats
 
@@ -55,7 +56,7 @@ class Sample:
     def kind_in_name(self) -> str | None:
         """The kind of series that the file's own name suggests."""
         suggested = meaning(self.path.stem)
-        return suggested if suggested in ("wind", "load", "price") else None
+        return suggested if suggested in KINDS else None
 
     def naming(self, field: str) -> int | None:
         """The column that tells one series, or one part, from another."""

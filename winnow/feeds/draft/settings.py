@@ -16,7 +16,7 @@ from winnow.feeds.draft.readings import (
 from winnow.feeds.draft.sample import Sample
 from winnow.feeds.draft.times import Timing, find_timing
 from winnow.feeds.draft.toml import Section, series_section, settings_text, template
-from winnow.feeds.draft.words import likely_zone, price_unit
+from winnow.feeds.draft.words import hints_by_kind, likely_zone, price_unit
 from winnow.kinds.registry import KINDS
 from winnow.schemas.errors import UserError
 
@@ -59,7 +59,8 @@ class _Draft:
         kind, (place, *rivals) = KINDS[readings.kind], readings.places
         feed = self._feed(sample, kind.topic)
         columns = {"start": timing.columns(sample)}
-        by, parts = sample.naming("series"), sample.naming("part") if kind.name == "wind" else None
+        by, takes = sample.naming("series"), kind.options.takes
+        parts = sample.naming("part") if takes("parts") else None
         if by is None:
             names = [self._name(sample, timing)]
             feed.set("series", names[0])
@@ -76,7 +77,7 @@ class _Draft:
                 feed.note(f"CONFIRM: {kind.field} could also be {others}")
         feed.set("columns", columns)
         unit = ""
-        if kind.name != "price":
+        if not takes("unit"):  # Or else its unit is only a label.
             unit, stated = likely_unit(sample, readings, parts is not None)
             if stated:
                 feed.set("units", {kind.field: unit}, "from the header")
@@ -85,20 +86,19 @@ class _Draft:
         timing.describe(feed)
         for name in names:
             values = sample.numbers(place, None if by is None else (by, name))
-            if name == names[0] and kind.name == "consumption" and is_year_to_date(values):
+            if name == names[0] and timing.monthly and is_year_to_date(values):
                 feed.guess("year_to_date", True, "the figures grow through each year")
             if name in self.series:
                 continue
             table = self._series(name, sample, readings)
-            if kind.name == "wind":
+            if takes("capacity_mw"):
                 count = 1 if parts is None else sample.count_of(parts, by, name)
                 capacity = likely_capacity_mw(values * count, unit, readings.step)
                 table.guess("capacity_mw", capacity, "from the highest output. Use the nameplate")
                 if parts is not None:
                     table.guess("parts", count, "how many turbines the farm has")
         if driver_columns(sample) and not timing.monthly:
-            topic = "indicators" if kind.name == "price" else "weather"
-            self.add_drivers(sample, timing, names[0], topic)
+            self.add_drivers(sample, timing, names[0], kind.driver_topic)
 
     def add_drivers(self, sample: Sample, timing: Timing, source: str | None, topic: str) -> None:
         feed, by = self._feed(sample, topic), sample.naming("series")
@@ -140,16 +140,18 @@ class _Draft:
         else:
             table.guess("timezone", self._zone, 'where it is, such as "Europe/Berlin"')
         table.set("resolution", readings.resolution)
-        if readings.kind != "consumption":
+        takes = KINDS[readings.kind].options.takes
+        if takes("gate"):
             table.offer("gate", "09:00", "local time at which the next day is forecast")
-        if KINDS[readings.kind].takes("intraday_hours"):
+        if takes("intraday_hours"):
             table.set("intraday_hours", 0, "4 forecasts the next hours too, in a slower replay")
+        if takes("money"):
             tariff = {"currency": "EUR", "over": 20, "under": 20}
             table.offer("money", tariff, "what a MWh of error costs")
-        if readings.kind == "price":
-            if unit := price_unit(sample.header[readings.places[0]]):
-                table.set("unit", unit)
+        if takes("unit") and (unit := price_unit(sample.header[readings.places[0]])):
+            table.set("unit", unit)
+        if takes("bid"):
             table.offer("bid", {"side": "buy", "fill_probability": 0.8}, "for bid advice")
-        if readings.kind != "wind":
+        if hints_by_kind()[readings.kind].follows_calendar:
             table.offer("calendar", "CN", "the country, for holidays")
         return table

@@ -6,10 +6,13 @@ from typing import Any
 
 import tomlkit
 
+from winnow.kinds.registry import KINDS
+
 CONFIRM = "CONFIRM"
 _HEAD = f"""\
 # Settings for winnow. Lines marked {CONFIRM} are guesses that only you can settle. Then:
 #   winnow check winnow.toml              says what was read, and what looks wrong
+#   winnow forecast winnow.toml           gives the next forecast
 #   winnow replay winnow.toml --out out   runs a backtest
 
 # Only the live service uses these three. The values are the defaults.
@@ -55,9 +58,10 @@ def series_section(name: str) -> Section:
 def template(timezone: str | None) -> list[Section]:
     """A wind farm with its output and its weather, to be filled in."""
     farm, output, weather = series_section("my_farm"), Section("[[files]]"), Section("[[files]]")
-    farm.set("kind", "wind", "or load, price, consumption. Only wind has a capacity")
+    first, *others = KINDS
+    farm.set("kind", first, f"or {', '.join(others)}, which have no capacity")
     farm.guess("timezone", timezone or "UTC", 'where it is, such as "Europe/Berlin"')
-    farm.guess("resolution", "15min", "5min to 1h; 1mo for consumption")
+    farm.guess("resolution", "15min", "5min to 1h, 1mo or 1y")
     farm.guess("capacity_mw", 100, "or dated: { 2021-01-01 = 150, 2022-03-01 = 200 }")
     farm.offer("gate", "09:00", "local time at which the next day is forecast")
     output.guess("path", "scada.csv", ".csv, .xlsx, .parquet or .jsonl; a glob is fine")

@@ -3,6 +3,9 @@
 import re
 import unicodedata
 
+from winnow.kinds.parts.hints import Hints
+from winnow.kinds.registry import KINDS
+
 _MEANINGS = {
     "issued_at": r"issue|^run\b|^init|reference time|起报|发布时间|発表|初期時刻",
     "horizon": r"^(hors|horizon|lead|step)\b|预报时效",
@@ -27,10 +30,6 @@ _MEANINGS = {
     "temperature": r"temp|^t2m|温度|气温|気温",
     "relative_humidity": r"humid|^rh\b|湿度",
     "surface_pressure": r"pressure|^sp$|气压|気圧",
-    "price": r"price|^lmp|^rrp|^ot$|价|価格|プライス",
-    "consumption": r"consumption|energy|sales|(?<!发)电量|(?<!発電)電力量",
-    "load": r"load|demand|负荷|需要|負荷",
-    "wind": r"power|output|generation|^yd15$|^targetvar$|^wp\d+$|^p( avg)?$|功率|出力|発電|发电",
 }
 _WEATHER_HEIGHTS_M = {
     "wind_speed": 100, "wind_direction": 100, "wind_u": 100, "wind_v": 100,
@@ -45,10 +44,17 @@ _UNITS = {
 _MEASURED = r"actual|measured|observed|\ba\.|实际|实测|実績|実測"
 
 
+def hints_by_kind() -> dict[str, Hints]:
+    """Those of the kinds that can be drafted."""
+    return {name: kind.hints for name, kind in KINDS.items() if kind.hints}
+
+
 def meaning(header: str) -> str | None:
     """A field, a weather quantity, "forecast", or the kind of series that the column would be."""
     words = _plain(header)
     found = [name for name, pattern in _MEANINGS.items() if re.search(pattern, words)]
+    kinds = sorted(hints_by_kind().items(), key=lambda entry: -entry[1].header_rank)
+    found += [name for name, hints in kinds if re.search(hints.words, words)]
     weather = [name for name in found if name in _WEATHER_HEIGHTS_M]
     # "Forecast wind speed" is weather, where "forecast load" is a plain feature.
     return next(iter(weather + found), None)

@@ -70,7 +70,7 @@ def guard(
     if lacking:
         last = min(history.as_of, *(profile.last_seen[name] for name in lacking))
         first = last - _DAYS_TO_ESTIMATE_FROM * DAY
-        if first < history.as_of - KINDS[history.series.kind].lookback:
+        if first < history.as_of - KINDS[history.series.kind].schedule.lookback:
             screened = screen_inputs(read_since(first), profile.inputs)
     set_aside = _set_aside(screened, targets, profile)
     guesses = _estimates(screened, targets, lacking, set_aside)
@@ -158,7 +158,7 @@ def _estimates(
             if name in lacking:
                 end = max(end, targets.end[lacking[name]].max() + (name in history.weather))
             guess = estimate(history, name, since, end, hindsight=True)
-            least = _BETTER_THAN_NAIVE if kind.cannot_do_without(name) else -np.inf
+            least = _BETTER_THAN_NAIVE if kind.quality.cannot_do_without(name) else -np.inf
             # An earlier day's gap is filled where a training would have filled it.
             found[name] = guess.where(
                 guess.explained >= (least if name in lacking else GOOD_ESTIMATE)

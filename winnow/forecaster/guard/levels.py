@@ -49,13 +49,13 @@ class Levels(BaseModel):
         """Whether a farm is off its usual level, or another series has only just changed its."""
         if not self.since or self.factors[-1] != 1 or _is_capped(history):
             return self.factors[-1] != 1
-        lasts = KINDS[history.series.kind].level_lasts
+        lasts = KINDS[history.series.kind].quality.level_lasts
         return self.known_until - self.since[-1] < (lasts + _SETTLING) * period_seconds(history)
 
     def upsets(self, history: History, starts: Ints) -> Mask:
         """The periods in which a change caught forecasts out, or a farm was off its level."""
         period, since = period_seconds(history), np.array(self.since, np.int64)
-        lasts = KINDS[history.series.kind].level_lasts
+        lasts = KINDS[history.series.kind].quality.level_lasts
         after = starts[:, None] - since
         caught_out = ((after > -period) & (after < (lasts + 1) * period)).any(axis=1)
         return caught_out | ((self.at(starts) != 1) & _is_capped(history))
@@ -88,7 +88,7 @@ def learn_level(history: History) -> KnownLevel | None:
     """
     kind, a_day = KINDS[history.series.kind], DAY // history.grid.step
     starts, output = _output(history, history.readings)
-    shortest = max(2, kind.level_lasts * (a_day if is_within_a_day(history) else 1))
+    shortest = max(2, kind.quality.level_lasts * (a_day if is_within_a_day(history) else 1))
     enough = max(
         5 * shortest, _FEWEST_DAYS * a_day if is_within_a_day(history) else _FEWEST_FIGURES
     )
@@ -160,7 +160,7 @@ def restated(history: History, levels: Levels) -> History:
 
 def beyond_notices(history: History, starts: Ints, factor: Floats) -> Floats:
     """Less of a fall, (..., n), where a notice already takes that much off a farm's capacity."""
-    capacity = KINDS[history.series.kind].capacity(history, starts)
+    capacity = KINDS[history.series.kind].measure.capacity(history, starts)
     if capacity is None:
         return factor
     installed, running = capacity
@@ -185,8 +185,8 @@ def _output(history: History, readings: Track) -> tuple[Ints, Floats]:
     """The readings that say something of the level; a farm's as a share of its capacity."""
     kind, readings = KINDS[history.series.kind], readings.final()
     starts, output = readings.time, readings.value
-    telling = ~kind.may_shut_down(history, starts)
-    if (capacity := kind.capacity(history, starts)) is not None:
+    telling = ~kind.shutdowns.possible(history, starts)
+    if (capacity := kind.measure.capacity(history, starts)) is not None:
         output = output / np.maximum(capacity[1], 1e-9)
     elif is_within_a_day(history):
         # The models know the holidays, and the slow days around a long one. The reference does not.

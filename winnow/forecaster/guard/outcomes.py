@@ -45,7 +45,7 @@ def level_mixture(
 def never_varied(history: History, targets: Targets) -> Floats:
     """The value that each row has always had at that time of day or year; NaN for most."""
     grid, starts = history.grid, targets.start[:, None]
-    if not KINDS[history.series.kind].repeats_itself:
+    if not KINDS[history.series.kind].quality.repeats_itself:
         return np.full(len(starts), np.nan)
     if grid.months:
         then = grid.shift(starts, -12 * np.arange(1, _YEARS_ALIKE + 1))

@@ -7,7 +7,7 @@ from winnow.forecaster.guard.estimates import estimate, has_gap
 from winnow.forecaster.guard.inputs import KnownInputs, learn_inputs
 from winnow.forecaster.guard.levels import KnownLevel, Levels, learn_level, restated
 from winnow.forecaster.guard.reference import is_quick
-from winnow.kinds.products import Product
+from winnow.kinds.parts.products import Product
 from winnow.kinds.registry import KINDS
 from winnow.models.samples import Targets
 from winnow.schemas.durations import DAY, EVER, HOUR
@@ -74,9 +74,9 @@ def study(history: History, product: Product) -> tuple[History, Profile]:
         inputs=inputs,
         expected=expected,
         last_seen=last_seen,
-        measured=KINDS[history.series.kind].looks_measured(sound),
+        measured=KINDS[history.series.kind].quality.looks_measured(sound),
         level=learn_level(filled),
-        shutdowns=KINDS[history.series.kind].learn_shutdowns(filled),
+        shutdowns=KINDS[history.series.kind].shutdowns.learn(filled),
     )
     return restated(filled, profile.levels.lasting()), profile
 
@@ -101,8 +101,8 @@ def _without_ended_inputs(history: History) -> History:
         for name, track in history.drivers.items()
         if is_quick(history, track) and track.time[-1] < last - _GONE_FOR_GOOD
     }
-    if not any(kind.cannot_do_without(name) for name in history.drivers.keys() - ended):
-        ended = {name for name in ended if not kind.cannot_do_without(name)}
+    if not any(kind.quality.cannot_do_without(name) for name in history.drivers.keys() - ended):
+        ended = {name for name in ended if not kind.quality.cannot_do_without(name)}
     return history.with_drivers(dict.fromkeys(ended, Track.empty()))
 
 

@@ -85,7 +85,7 @@ def _cells(history: History, starts: Ints) -> tuple[Ints, Ints, int]:
         wall = history.grid.wall(starts)
         hour = wall % DAY * 24 // DAY
         return 24 * weekday(wall // DAY) + hour, hour, 7 * 24
-    month = history.grid.month(starts) % 12 * KINDS[history.series.kind].repeats_itself
+    month = history.grid.month(starts) % 12 * KINDS[history.series.kind].quality.repeats_itself
     return month, month, 24
 
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from winnow.kinds.auction.features import BEFORE
 from winnow.kinds.auction.naive import LAPLACE
+from winnow.kinds.auction.settings import AuctionSeries, Learner
 from winnow.models.model import Model
 from winnow.models.samples import Samples
-from winnow.schemas.series import Learner
 from winnow.timeline.arrays import Arrays, Floats, Ints, first_known
 
 _MEMORIES = (6, 18, 54, 160)
@@ -34,7 +34,7 @@ class AdaptiveLearner(Model):
 
     @classmethod
     def fit(cls, samples: Samples, seed: int) -> Arrays:
-        rules, y = samples.series.learner, samples.target - samples["last"]
+        rules, y = AuctionSeries.of(samples.series).learner, samples.target - samples["last"]
         usual = float(np.median(abs(y)) or abs(y).mean() or 1e-6)
         x = _columns(samples, rules)
         arrays: Arrays = {"usual": np.array([usual]), "slopes": np.zeros(x.shape[1] + 3)}
@@ -83,7 +83,7 @@ def _columns(samples: Samples, rules: Learner, prefix: str = "") -> Floats:
 
 def _design(samples: Samples, arrays: Arrays) -> Floats:
     """The features, a constant, and the last forecast's error in two parts: ordinary, and shock."""
-    rules = samples.series.learner
+    rules = AuctionSeries.of(samples.series).learner
 
     def scaled(prefix: str) -> Floats:
         x = np.nan_to_num((_columns(samples, rules, prefix) - arrays["centre"]) / arrays["spread"])

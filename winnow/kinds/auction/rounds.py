@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from winnow.kinds.products import Product
+from winnow.kinds.parts.products import Product
 from winnow.models.samples import Targets
 from winnow.schemas.durations import EVER, YEAR
 from winnow.schemas.series import Series

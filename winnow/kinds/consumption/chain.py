@@ -8,11 +8,10 @@ import numpy as np
 
 from winnow.kinds.consumption import classical
 from winnow.kinds.consumption.features import months_ahead, past_months
-from winnow.kinds.periods import LABEL
 from winnow.models.forest import QuantileForest
 from winnow.models.model import MEDIAN
 from winnow.models.ratio import FlexibleRatioModel, Monthly
-from winnow.models.samples import Samples
+from winnow.models.samples import LABEL, Samples
 from winnow.timeline.arrays import Arrays, Floats
 from winnow.timeline.grid import Grid
 

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from winnow.kinds.periods import LABEL, figures_back, logs
-from winnow.models.samples import Samples, Targets
+from winnow.kinds.periods import figures_back, logs
+from winnow.models.samples import LABEL, Samples, Targets
 from winnow.schemas.durations import DAY, YEAR
 from winnow.timeline.arrays import Floats, Ints, first_known, mean_known
 from winnow.timeline.calendars import Calendar, day_number, holiday_calendar

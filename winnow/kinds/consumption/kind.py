@@ -1,42 +1,54 @@
-"""The plug for monthly consumption."""
+"""Monthly consumption."""
+
+import numpy as np
 
 from winnow.kinds.consumption.chain import SmoothingAndForests
 from winnow.kinds.consumption.extrapolation import Grey, HoltWinters
 from winnow.kinds.consumption.features import features, scale
 from winnow.kinds.consumption.naive import SameMonthLastYear
 from winnow.kinds.consumption.pooled import PooledRegression
-from winnow.kinds.planning_kind import PlanningKind
-from winnow.kinds.products import PeriodsAhead, Product
+from winnow.kinds.kind import Kind
+from winnow.kinds.parts.calibration import Calibration
+from winnow.kinds.parts.hints import Hints
+from winnow.kinds.parts.measure import Measure
+from winnow.kinds.parts.options import Options
+from winnow.kinds.parts.products import PeriodsAhead
+from winnow.kinds.parts.quality import AmountQuality
+from winnow.kinds.parts.schedule import Schedule
 from winnow.models.samples import Targets
 from winnow.schemas.durations import YEAR
-from winnow.schemas.series import Series
 from winnow.timeline.arrays import Floats
 from winnow.timeline.history import History
 
 
-class Consumption(PlanningKind):
+class Consumption(Kind):
     """A month's energy, as a multiple of the mean of the last twelve."""
 
     name = "consumption"
     topic = "consumption"
     field = "energy_mwh"
-    resolutions = ("1mo",)
 
     naive = SameMonthLastYear
     models = (PooledRegression, HoltWinters, SmoothingAndForests)
     rivals = (Grey,)
-    lookback = 8 * YEAR
-    memory = 18 * YEAR
-    repeats_itself = True
 
-    def products(self, series: Series) -> tuple[Product, ...]:
-        return (PeriodsAhead("months_ahead", 12),)
-
-    def unit(self, series: Series) -> str:
-        return "MWh"
+    options = Options(("1mo",))
+    schedule = Schedule(PeriodsAhead("months_ahead", 12), lookback=8 * YEAR, memory=18 * YEAR)
+    measure = Measure("MWh", bounds=(0.0, np.inf))
+    quality = AmountQuality(repeats_itself=True)
+    calibration = Calibration(whole_pool=True)
+    hints = Hints(
+        r"consumption|energy|sales|(?<!发)电量|(?<!発電)電力量",
+        header_rank=3,
+        file_rank=1,
+        fallback=True,
+    )
 
     def scale(self, history: History, targets: Targets) -> Floats:
         return scale(history, targets)
 
     def features(self, history: History, targets: Targets) -> dict[str, Floats]:
         return features(history, targets)
+
+
+KIND = Consumption()

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from winnow.kinds.periods import LABEL
-from winnow.models.samples import Samples
+from winnow.kinds.investment.settings import InvestmentSeries
+from winnow.models.samples import LABEL, Samples
 from winnow.models.scaling import moments
 from winnow.timeline.arrays import Arrays, Floats, filled, first_known, mean_known
 
@@ -74,7 +74,7 @@ def prepared(samples: Samples, arrays: Arrays, training: bool = False) -> Floats
 
 def measure(samples: Samples, arrays: Arrays) -> str:
     """How columns are scaled: as `boosting.features` says, but a lone series has no shares."""
-    asked = samples.series.boosting.features
+    asked = InvestmentSeries.of(samples.series).boosting.features
     return "standardised" if asked == "shares" and len(arrays["members"]) == 1 else asked
 
 
@@ -104,7 +104,7 @@ def _table(samples: Samples, training: bool) -> Floats:
     now, before, after = (
         samples.with_features([p + n for n in names]).x for p in ("book.", "book_before.", LABEL)
     )
-    if samples.series.boosting.filling == "neighbours":
+    if InvestmentSeries.of(samples.series).boosting.filling == "neighbours":
         now = by_neighbouring_years(now, before, after if training else before)
     return np.c_[first_known(samples["last"], 1.0) * samples.scale, now]
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from winnow.kinds.periods import LABEL, fading_mean, figures_back, logs
-from winnow.models.samples import Targets
+from winnow.kinds.periods import fading_mean, figures_back, logs
+from winnow.models.samples import LABEL, Targets
 from winnow.timeline.arrays import Floats, first_known, mean_known
 from winnow.timeline.history import History
 

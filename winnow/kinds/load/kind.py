@@ -1,40 +1,72 @@
-"""The plug for load."""
+"""The load of a grid or a customer base."""
+
+from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
-from winnow.kinds.kind import WITHIN_A_DAY
+from winnow.kinds.kind import Kind
 from winnow.kinds.load import stand_in
 from winnow.kinds.load.features import LOOKBACK, features, level
 from winnow.kinds.load.naive import SameTimeLastWeek
 from winnow.kinds.load.network import LoadNetwork
 from winnow.kinds.load.regression import SlotRegression
 from winnow.kinds.load.screened import BackpropNetwork, BayesianNetwork
-from winnow.kinds.pruned_kind import Input, PrunedKind
+from winnow.kinds.parts.hints import Hints
+from winnow.kinds.parts.measure import Power
+from winnow.kinds.parts.options import WITHIN_A_DAY, Options
+from winnow.kinds.parts.quality import CLOCK_CURE, Quality, shows_its_clock
+from winnow.kinds.parts.retention import Retention
+from winnow.kinds.parts.schedule import DaysAndHours
 from winnow.models.boosting import Boosting
 from winnow.models.samples import Samples, Targets
-from winnow.schemas.durations import YEAR
+from winnow.schemas.durations import DAY, HOUR, YEAR
 from winnow.timeline.arrays import Floats, Mask
 from winnow.timeline.history import History
 from winnow.timeline.quality import in_another_unit, runs, stuck, unless_habitual
 
 
-class Load(PrunedKind):
-    """The demand of a grid or a customer base, as a multiple of its last week's mean."""
+class _LoadQuality(Quality):
+    def faults(self, history: History) -> dict[str, Mask]:
+        readings, grid = history.readings.final(), history.grid
+        flat = stuck(readings.value, grid.step)
+        return {
+            "stuck_meter": unless_habitual(flat, readings.time, grid, runs(readings.value)),
+            "wrong_unit": in_another_unit(readings, grid),
+        }
+
+    def suspicions(self, history: History) -> Iterator[str]:
+        if shows_its_clock(history):
+            readings = history.readings.final()
+            hours = history.grid.wall(readings.time) % DAY // HOUR
+            trough = pd.Series(readings.value).groupby(hours).mean().idxmin()
+            if not 0 <= trough <= 6:
+                yield (
+                    f"Load is lowest at {trough:02}:00 local time, not at night. "
+                    f"Rooftop solar can do that; so can a wrong clock. {CLOCK_CURE}"
+                )
+
+
+class Load(Kind):
+    """Demand, as a multiple of its last week's mean."""
 
     name = "load"
     topic = "load"
     field = "power_mw"
-    resolutions = WITHIN_A_DAY
-    optional = ("gate", "days_ahead", "intraday_hours", "retention", "money")
+    driver_topic = "weather"
 
     naive = SameTimeLastWeek
     models = (SlotRegression, LoadNetwork, BayesianNetwork)
     rivals = (BackpropNetwork, Boosting)
-    judge = SlotRegression
-    lookback = LOOKBACK
-    memory = 3 * YEAR
-    peaks = True
-    repeats_itself = True
+
+    options = Options(
+        WITHIN_A_DAY, optional=("gate", "days_ahead", "intraday_hours", "retention", "money")
+    )
+    schedule = DaysAndHours(lookback=LOOKBACK, memory=3 * YEAR)
+    measure = Power(peaks=True)
+    quality = _LoadQuality(repeats_itself=True)
+    retention = Retention(judge=SlotRegression, inputs=stand_in.inputs, extreme=stand_in.extreme)
+    hints = Hints(r"load|demand|负荷|需要|負荷", header_rank=2, file_rank=2, fallback=True)
 
     def scale(self, history: History, targets: Targets) -> Floats:
         return level(history, targets)
@@ -47,16 +79,5 @@ class Load(PrunedKind):
         usual = np.isfinite(samples["temperature"]).sum() > len(samples) / 2
         return "temperature", ("temperature",) if usual else ()
 
-    def faults(self, history: History) -> dict[str, Mask]:
-        readings, grid = history.readings.final(), history.grid
-        flat = stuck(readings.value, grid.step)
-        return {
-            "stuck_meter": unless_habitual(flat, readings.time, grid, runs(readings.value)),
-            "wrong_unit": in_another_unit(readings, grid),
-        }
 
-    def inputs(self, samples: Samples, source: str) -> list[Input]:
-        return stand_in.inputs(samples, source)
-
-    def extreme(self, samples: Samples) -> Mask:
-        return stand_in.extreme(samples)
+KIND = Load()

@@ -1,13 +1,17 @@
-"""The plug for day-ahead prices."""
+"""Day-ahead prices."""
 
-from winnow.kinds.kind import WITHIN_A_DAY
-from winnow.kinds.market_kind import MarketKind
+from winnow.kinds.kind import Kind
+from winnow.kinds.parts.hints import Hints
+from winnow.kinds.parts.measure import ClearingPrice
+from winnow.kinds.parts.options import WITHIN_A_DAY, Options
+from winnow.kinds.parts.price_limits import placeholder_days
+from winnow.kinds.parts.products import DayAhead
+from winnow.kinds.parts.quality import MARKET_LEVEL_LASTS, Quality
+from winnow.kinds.parts.schedule import Schedule
 from winnow.kinds.price.features import features
 from winnow.kinds.price.linear import ForgettingRidge, Lasso
 from winnow.kinds.price.naive import SimilarDay
 from winnow.kinds.price.network import PriceNetwork
-from winnow.kinds.price_limits import placeholder_days
-from winnow.kinds.products import DayAhead, Product
 from winnow.models.samples import Samples, Targets
 from winnow.schemas.durations import DAY, HOUR, YEAR, OnDay, PublicationRule
 from winnow.schemas.series import Series
@@ -15,26 +19,31 @@ from winnow.timeline.arrays import Floats, Mask
 from winnow.timeline.history import History
 
 
-class Price(MarketKind):
+class _ClearsAfterTheGate(Schedule):
+    def publication(self, series: Series) -> PublicationRule:
+        return OnDay(-1, series.gate + HOUR)
+
+
+class _PriceQuality(Quality):
+    def faults(self, history: History) -> dict[str, Mask]:
+        return {"placeholder": placeholder_days(history)}
+
+
+class Price(Kind):
     """A market that clears once a day, for each interval of the next."""
 
     name = "price"
-    resolutions = WITHIN_A_DAY
-    optional = ("gate", "days_ahead", "unit", "limits", "bid")
+    topic = "market"
+    field = "price"
 
     naive = SimilarDay
     models = (ForgettingRidge, Lasso, PriceNetwork)
-    lookback = 120 * DAY
-    memory = 4 * YEAR
 
-    def products(self, series: Series) -> tuple[Product, ...]:
-        return (DayAhead(),)
-
-    def publication(self, series: Series) -> PublicationRule:
-        return series.published or OnDay(-1, series.gate + HOUR)
-
-    def faults(self, history: History) -> dict[str, Mask]:
-        return {"placeholder": placeholder_days(history)}
+    options = Options(WITHIN_A_DAY, optional=("gate", "days_ahead", "unit", "limits", "bid"))
+    schedule = _ClearsAfterTheGate(DayAhead(), lookback=120 * DAY, memory=4 * YEAR, corrects=True)
+    measure = ClearingPrice()
+    quality = _PriceQuality(level_lasts=MARKET_LEVEL_LASTS)
+    hints = Hints(r"price|^lmp|^rrp|^ot$|价|価格|プライス", header_rank=4, file_rank=4)
 
     def features(self, history: History, targets: Targets) -> dict[str, Floats]:
         return features(history, targets)
@@ -43,3 +52,6 @@ class Price(MarketKind):
         drivers = tuple(name for name in samples.names if name.startswith("driver."))
         # Drivers that cover only part of the history are a help, and not a need.
         return "drivers", drivers if samples.lacking(drivers).mean() < 0.1 else ()
+
+
+KIND = Price()

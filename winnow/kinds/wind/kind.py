@@ -1,10 +1,18 @@
-"""The plug for wind farms."""
+"""Wind farms."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
-from winnow.kinds.kind import WITHIN_A_DAY
-from winnow.kinds.pruned_kind import Input, PrunedKind
-from winnow.kinds.wind import storms
+from winnow.kinds.kind import Kind
+from winnow.kinds.parts.hints import Hints
+from winnow.kinds.parts.measure import Power
+from winnow.kinds.parts.options import WITHIN_A_DAY, Options
+from winnow.kinds.parts.quality import Quality
+from winnow.kinds.parts.retention import Retention
+from winnow.kinds.parts.schedule import DaysAndHours
+from winnow.kinds.parts.shutdowns import Shutdowns
+from winnow.kinds.wind import storms, suspicions
 from winnow.kinds.wind.capacity import capacity_mw, curtailed_to_mw, running_mw
 from winnow.kinds.wind.features import features
 from winnow.kinds.wind.hub import hub_speed
@@ -13,6 +21,7 @@ from winnow.kinds.wind.lstm import PlainLstm, WeatherLstm
 from winnow.kinds.wind.naive import FadingPersistence
 from winnow.kinds.wind.power_curve import PowerCurve
 from winnow.kinds.wind.quality import faults, looks_measured
+from winnow.kinds.wind.settings import WindSeries
 from winnow.kinds.wind.stand_in import inputs
 from winnow.models.samples import Samples, Targets
 from winnow.schemas.durations import DAY, YEAR
@@ -28,30 +37,21 @@ _LARGEST_PART = 5
 """A turbine may be this many times the size of the farm's average one."""
 
 
-class Wind(PrunedKind):
-    """A farm's output, as a share of its capacity."""
-
-    name = "wind"
-    topic = "generation"
-    field = "power_mw"
-    resolutions = WITHIN_A_DAY
-    required = ("capacity_mw",)
-    optional = (
-        "gate", "days_ahead", "intraday_hours", "retention", "money", "parts", "grid", "cut_out_ms",
-    )  # fmt: skip
-
-    naive = FadingPersistence
-    models = (PowerCurve, Forest, Network, SmoothNetwork, WeatherLstm)
-    rivals = (PlainLstm, RandomForest, Xgboost)
-    judge = Forest
-    lookback = 15 * DAY
-    memory = 3 * YEAR
-    bounds = (0.0, 1.0)
+class _Output(Power):
+    """Power under a capacity, which the grid may curtail."""
 
     def objective(self, series: Series) -> Objective:
-        return series.objective or ("money" if series.money else "rmse")
+        return series.objective or ("money" if series.money else self.usual_objective)
 
-    def refusal(self, series: Series, start: int, value: float, part: str) -> str | None:
+    def capacity(self, history: History, starts: Ints) -> tuple[Floats, Floats]:
+        return capacity_mw(history.series, starts), running_mw(history, starts)
+
+    def extras(self, history: History, targets: Targets, value: Floats) -> dict[str, Floats]:
+        return {"capped": np.minimum(value, curtailed_to_mw(history, targets.start))}
+
+
+class _FarmQuality(Quality):
+    def refusal(self, series: Series, value: float, part: str) -> str | None:
         assert series.capacity_mw is not None
         # The largest, since a farm often runs its new turbines before their official date.
         capacity = max(series.capacity_mw.values())
@@ -61,11 +61,8 @@ class Wind(PrunedKind):
         what = "too much for one part of" if value <= capacity * _OVERLOAD else "above"
         return (
             f"{value:g} MW is {what} {series.name}'s capacity of {capacity:g} MW. "
-            'If the feed is in kW, set units = { power_mw = "kW" }.'
+            'If the feed is in kW, set units = { power_mw = "kW" }, or divide it by 1000.'
         )
-
-    def scale(self, history: History, targets: Targets) -> Floats:
-        return np.maximum(running_mw(history, targets.start), _NOTHING_MW)
 
     def impossible(self, series: Series, values: Floats) -> Mask:
         assert series.capacity_mw is not None
@@ -76,16 +73,9 @@ class Wind(PrunedKind):
 
     def held_back(self, history: History, starts: Ints) -> Mask:
         flagged = history.field("curtailed").at(starts, history.as_of) > 0
-        too_few = running_mw(history, starts) < _FEWEST_RUNNING * capacity_mw(
-            history.series, starts
-        )
+        installed = capacity_mw(history.series, starts)
+        too_few = running_mw(history, starts) < _FEWEST_RUNNING * installed
         return flagged | too_few | np.isfinite(curtailed_to_mw(history, starts))
-
-    def extras(self, history: History, targets: Targets, value: Floats) -> dict[str, Floats]:
-        return {"capped": np.minimum(value, curtailed_to_mw(history, targets.start))}
-
-    def capacity(self, history: History, starts: Ints) -> tuple[Floats, Floats]:
-        return capacity_mw(history.series, starts), running_mw(history, starts)
 
     def cannot_do_without(self, driver: str) -> bool:
         return driver.rpartition(":")[2].startswith("wind_") or driver.endswith("_mw")
@@ -93,18 +83,64 @@ class Wind(PrunedKind):
     def looks_measured(self, history: History) -> list[str]:
         return looks_measured(history)
 
-    def may_shut_down(self, history: History, starts: Ints) -> Mask:
+    def suspicions(self, history: History) -> Iterator[str]:
+        for sign in (suspicions.low_output, suspicions.wind_shift, suspicions.no_weather):
+            yield from sign(history)
+
+
+class _Storms(Shutdowns):
+    def possible(self, history: History, starts: Ints) -> Mask:
         speed = hub_speed(history, starts + history.grid.step // 2, history.as_of)
         return speed >= storms.onset_ms(history.series)
 
-    def learn_shutdowns(self, history: History) -> list[float]:
+    def happened(self, samples: Samples) -> Mask:
+        return storms.stopped(samples.series, samples["speed"], samples.target)
+
+    def learn(self, history: History) -> list[float]:
         return storms.shutdown_curve(history).tolist()
 
-    def shutdown_chance(self, samples: Samples, learnt: list[float]) -> Floats:
+    def chance(self, samples: Samples, learnt: list[float]) -> Floats:
         return storms.shutdown_chance(samples["speed"], np.array(learnt))
 
-    def shut_down(self, samples: Samples) -> Mask:
-        return storms.stopped(samples.series, samples["speed"], samples.target)
+
+def _stormy(samples: Samples) -> Mask:
+    return samples["speed"] >= storms.onset_ms(samples.series)
+
+
+class Wind(Kind):
+    """A farm's output, as a share of its capacity."""
+
+    name = "wind"
+    topic = "generation"
+    field = "power_mw"
+    driver_topic = "weather"
+
+    naive = FadingPersistence
+    models = (PowerCurve, Forest, Network, SmoothNetwork, WeatherLstm)
+    rivals = (PlainLstm, RandomForest, Xgboost)
+
+    options = Options(
+        WITHIN_A_DAY,
+        required=("capacity_mw",),
+        optional=("gate", "days_ahead", "intraday_hours", "retention", "money", "parts", "grid"),
+        table=WindSeries,
+    )
+    schedule = DaysAndHours(lookback=15 * DAY, memory=3 * YEAR)
+    measure = _Output(usual_objective="rmse", bounds=(0.0, 1.0))
+    quality = _FarmQuality()
+    shutdowns = _Storms()
+    retention = Retention(judge=Forest, inputs=inputs, extreme=_stormy)
+    hints = Hints(
+        r"power|output|generation|^yd15$|^targetvar$|^wp\d+$|^p( avg)?$|功率|出力|発電|发电",
+        header_rank=1,
+        file_rank=3,
+        vague=True,
+        largest_mw=2000,
+        follows_calendar=False,
+    )
+
+    def scale(self, history: History, targets: Targets) -> Floats:
+        return np.maximum(running_mw(history, targets.start), _NOTHING_MW)
 
     def features(self, history: History, targets: Targets) -> dict[str, Floats]:
         return features(history, targets)
@@ -115,8 +151,5 @@ class Wind(PrunedKind):
         no_speed = np.isnan(samples["speed"]).all()
         return "weather", others if others and no_speed else ("speed",)
 
-    def inputs(self, samples: Samples, source: str) -> list[Input]:
-        return inputs(samples, source)
 
-    def extreme(self, samples: Samples) -> Mask:
-        return samples["speed"] >= storms.onset_ms(samples.series)
+KIND = Wind()

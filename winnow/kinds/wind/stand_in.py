@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from winnow.kinds.pruned_kind import OWN_RECORDS, Input
+from winnow.kinds.parts.retention import OWN_RECORDS, Input
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Floats, filled, first_known
 

@@ -6,6 +6,7 @@ from scipy.special import expit
 
 from winnow.kinds.wind.capacity import running_mw
 from winnow.kinds.wind.hub import hub_speed
+from winnow.kinds.wind.settings import WindSeries
 from winnow.schemas.durations import HOUR
 from winnow.schemas.series import Series
 from winnow.timeline.arrays import Floats, Mask
@@ -23,7 +24,7 @@ _NEGLIGIBLE = 0.02
 
 def cut_out_ms(series: Series) -> float:
     """The wind in m/s at which the turbines stop: the series' setting, or else the usual figure."""
-    return series.cut_out_ms or _CUT_OUT_MS
+    return WindSeries.of(series).cut_out_ms or _CUT_OUT_MS
 
 
 def onset_ms(series: Series) -> float:

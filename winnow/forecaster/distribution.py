@@ -1,0 +1,178 @@
+"""From each model's quantiles to one distribution for each interval, in the series' own unit.
+
+The models are blended and the blend is calibrated, both by past errors. Then comes what the guard
+and the kind know beyond the models: a new level, a shutdown, and limits.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from winnow.forecaster import blending
+from winnow.forecaster.guard.forecasting import Guarded
+from winnow.forecaster.guard.outcomes import level_mixture, never_varied
+from winnow.forecaster.record import Record
+from winnow.kinds.candidates import naive_competes
+from winnow.kinds.registry import KINDS
+from winnow.models.losses import EVEN_LEVELS, Tariff, cheapest_point
+from winnow.models.model import LEVELS, MEDIAN, NORMAL_SCORES
+from winnow.models.samples import Samples
+from winnow.timeline.arrays import Floats, Ints, Mask, first_known
+
+_FALLBACK_WIDTH = 1.2
+_WIDER_EACH_LEAD = 0.1
+"""Until a lead has a record. Its models may have been trained on shorter horizons only."""
+_FINE_LEVELS = (np.arange(400) + 0.5) / 400
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """The blend of the models that could forecast each row, in multiples of its scale."""
+
+    lead: Ints
+    quantiles: Floats
+    """Each model's, (models, n, levels)."""
+    blend: Floats
+    """Their weighted mean, (n, levels)."""
+    weights: Floats
+    """Each model's share in each row, (n, models)."""
+    fallback: Mask
+    """Rows that only the naive forecast could give, although other models were asked for."""
+    record: Record
+    width: float = 1.0
+    """How many times as wide as the record's its bands are to be."""
+
+    @classmethod
+    def of(
+        cls, quantiles: Floats, lead: Ints, record: Record, naive_competes: bool = True
+    ) -> "Ensemble":
+        """Weight the models by the record of each lead. Model 0, the naive one, has every row."""
+        present = np.isfinite(quantiles.sum(axis=2)).T
+        alone = present[:, 1:].sum(axis=1) == 0
+        present[:, 0] = alone | naive_competes
+        cases, case = np.unique(np.c_[lead, present], axis=0, return_inverse=True)
+        blend, weights = np.empty(quantiles.shape[1:]), np.empty(present.shape)
+        for number, (own_lead, *models) in enumerate(cases):
+            rows = case == number
+            weights[rows] = shares = record.take(record.lead == own_lead).weights(
+                np.array(models) > 0
+            )
+            blend[rows] = blending.blend(quantiles[:, rows], shares)
+        return cls(lead, quantiles, blend, weights, alone & (len(quantiles) > 1), record)
+
+    def at(self, levels: ArrayLike) -> Floats:
+        """Calibrated quantiles, (n, len(levels)). A fallback has no record, and is widened."""
+        result = np.empty((len(self.lead), np.size(levels)))
+        for lead in np.unique(self.lead):
+            rows = self.lead == lead
+            record = self.record.take(self.record.lead == lead)
+            result[rows] = record.calibrated(self.blend[rows], levels, 1 + _WIDER_EACH_LEAD * lead)
+        if self.width != 1:
+            middle = replace(self, width=1.0).at([0.5])
+            result = middle + self.width * (result - middle)
+        if self.fallback.any():
+            naive, unknown = self.blend[self.fallback], Record.empty(len(self.quantiles))
+            result[self.fallback] = unknown.calibrated(naive, levels, _FALLBACK_WIDTH)
+        return result
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """What n intervals may come to: calibrated, corrected, and within what is possible."""
+
+    samples: Samples
+    ensemble: Ensemble
+    correction: float
+    """What a market's last result adds, in the series' unit."""
+    limits: tuple[float, float]
+    """What no figure can pass, in the series' unit."""
+    factors: Floats
+    chances: Floats
+    """Each row is one of these multiples of what the models say, (multiples, n) both."""
+    shutdown: Floats
+    """The chance that each row is 0 instead."""
+    certain: Floats
+    """The value of each row about which there is no doubt at all, and NaN for the others."""
+    unusual: Mask
+    """The rows that lack an input, or lie at a level that is not settled."""
+
+    def at(self, levels: ArrayLike) -> Floats:
+        """Quantiles, (n, len(levels))."""
+        quantiles = self._of_models(levels)
+        for row, (outcomes, shares) in self._mixtures.items():
+            quantiles[row] = outcomes[shares.searchsorted(levels).clip(max=len(shares) - 1)]
+        quantiles = (quantiles.clip(*self._bounds) * self.samples.scale[:, None]).clip(*self.limits)
+        return first_known(self.certain[:, None], quantiles)
+
+    def value(self) -> Floats:
+        """The one figure for each row that minimises the series' objective, (n,)."""
+        series = self.samples.series
+        objective = KINDS[series.kind].measure.objective(series)
+        return cheapest_point(self.at(EVEN_LEVELS), objective, Tariff.of(series.money, 1.0))
+
+    def naive(self) -> "Distribution":
+        """The distribution that the naive model alone would have given."""
+        alone = Ensemble.of(self.ensemble.quantiles[:1], self.samples.lead, Record.empty(1))
+        return replace(self, ensemble=alone, correction=0.0, shutdown=0 * self.shutdown)
+
+    @property
+    def _bounds(self) -> tuple[float, float]:
+        return KINDS[self.samples.series.kind].measure.bounds
+
+    def _of_models(self, levels: ArrayLike) -> Floats:
+        shift = self.correction / self.samples.scale[:, None]
+        return (self.ensemble.at(levels) + shift).clip(*self._bounds)
+
+    @cached_property
+    def _mixtures(self) -> dict[int, tuple[Floats, Floats]]:
+        """For each row that is a mixture, its outcomes in order and the share up to each."""
+        rows = np.flatnonzero((self.shutdown > 0) | (self.factors != 1).any(axis=0)).tolist()
+        plain, found = self._of_models(_FINE_LEVELS) if rows else np.empty(0), {}
+        for row in rows:
+            outcomes = np.outer(np.r_[self.factors[:, row], 0], plain[row]).ravel()
+            chances = np.r_[self.chances[:, row] * (1 - self.shutdown[row]), self.shutdown[row]]
+            order = outcomes.argsort(kind="stable")
+            shares = chances.repeat(len(_FINE_LEVELS))[order].cumsum() / len(_FINE_LEVELS)
+            found[row] = outcomes[order], shares
+        return found
+
+
+def distribution_of(
+    guarded: Guarded, rows: Samples, quantiles: Floats, correction: float
+) -> Distribution:
+    """The distribution of the targets that the naive model, which comes first, can forecast.
+
+    `rows` has each target once for each scenario, and `quantiles` is (models, len(rows), levels).
+    """
+    history, count = guarded.history, len(guarded.targets.start)
+    kind = KINDS[history.series.kind]
+    quantiles = _widened(quantiles.reshape(len(quantiles), -1, count, len(LEVELS)))
+    known = np.flatnonzero(np.isfinite(quantiles[0]).all(axis=1))
+    samples = rows.take(known)
+    ensemble = Ensemble.of(
+        quantiles[:, known], samples.lead, guarded.record, naive_competes(history.series)
+    )
+    shutdown = kind.shutdowns.chance(rows, guarded.profile.shutdowns)
+    return Distribution(
+        samples,
+        # The models will have caught up with some of a leap in the errors.
+        replace(ensemble, width=max(guarded.error_leap / 2, 1)),
+        correction,
+        kind.measure.limits(history),
+        *level_mixture(history, guarded.levels, samples, guarded.link_is_back),
+        shutdown=shutdown.reshape(-1, count).mean(axis=0)[known],
+        certain=never_varied(history, samples),
+        unusual=guarded.estimated[known] | guarded.levels.is_unsettled(history),
+    )
+
+
+def _widened(quantiles: Floats) -> Floats:
+    """From (models, scenarios, n, levels): wider by how far the scenarios move each median."""
+    if quantiles.shape[1] == 1:
+        return quantiles[:, 0]
+    medians = quantiles[..., MEDIAN, None]
+    own = (quantiles - medians).mean(axis=1)
+    spread = np.hypot(own, medians[:, 1:].std(axis=1) * NORMAL_SCORES)
+    return medians.mean(axis=1) + np.sign(NORMAL_SCORES) * spread

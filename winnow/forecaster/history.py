@@ -1,0 +1,123 @@
+"""Read what may be known of a series at some moment, with whatever is sick kept apart."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from winnow.forecaster.streams import driver_streams, own_stream
+from winnow.kinds.registry import KINDS
+from winnow.schemas.durations import DAY, HOUR
+from winnow.schemas.inputs import LONGEST_RESTRICTION
+from winnow.schemas.series import Series
+from winnow.timeline import quality
+from winnow.timeline.arrays import Ints
+from winnow.timeline.facts import Facts, Stream
+from winnow.timeline.grid import Grid
+from winnow.timeline.history import History
+from winnow.timeline.resample import with_share_reporting
+from winnow.timeline.source import FactSource
+from winnow.timeline.track import Track
+from winnow.timeline.weather import with_wind_vectors
+
+_CONTEXT = 15 * DAY
+"""A reading is judged with this much of what came before it."""
+_ENOUGH_PARTS = 0.75
+"""With fewer of the turbines than this, a sum is scored but not learnt from."""
+
+
+def read_history(source: FactSource, series: Series, as_of: int, back: int, ahead: int) -> History:
+    """Readings and drivers about the times from `back` before `as_of` to `ahead` after it."""
+    return _read(source, series, as_of - back, as_of + ahead, as_of, series.sources)
+
+
+def read_truth(source: FactSource, series: Series, first: int, end: int, as_of: int) -> History:
+    """Enough of a history to tell which readings from `first` up to `end` are sound."""
+    context = max(_CONTEXT, 36 * Grid.of(series).step)
+    return _read(source, series, first - context, end, as_of, series.sources[:1])
+
+
+def read_span(source: FactSource, series: Series, first: int, end: int, as_of: int) -> History:
+    """Readings and drivers about the times from `first` up to `end`."""
+    return _read(source, series, first, end, as_of, series.sources)
+
+
+def read_readings(source: FactSource, series: Series, first: int, end: int, as_of: int) -> Track:
+    """The series' own sound figures from `first` up to `end`."""
+    readings = read_truth(source, series, first, end, as_of).readings
+    return readings.where(readings.time >= first)
+
+
+def _read(
+    source: FactSource, series: Series, first: int, end: int, as_of: int, sources: tuple[str, ...]
+) -> History:
+    drivers: dict[str, dict[str, Track]] = {"weather": {}, "indicators": {}}
+    impossible: dict[str, Track] = {}
+    for stream in driver_streams(series):
+        if stream.name in sources and len(facts := source.read(stream, first, end)):
+            facts = facts.known_at(as_of)
+            facts, bad = quality.without(facts, quality.impossible_drivers(facts))
+            facts = with_wind_vectors(facts)
+            prefix = "" if stream.name == sources[0] else f"{stream.name}:"
+            drivers[stream.topic] |= {
+                prefix + name: facts.track(name) for name in sorted(facts.values)
+            }
+            impossible |= {prefix + name: track for name, track in bad.items()}
+    notices = Facts.empty()
+    if series.capacity_mw is not None:
+        stream = Stream("availability", series.name)
+        notices = source.read(stream, first - LONGEST_RESTRICTION, end).known_at(as_of)
+        notices = notices.take(notices.column("end") > first)
+    own = source.read(own_stream(series), first, end).known_at(as_of)
+    sisters = []
+    for name in series.sisters or ():
+        kind = KINDS[series.kind]
+        track = source.read(Stream(kind.topic, name), first, end).known_at(as_of).track(kind.field)
+        sisters.append(track.where(~kind.quality.impossible(series, track.value)))
+    faults = {"impossible_weather": Track.joined([Track.empty(), *impossible.values()])}
+    unread, weather, indicators = (Track.empty(),) * 3, drivers["weather"], drivers["indicators"]
+    return _screened(
+        History(
+            series, as_of, *unread, own, notices, faults, sisters, weather, indicators, impossible
+        )
+    )
+
+
+def _screened(history: History) -> History:
+    """Put the readings on the grid. Impossible ones go first, or they would spoil a mean."""
+    series, kind, grid = history.series, KINDS[history.series.kind], history.grid
+    values = history.facts.column(kind.field)
+    facts, impossible = quality.without(
+        history.facts, {kind.field: kind.quality.impossible(series, values)}
+    )
+    every, reporting = with_share_reporting(facts, kind.field, grid, series.parts)
+    readings = _without(every, reporting.time[reporting.value < _ENOUGH_PARTS])
+    history, last = replace(history, facts=facts, readings=readings), readings.final()
+
+    flags = kind.quality.faults(history)
+    marks = facts.track("refused").final()
+    marks = marks.where(~np.isin(marks.time, facts.track(kind.field).time))
+    doubtful = quality.among_refused(last, marks.time)
+    flags["wrong_unit"] = flags.get("wrong_unit", False) | doubtful
+    faults = {code: last.where(rows) for code, rows in flags.items()}
+    faults["wrong_unit"] = Track.joined([faults["wrong_unit"], marks])
+    faults["impossible_reading"] = impossible.get(kind.field, Track.empty())
+    # The newest readings of the other turbines may still be on their way.
+    faults["silent_turbine"] = reporting.where(reporting.time + HOUR <= every.time.max(initial=0))
+
+    held_back = every.time[kind.quality.held_back(history, every.time)]
+    # An outage teaches the models nothing, but it happened, and cost what it cost.
+    outage = last.time[flags.pop("no_output_in_wind", slice(0))]
+    unknown = np.r_[held_back, last.time[np.any([*flags.values()], axis=0)]]
+    return replace(
+        history,
+        readings=_without(readings, np.r_[unknown, outage]),
+        delivered=_without(every, unknown),
+        reporting=reporting,
+        faults={
+            code: found for code, found in (history.faults | faults).items() if len(found.time)
+        },
+    )
+
+
+def _without(track: Track, times: Ints) -> Track:
+    return track.where(~np.isin(track.time, times)) if len(times) else track

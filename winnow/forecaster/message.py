@@ -1,0 +1,190 @@
+"""From a forecast's distribution to its message, and to what settling it will need."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from winnow.forecaster.distribution import Distribution
+from winnow.forecaster.failures import ModelFailures
+from winnow.forecaster.guard.forecasting import Guarded
+from winnow.forecaster.outcome import SentFigures
+from winnow.kinds.candidates import candidates, names_of
+from winnow.kinds.parts.products import Product
+from winnow.kinds.registry import KINDS
+from winnow.models.model import Model
+from winnow.models.samples import Samples, Targets
+from winnow.models.trained import Trained
+from winnow.schemas.outputs import (
+    Forecast,
+    ForecastWarning,
+    Peak,
+    Point,
+    WarningCode,
+    message_id,
+    moment,
+)
+from winnow.schemas.series import Series
+from winnow.timeline.arrays import Floats
+from winnow.timeline.grid import Grid
+
+_LATE_AFTER_SECONDS = 60
+_BEHIND = "It was made before every record had been stored. A revision will follow."
+
+
+@dataclass(frozen=True)
+class Request:
+    """One forecast that is wanted."""
+
+    series: Series
+    at: int
+    """Its issue time. Nothing that became known later is read."""
+    made_at: int | None = None
+    """When it is really made, where that may be later. Intervals that are all over get none."""
+    ingest_behind: bool = False
+    """Whether facts from before its issue time may still be on their way."""
+    revises: Forecast | None = None
+    targets: Targets | None = None
+    """Its intervals, where they are not its product's."""
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """One forecast."""
+
+    message: Forecast
+    distribution: Distribution
+    """For advice that needs more than the message's quantiles."""
+    figures: SentFigures
+
+
+def prediction_of(
+    request: Request,
+    product: Product,
+    guarded: Guarded,
+    distribution: Distribution,
+    models: Sequence[Trained | None],
+    failures: ModelFailures,
+    silent_feeds: str | None,
+) -> Prediction:
+    """`models` are the series' candidates, with None for one that has not been trained."""
+    series, samples = request.series, distribution.samples
+    kind, competing = KINDS[series.kind], candidates(series, product.name)
+    values = rounded(distribution.value())
+    weights = _weights(names_of(competing), distribution)
+    message = Forecast(
+        id=message_id("forecast", series.name, product.name, request.at),
+        series=series.name,
+        issued_at=moment(request.at),
+        kind=kind.name,
+        product=product.name,
+        late=(request.made_at or request.at) > request.at + _LATE_AFTER_SECONDS,
+        unit=kind.measure.unit(series),
+        model="+".join(sorted(weights, key=lambda name: -weights[name])) or "none",
+        weights=weights,
+        correction=distribution.correction,
+        fallback=_fallback(distribution, competing, models, failures),
+        points=_points(guarded, distribution, values),
+    )
+    if request.revises is not None:
+        message.id = message_id("revision", request.revises.id)
+        message.revision = request.revises.revision + 1
+    if kind.measure.peaks:
+        message.peaks = _peaks(guarded.history.grid, samples, np.array(values))
+    for trained in filter(None, models):
+        if explained := failures.guarded(trained.model.name, partial(trained.explain, samples)):
+            message.screened_inputs += explained[0]
+            message.explanation |= explained[1]
+    on_the_way: dict[WarningCode, str | None] = {
+        "feed_silent": silent_feeds,
+        "ingest_behind": _BEHIND if request.ingest_behind else None,
+        "model_failed": failures.in_words(),
+    }
+    message.warnings = guarded.warnings + [
+        ForecastWarning(code=code, message=text) for code, text in on_the_way.items() if text
+    ]
+    message = message.sealed()
+    return Prediction(message, distribution, _figures(message, distribution, names_of(competing)))
+
+
+def rounded(values: Floats) -> Any:
+    """As plain lists, without digits that only make a message long."""
+    return (values.round(6) + 0.0).tolist()
+
+
+def _weights(names: list[str], distribution: Distribution) -> dict[str, float]:
+    """Each model's mean weight over the points, where it has any."""
+    shares = distribution.ensemble.weights.sum(axis=0) / max(len(distribution.samples), 1)
+    return {n: round(share, 3) for n, share in zip(names, shares.tolist(), strict=True) if share}
+
+
+def _fallback(
+    distribution: Distribution,
+    competing: Sequence[type[Model]],
+    models: Sequence[Trained | None],
+    failures: ModelFailures,
+) -> str | None:
+    """Why the trained models did not give the whole forecast."""
+    samples, fell_back = distribution.samples, distribution.ensemble.fallback
+    if not len(samples):
+        return "no recent readings to forecast from"
+    if fell_back.all() and failures.by_model:
+        return "its models failed"
+    wanted = [trained for trained, model in zip(models, competing, strict=True) if model.min_days]
+    untrained = bool(wanted) and not any(wanted)
+    if fell_back.any():
+        lacking, needs = KINDS[samples.series.kind].needs(samples)
+        if not untrained or samples.lacking(needs).any():
+            return f"no {lacking} for {fell_back.sum()} of {len(samples)} intervals"
+    return "no trained model yet" if untrained else None
+
+
+def _points(guarded: Guarded, distribution: Distribution, values: list[float]) -> list[Point]:
+    samples, series = distribution.samples, guarded.history.series
+    levels = [str(level) for level in series.quantiles]
+    quantiles = [
+        dict(zip(levels, row, strict=True)) for row in rounded(distribution.at(series.quantiles))
+    ]
+    points = [
+        Point(start=moment(start), end=moment(end), value=value, quantiles=own)
+        for start, end, value, own in zip(
+            samples.start, samples.end, values, quantiles, strict=True
+        )
+    ]
+    extras = KINDS[series.kind].measure.extras(guarded.history, samples, np.array(values))
+    for name, extra in extras.items():
+        for point, figure in zip(points, rounded(extra), strict=True):
+            setattr(point, name, None if np.isnan(figure) else figure)
+    return points
+
+
+def _peaks(grid: Grid, samples: Samples, values: Floats) -> list[Peak]:
+    """The highest point of each day that the forecast covers whole."""
+    peaks = []
+    for day in np.unique(samples.day):
+        rows = np.flatnonzero(samples.day == day)
+        if len(rows) == len(grid.between(*grid.at([day, day + 1]))):
+            top, local = rows[values[rows].argmax()], day.astype("datetime64[D]").item()
+            peaks.append(Peak(day=local, start=moment(samples.start[top]), value=values[top]))
+    return peaks
+
+
+def _figures(message: Forecast, distribution: Distribution, models: list[str]) -> SentFigures:
+    samples, ensemble = distribution.samples, distribution.ensemble
+    value = np.array([point.value for point in message.points])
+    return SentFigures(
+        models=models,
+        levels=samples.series.quantiles,
+        correction=distribution.correction,
+        revision=message.revision,
+        **{n: getattr(samples, n) for n in ("issued", "start", "end", "day", "lead", "scale")},
+        value=value,
+        sent=np.array([list(point.quantiles.values()) for point in message.points]),
+        # Where the forecast is the naive one, it has saved nothing against it.
+        naive=np.where(ensemble.weights[:, 0] == 1, value, distribution.naive().value()),
+        quantiles=ensemble.quantiles.astype(np.float32),
+        blend=ensemble.blend,
+        fallback=ensemble.fallback | distribution.unusual,
+    )

@@ -1,0 +1,72 @@
+"""What a piece of work changes. Its caller keeps that: in the store, or in memory."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from winnow.forecaster.state import Key, Value
+from winnow.forecaster.state.values import Array
+from winnow.schemas.outputs import Output
+
+
+class OpenForecast(NamedTuple):
+    """A forecast that waits for its truth."""
+
+    id: str
+    series: str
+    product: str
+    issued_at: int
+    first_start: int
+    last_start: int
+
+
+class SentFigures(Value):
+    """What settling a forecast needs. An array has a row for each of its n points."""
+
+    models: list[str]
+    """The candidates, in the order of `quantiles`."""
+    levels: tuple[float, ...]
+    correction: float
+    revision: int
+
+    issued: Array
+    start: Array
+    end: Array
+    day: Array
+    lead: Array
+    scale: Array
+    value: Array
+    """As it was sent, in the series' unit. So are `sent`, `naive`, `bid` and `best`."""
+    sent: Array
+    """The quantiles, (n, len(levels))."""
+    naive: Array
+    """What `value` would have been by the naive model alone."""
+    quantiles: Array
+    """Each model's, (models, n, len(LEVELS)), in multiples of the scale."""
+    blend: Array
+    """Their blend before calibration, (n, len(LEVELS))."""
+    fallback: Array
+    """Whether a row says nothing of how the models usually do."""
+    bid: Array | None = None
+    best: Array | None = None
+
+
+@dataclass
+class Outcome:
+    """All that one step changes."""
+
+    messages: list[Output] = field(default_factory=list)
+    state: dict[Key, Value] = field(default_factory=dict)
+    opened: dict[OpenForecast, SentFigures] = field(default_factory=dict)
+    closed: list[str] = field(default_factory=list)
+    """The ids of the forecasts that are settled."""
+    conditions: dict[tuple[str, str], str | None] = field(default_factory=dict)
+    """By series and alert code: what is wrong, or None where the step found nothing wrong."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """Heavy work: calls that may go to other processes, and what to make of their results."""
+
+    calls: list[Callable[[], Any]]
+    finish: Callable[[list[Any]], Outcome]

@@ -1,0 +1,81 @@
+"""Series that share their models, and checksums that tell when settings outdate what was learnt."""
+
+from collections import defaultdict
+from collections.abc import Set
+from dataclasses import dataclass
+from functools import cached_property
+from zlib import crc32
+
+from pydantic_core import to_json
+
+from winnow.kinds.kind import Kind
+from winnow.kinds.parts.products import Product
+from winnow.kinds.registry import KINDS
+from winnow.schemas.series import Series
+from winnow.schemas.settings import Settings
+
+_CHOOSES_THE_ROWS = {"name", "calendar", "holidays", "workdays", "sisters", "retention"}
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Series that share their models. By default a series is a pool of one."""
+
+    key: str
+    members: tuple[Series, ...]
+    """In the order of their names."""
+
+    @property
+    def kind(self) -> Kind:
+        """The kind of all its members."""
+        return KINDS[self.members[0].kind]
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """Each member's place, by its name. Models tell the members apart by it."""
+        return {series.name: number for number, series in enumerate(self.members)}
+
+    @cached_property
+    def shape(self) -> int:
+        """A checksum of the settings under which a stored model still makes sense."""
+        return _checksum(self.members, self.members[0].shapes_models | {"name", "timezone"})
+
+    def recipe(self, product: Product) -> int:
+        """A checksum of the settings whose change makes a product's models be trained anew."""
+        first = self.members[0]
+        # A user's model keeps its name when its parameters change. Winnow's own have none.
+        own = "".join(sorted(name for name in first.models or () if {*name} & {":", "@"}))
+        return crc32(own.encode(), _checksum(self.members, _feeds_a_model(first, product)))
+
+
+def pools_of(settings: Settings) -> list[Pool]:
+    """The pools that the settings' series make up."""
+    members = defaultdict(list)
+    for name, series in sorted(settings.series.items()):
+        members[f"pool:{series.pool}" if series.pool else f"series:{name}"].append(series)
+    return [Pool(key, tuple(series)) for key, series in members.items()]
+
+
+def history_shape(series: Series) -> int:
+    """A checksum of the settings that decide how a series' facts are read."""
+    return _checksum((series,), series.shapes_history)
+
+
+def valuation_recipe(series: Series, product: Product) -> int:
+    """A checksum of the settings on which the value of a series' days depends."""
+    return _checksum((series,), _feeds_a_model(series, product) | {"money", "objective"})
+
+
+def _feeds_a_model(series: Series, product: Product) -> frozenset[str]:
+    return series.shapes_models | series.shapes_history | _CHOOSES_THE_ROWS | product.settings
+
+
+def _checksum(members: tuple[Series, ...], names: Set[str]) -> int:
+    """Defaults are left out, so that a release with a new setting changes no sum."""
+    schedule = {"retention": {"every"}}
+    tables = [
+        one.model_dump(include=set(names), exclude=schedule, exclude_defaults=True)
+        for one in members
+    ]
+    chosen = [sorted((k, v) for k, v in table.items() if v != {}) for table in tables]
+    return crc32(to_json(chosen))

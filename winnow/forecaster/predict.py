@@ -1,0 +1,98 @@
+"""Predict: from facts and learnt state to forecasts, for many series and issue times at once."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from winnow.forecaster.distribution import distribution_of
+from winnow.forecaster.failures import ModelFailures
+from winnow.forecaster.guard.forecasting import Guarded, guard
+from winnow.forecaster.guard.profile import study
+from winnow.forecaster.history import read_history, read_span
+from winnow.forecaster.message import Prediction, Request, prediction_of
+from winnow.forecaster.pool import Pool
+from winnow.forecaster.silence import silence
+from winnow.forecaster.state import State
+from winnow.forecaster.state.fits import profile_of, trained_model
+from winnow.forecaster.state.records import Feedback, record_in_use
+from winnow.kinds.candidates import candidates
+from winnow.kinds.parts.products import Product
+from winnow.models.model import LEVELS
+from winnow.models.samples import Samples
+from winnow.models.trained import Trained
+from winnow.timeline.arrays import Floats
+from winnow.timeline.source import FactSource
+
+
+class _Case(NamedTuple):
+    """A request with its guarded history, and its rows: each target once for each scenario."""
+
+    request: Request
+    guarded: Guarded
+    rows: Samples
+
+
+def predict(
+    facts: FactSource, state: State, pool: Pool, product: Product, requests: Sequence[Request]
+) -> list[Prediction]:
+    """A forecast for each request that has anything left to forecast, in their order.
+
+    Each reads only the facts that were known at its own issue time. Each model is called once,
+    on the rows of them all.
+    """
+    cases = [case for one in requests if (case := _guarded(facts, state, pool, product, one))]
+    if not cases:
+        return []
+    failures = ModelFailures()
+    models = [
+        failures.guarded(model.name, partial(trained_model, state, pool, product.name, model))
+        for model in candidates(pool.members[0], product.name)
+    ]
+    quantiles = _quantiles(models, Samples.pooled([case.rows for case in cases]), failures)
+    ends = np.cumsum([len(case.rows) for case in cases])
+    predictions = []
+    for (request, guarded, rows), end in zip(cases, ends, strict=True):
+        feedback = state.find(Feedback, request.series.name)
+        own = quantiles[:, end - len(rows) : end]
+        distribution = distribution_of(guarded, rows, own, feedback.correction if feedback else 0.0)
+        silent = None if request.ingest_behind else silence(facts, request.series, request.at)
+        failed = ModelFailures(failures.by_model | guarded.profile.failed_models)
+        predictions.append(
+            prediction_of(request, product, guarded, distribution, models, failed, silent)
+        )
+    return predictions
+
+
+def _guarded(
+    facts: FactSource, state: State, pool: Pool, product: Product, request: Request
+) -> _Case | None:
+    """Read the history, hold it against what the models were trained on, and make its rows."""
+    series, at, horizon = request.series, request.at, product.horizon(request.series)
+    history = read_history(facts, series, at, pool.kind.schedule.lookback, horizon)
+    targets = request.targets or product.targets(history)
+    if not len(targets.end) or (request.made_at is not None and targets.end[-1] <= request.made_at):
+        return None
+    guarded = guard(
+        history,
+        targets,
+        profile_of(state, series, product.name) or study(history, product)[1],
+        record_in_use(state, series, product.name),
+        read_since=partial(read_span, facts, series, end=at + horizon, as_of=at),
+    )
+    scenario = np.arange(guarded.scenarios + 1).repeat(len(targets.start))
+    repeated = targets.take(np.arange(len(scenario)) % len(targets.start))
+    repeated = replace(repeated, issued=repeated.issued + scenario)
+    rows = pool.kind.samples(guarded.history, repeated, pool.numbers[series.name])
+    return _Case(request, guarded, rows)
+
+
+def _quantiles(models: list[Trained | None], rows: Samples, failures: ModelFailures) -> Floats:
+    """Each model's, (models, n, levels); NaN for one that is untrained or fails."""
+    naive, *others = models
+    assert naive is not None, "the naive model needs no training"
+    made = [m and failures.guarded(m.model.name, partial(m.predict, rows)) for m in others]
+    absent = np.full((len(rows), len(LEVELS)), np.nan)
+    return np.array([naive.predict(rows), *(absent if one is None else one for one in made)])

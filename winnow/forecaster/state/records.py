@@ -1,0 +1,76 @@
+"""How a series' forecasts have done: its records of errors, and the last correction."""
+
+from dataclasses import asdict, replace
+from typing import Self
+
+import numpy as np
+
+from winnow.forecaster.record import Record
+from winnow.forecaster.state.retained import pruned_days
+from winnow.forecaster.state.values import Array, State, Value
+from winnow.kinds.candidates import candidates, names_of
+from winnow.kinds.registry import KINDS
+from winnow.schemas.series import Series
+
+
+class _StoredRecord(Value):
+    models: list[str]
+    """The candidates, in the order in which the record holds them."""
+    arrays: dict[str, Array]
+
+    @classmethod
+    def of(cls, series: Series, product: str, record: Record) -> Self:
+        """A record of the series' present candidates."""
+        return cls(models=names_of(candidates(series, product)), arrays=asdict(record))
+
+    @classmethod
+    def read(cls, state: State, series: Series, product: str) -> Record:
+        """The stored record. One that was kept for other candidates says nothing of these."""
+        models = names_of(candidates(series, product))
+        found = state.find(cls, series.name, product)
+        if found is None or found.models != models:
+            return Record.empty(len(models))
+        return Record(**found.arrays)
+
+
+class BacktestRecord(_StoredRecord):
+    """The errors in a training's backtest."""
+
+    stored_as = "backtest"
+
+
+class SettledRecord(_StoredRecord):
+    """The errors of the forecasts that were really made."""
+
+    stored_as = "settled"
+
+
+def whole_record(state: State, series: Series, product: str) -> Record:
+    """Past forecast errors: the backtest's, and after it those of the settled forecasts."""
+    backtest = BacktestRecord.read(state, series, product)
+    settled = SettledRecord.read(state, series, product)
+    if len(backtest.day):
+        settled = settled.take(settled.day > backtest.day[-1])
+    return Record.joined([backtest, settled])
+
+
+def record_in_use(state: State, series: Series, product: str) -> Record:
+    """Past forecast errors, leaving out the days that were pruned."""
+    record = whole_record(state, series, product)
+    if KINDS[series.kind].calibration.whole_pool:
+        # A cold year or a boom moves all its months together, and says nothing of the next
+        # year's bias. So such a record sets only how wide the bands are.
+        record = replace(record, shares=(record.shares + 1 - record.shares[:, ::-1]) / 2)
+    return record.take(~np.isin(record.day, pruned_days(state, series)))
+
+
+class Feedback(Value):
+    """What a market's last result said of the forecast of it."""
+
+    stored_as = "feedback"
+
+    forecast_id: str
+    residual: float
+    """The result less that forecast, before the forecast's own correction."""
+    correction: float
+    """What is added to the next forecast, in the series' unit."""

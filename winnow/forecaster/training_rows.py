@@ -1,0 +1,84 @@
+"""The rows that a training or a valuation learns from, once the guard has been over them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from winnow.forecaster.guard.inputs import screen_inputs
+from winnow.forecaster.guard.levels import restated
+from winnow.forecaster.guard.profile import Profile, study
+from winnow.forecaster.history import read_history, read_span
+from winnow.forecaster.pool import Pool
+from winnow.forecaster.state import State
+from winnow.forecaster.state.retained import policy_of, retained_of, untrained_days
+from winnow.kinds.parts.products import Product
+from winnow.kinds.registry import KINDS
+from winnow.models.model import Model
+from winnow.models.samples import Samples
+from winnow.schemas.durations import DAY
+from winnow.schemas.series import Series
+from winnow.timeline.history import History
+from winnow.timeline.source import FactSource
+
+
+class PoolSamples(NamedTuple):
+    """A pool's retained rows that have what the models need."""
+
+    samples: Samples
+    needs: tuple[str, ...]
+    """The features that stand for that need."""
+    profiles: list[Profile]
+    """What the guard learnt of each member."""
+
+
+def series_samples(
+    facts: FactSource, state: State, series: Series, product: Product, as_of: int, member: int = 0
+) -> tuple[Samples, History, Profile]:
+    """The labelled rows of a training's history, and of the rare days from before it."""
+    schedule = KINDS[series.kind].schedule
+    read = read_history(facts, series, as_of, schedule.memory, product.horizon(series) + DAY)
+    history, profile = study(read, product)
+    pieces = [_labelled(history, product, member)]
+    for day in sorted({*retained_of(state, series).rare, *policy_of(state, series).pinned}):
+        first, end = history.grid.at([day, day + 1]).tolist()
+        if end <= as_of - schedule.memory:
+            then = read_span(facts, series, first - schedule.lookback, end + DAY, as_of)
+            then = restated(screen_inputs(then, profile.inputs).sound, profile.levels)
+            samples = _labelled(then, product, member)
+            pieces.append(samples.take(samples.day == day))
+    return Samples.pooled(pieces), history, profile
+
+
+def pool_samples(
+    facts: FactSource,
+    state: State,
+    pool: Pool,
+    product: Product,
+    as_of: int,
+    models: Iterable[type[Model]] = (),
+) -> PoolSamples:
+    """The rows of all the members, without the days and features that were pruned.
+
+    They keep their histories, which are large, only if one of `models` reads them.
+    """
+    unused = set.intersection(*(retained_of(state, one).dropped_features for one in pool.members))
+    members, profiles, whole = [], [], any(model.reads_history for model in models)
+    for number, series in enumerate(pool.members):
+        samples, _, profile = series_samples(facts, state, series, product, as_of, number)
+        samples = samples if whole else replace(samples, histories=None)
+        members.append(samples.take(~np.isin(samples.day, untrained_days(state, series))))
+        profile.unused = sorted({feature.partition(".")[2] for feature in unused})
+        profiles.append(profile)
+    samples = Samples.pooled(members)
+    samples = samples.with_features([name for name in samples.names if name not in unused])
+    needs = pool.kind.needs(samples)[1] if len(samples) else ()
+    return PoolSamples(samples.take(~samples.lacking(needs)), needs, profiles)
+
+
+def _labelled(history: History, product: Product, member: int) -> Samples:
+    kind = KINDS[history.series.kind]
+    samples = kind.samples(history, product.past_targets(history), member)
+    known = np.isfinite(samples.target) & (samples.issued <= history.as_of)
+    return samples.take(known & ~kind.shutdowns.happened(samples))

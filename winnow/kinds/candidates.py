@@ -1,0 +1,54 @@
+"""Which models compete for a series: its kind's, and the user's own."""
+
+from collections.abc import Iterable
+
+from winnow.kinds.kind import Kind
+from winnow.kinds.registry import KINDS
+from winnow.models import registry
+from winnow.models.model import Model
+from winnow.schemas.series import Series
+
+DEFAULT = "default"
+"""In a series' `models`, it stands for all that would compete without that setting."""
+
+
+def built_in(kind: Kind) -> tuple[type[Model], ...]:
+    """The models that come with a kind, the naive one first."""
+    return kind.naive, *kind.models, *kind.rivals
+
+
+def own_models(series: Series) -> list[type[Model]]:
+    """Those that a series names, other than its kind's. Raises ValueError for a wrong name."""
+    known = [DEFAULT, *(model.name for model in built_in(KINDS[series.kind]))]
+    return [registry.find(name, known) for name in series.models or () if name not in known]
+
+
+def able_models(series: Series, product: str) -> list[type[Model]]:
+    """All that a series could have for a product, whether or not they compete."""
+    kind = KINDS[series.kind]
+    every = dict.fromkeys(
+        [*built_in(kind), *registry.installed_for(kind.name), *own_models(series)]
+    )
+    return [model for model in every if model.products is None or product in model.products]
+
+
+def candidates(series: Series, product: str) -> tuple[type[Model], ...]:
+    """The naive model, and then those that compete for this product, always in one order."""
+    kind, names = KINDS[series.kind], series.models or (DEFAULT,)
+    usual = {*kind.models, *registry.installed_for(kind.name)}
+    chosen = {*own_models(series), *(m for m in built_in(kind) if m.name in names)}
+    able = able_models(series, product)[1:]
+    # Models that cannot make this product leave it to the usual ones.
+    if DEFAULT in names or (chosen.isdisjoint(able) and names != (kind.naive.name,)):
+        chosen |= usual
+    return kind.naive, *(model for model in able if model in chosen)
+
+
+def naive_competes(series: Series) -> bool:
+    """Whether the naive forecast may have weight where a chosen model has a forecast."""
+    return not {DEFAULT, KINDS[series.kind].naive.name}.isdisjoint(series.models or (DEFAULT,))
+
+
+def names_of(models: Iterable[type[Model]]) -> list[str]:
+    """The names under which they are stored, and appear in a forecast's `weights`."""
+    return [model.name for model in models]

@@ -1,0 +1,23 @@
+"""How `winnow init` recognises a kind's readings in a file."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Hints:
+    """Where several kinds fit, the one with the highest number wins."""
+
+    words: str
+    """A regular expression for the header of its readings, in lower case and without `_`."""
+    header_rank: int = 9
+    """Against other kinds whose words match the same header, as in "power price"."""
+    file_rank: int = 9
+    """Against other kinds that have a column in the same file."""
+    vague: bool = False
+    """Whether its words say so little that the file's name counts for more."""
+    fallback: bool = False
+    """Whether it takes a file of its resolution whose headers suggest nothing."""
+    largest_mw: float = 200_000
+    """Readings beyond this are taken to be in kW or W."""
+    follows_calendar: bool = True
+    """Whether holidays matter to it."""

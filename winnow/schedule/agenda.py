@@ -1,0 +1,130 @@
+"""What is due. It follows from the settings, the facts and the last step done, and nothing else."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import islice
+
+from winnow.schedule.cursor import Cursor, Seen
+from winnow.schedule.ledger import Ledger
+from winnow.schedule.order import earliest
+from winnow.schedule.settlement import settlement_times
+from winnow.schedule.tasks import Phase, Step, Task
+from winnow.schemas.durations import DAY, HOUR
+from winnow.timeline.facts import Stream
+from winnow.timeline.grid import Grid
+from winnow.timeline.source import Revision
+
+_HEAVY_WORK_BEFORE_GATE = 2 * HOUR
+_RETRY_SETTLING = 6 * HOUR
+
+
+class Agenda:
+    """The next step of each task. A due time is worked out again only when its inputs change."""
+
+    def __init__(self, ledger: Ledger, tasks: Iterable[Task], start: int) -> None:
+        """A task that has never run begins at `start`."""
+        self.ledger, self._start = ledger, start
+        self.tasks = {task.key: task for task in tasks}
+        self.cursors: dict[str, Cursor] = {}
+        self.revisions: dict[Stream, Revision] = {}
+        self.due: dict[str, int | None] = {}
+        """When each task's next step falls due, if anything yet says so."""
+        self._changes = (-1, -1)
+        self._stale: dict[str, None] = {}
+        self._touched_by: dict[Stream | str, list[str]] = defaultdict(list)
+        settles = {t.series.name: t.key for t in self.tasks.values() if t.phase is Phase.SETTLE}
+        for key, task in self.tasks.items():
+            self._touched_by[key].append(key)
+            for stream in task.inputs:
+                self._touched_by[stream].append(key)
+            if task.phase is Phase.FORECAST:
+                self._touched_by[key].append(settles[task.series.name])
+        ledger.cursors.begin(self.tasks, start)
+
+    def earliest(self, end: int) -> list[Step]:
+        """On a simulated clock: the steps of the first unfinished time and phase before `end`."""
+        self.refresh()
+        first = earliest(
+            (due, task)
+            for key, task in self.tasks.items()
+            if (due := self.due[key]) is not None and due < end
+        )
+        return [
+            # All the facts are there from the start, so a count of batches would say nothing.
+            Step(task, due, self.cursors[task.key], self.seen(task)._replace(batches=0))
+            for due, task in first
+        ]
+
+    def refresh(self, most_settles: int | None = None) -> list[str]:
+        """Catch up with the ledger, and name the tasks that it touched.
+
+        A settlement's time is slow to find. Past `most_settles`, the rest wait for the next call.
+        """
+        self._read_changes()
+        settles = [key for key in self._stale if self.tasks[key].phase is Phase.SETTLE]
+        later = set(islice(settles, most_settles, None)) if most_settles else set()
+        touched = list(self._stale)
+        self.due |= {key: self._derive(key) for key in touched if key not in later}
+        self._stale = {key: None for key in touched if key in later}
+        return touched
+
+    def is_stale(self, key: str) -> bool:
+        """Whether a task's due time has been left for a later call."""
+        return key in self._stale
+
+    def seen(self, task: Task) -> Seen:
+        """What a step of this task would deal with now. A change makes one due, like the clock."""
+        if task.phase.routine:
+            return Seen(task.fingerprint, self.revision(task.inputs).backfills)
+        return Seen(batches=self.revision(task.triggers).batches)
+
+    def revision(self, streams: list[Stream]) -> Revision:
+        """The revision of some streams together."""
+        revisions = [self.revisions.get(stream, Revision()) for stream in streams]
+        batches, backfills, withdrawn_at = zip(Revision(), *revisions, strict=True)
+        return Revision(sum(batches), sum(backfills), max(withdrawn_at))
+
+    def _read_changes(self) -> None:
+        changes = steps, batches = self.ledger.changes()
+        moved = self.ledger.cursors.changed(self.cursors) if steps != self._changes[0] else {}
+        causes: list[Stream | str] = list(moved)
+        if batches != self._changes[1]:
+            before, self.revisions = self.revisions, self.ledger.facts.revisions()
+            causes += [
+                stream for stream, now in self.revisions.items() if now != before.get(stream)
+            ]
+        for cause in causes:
+            self._stale |= dict.fromkeys(self._touched_by.get(cause, ()))
+        self.cursors |= moved
+        self.due |= dict.fromkeys(moved)
+        self._changes = changes
+
+    def _derive(self, key: str) -> int | None:
+        task, cursor = self.tasks[key], self.cursors[key]
+        series, after = task.series, cursor.done
+        if task.phase is Phase.SETTLE:
+            waiting = self.ledger.unsettled(series.name)
+            soonest = min(
+                settlement_times(self.ledger.facts, series, waiting).values(), default=None
+            )
+            failed = "step_failed" in cursor.alerts.get(series.name, {})
+            return None if soonest is None else max(soonest, after + failed * _RETRY_SETTLING)
+        if task.phase.routine and not cursor.version:
+            return after + 1
+        if task.phase.routine and self.seen(task) != cursor.seen:
+            return max(after, self._start)
+        times = [self.ledger.facts.next_arrival(task.triggers, after)] if task.triggers else []
+        if task.phase is Phase.FORECAST:
+            times.append(task.product.next_gate(series, after))
+        elif task.phase.routine and not task.triggers:
+            times.append(_next_routine(task, after))
+        return min((time for time in times if time is not None), default=None)
+
+
+@lru_cache(maxsize=1 << 14)
+def _next_routine(task: Task, after: int) -> int:
+    series, grid = task.series, Grid.of(task.series)
+    days = series.retention.every // DAY if task.phase is Phase.REVALUE else 1
+    clock = series.gate - _HEAVY_WORK_BEFORE_GATE
+    return int(grid.at((grid.wall(after) - clock) // DAY + days, clock))

@@ -1,0 +1,60 @@
+"""When a forecast's truth is in, so that it can be settled."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from winnow.forecaster.outcome import OpenForecast
+from winnow.forecaster.streams import own_stream
+from winnow.kinds.parts.products import Product
+from winnow.kinds.registry import KINDS
+from winnow.schemas.durations import DAY
+from winnow.schemas.series import Series
+from winnow.timeline.grid import Grid
+from winnow.timeline.source import FactSource
+
+_WAIT_FOR_GAPS = DAY
+_NEVER = np.iinfo(np.int64).max // 2
+
+
+def ripe_forecasts(
+    facts: FactSource, series: Series, forecasts: Sequence[OpenForecast], at: int
+) -> list[OpenForecast]:
+    """Those of a series' open forecasts whose truth is in `at` that time."""
+    return [one for one, due in settlement_times(facts, series, forecasts).items() if due <= at]
+
+
+def settlement_times(
+    facts: FactSource, series: Series, forecasts: Sequence[OpenForecast]
+) -> dict[OpenForecast, int]:
+    """When each open forecast's truth is in.
+
+    That is when its last missing reading arrives or, where some never do, a day after the feed
+    has moved past it. A feed that has died is waited for as its product says, or two periods.
+    """
+    grid, kind = Grid.of(series), KINDS[series.kind]
+    if not forecasts:
+        return {}
+    usual = max(Product.patience, 2 * grid.step)
+    patience = {p.name: max(p.patience, 2 * grid.step) for p in kind.schedule.products(series)}
+    first, last = min(f.first_start for f in forecasts), max(f.last_start for f in forecasts)
+    track = facts.read(own_stream(series), first, last + usual).track(kind.field).first()
+    starts, opens = np.unique(grid.floor(track.time), return_index=True)
+    arrived = np.maximum.reduceat(track.available_at, opens)
+    any_since = np.r_[np.minimum.accumulate(arrived[::-1])[::-1], _NEVER]
+    times = {}
+    for forecast in forecasts:
+        since, until = np.searchsorted(starts, [forecast.first_start, forecast.last_start + 1])
+        given_up = forecast.last_start + grid.step + patience.get(forecast.product, usual)
+        due = min(any_since[until] + _WAIT_FOR_GAPS, given_up)
+        whole = until > since and starts[until - 1] == forecast.last_start
+        if whole and series.resolution is not None:
+            whole = until - since == len(grid.between(forecast.first_start, starts[until - 1] + 1))
+        if whole:
+            # A measurement may have begun to arrive, in parts, before its interval is over.
+            complete = arrived[since:until].max()
+            if not (grid.months or kind.schedule.instants) and complete >= forecast.last_start:
+                complete = max(complete, forecast.last_start + grid.step)
+            due = min(due, complete)
+        times[forecast] = max(int(due), forecast.issued_at)
+    return times

@@ -1,0 +1,145 @@
+"""Tasks: the lines of work that the settings call for. A step is a task at one due time."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from zlib import crc32
+
+from pydantic_core import to_json
+
+from winnow.forecaster.pool import Pool, history_shape, pools_of, valuation_recipe
+from winnow.forecaster.streams import driver_streams, own_stream
+from winnow.kinds.candidates import candidates, names_of
+from winnow.kinds.parts.products import Product
+from winnow.schedule.cursor import Cursor, Seen
+from winnow.schemas.series import Series
+from winnow.schemas.settings import Settings
+from winnow.timeline.facts import Stream
+
+
+class Phase(IntEnum):
+    """Steps that fall due at the same moment run in this order."""
+
+    SETTLE = 0
+    CORRECT = 1
+    INSPECT = 2
+    REVALUE = 3
+    TRAIN = 4
+    FORECAST = 5
+
+    @property
+    def label(self) -> str:
+        """Its name in keys, metrics and messages."""
+        return self.name.lower()
+
+    @property
+    def routine(self) -> bool:
+        """Whether it runs at the start, before each gate, and again after backfill."""
+        return self.heavy or self is Phase.INSPECT
+
+    @property
+    def heavy(self) -> bool:
+        """Whether its work goes to the process pool."""
+        return self in (Phase.REVALUE, Phase.TRAIN)
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """One phase of one series. A training belongs to a pool, and `series` is its first member."""
+
+    phase: Phase
+    series: Series
+    pool: Pool
+    product: Product
+
+    @cached_property
+    def key(self) -> str:
+        """Its name in the store and on the steps topic."""
+        owner = self.pool.key if self.phase is Phase.TRAIN else self.series.name
+        return f"{self.phase.label}/{self.product.name}/{owner}"
+
+    @cached_property
+    def fingerprint(self) -> int:
+        """A checksum of the settings whose change makes a routine task due at once."""
+        if self.phase is Phase.TRAIN:
+            names = names_of(candidates(self.series, self.product.name))
+            return crc32(to_json(names), self.pool.recipe(self.product))
+        if self.phase is Phase.REVALUE:
+            return valuation_recipe(self.series, self.product)
+        return history_shape(self.series)
+
+    @cached_property
+    def triggers(self) -> list[Stream]:
+        """The streams whose every arrival makes a step due."""
+        if self.phase is Phase.CORRECT or (
+            self.phase is Phase.INSPECT and self.product.on_readings
+        ):
+            return [own_stream(self.series)]
+        if self.phase is Phase.TRAIN and self.product.on_readings:
+            return [own_stream(series) for series in self.pool.members]
+        if self.phase is Phase.FORECAST:
+            readings = [own_stream(self.series)] if self.product.on_readings else []
+            return readings + (driver_streams(self.series) if self.product.on_drivers else [])
+        return []
+
+    @cached_property
+    def inputs(self) -> list[Stream]:
+        """The streams whose news can change when it is due."""
+        if self.phase is Phase.SETTLE:
+            return [own_stream(self.series)]
+        if not self.phase.routine:
+            return self.triggers
+        members = self.pool.members if self.phase is Phase.TRAIN else (self.series,)
+        return sorted({s for one in members for s in (own_stream(one), *driver_streams(one))})
+
+
+@dataclass(frozen=True)
+class Step:
+    """The work of a task that falls due at one moment."""
+
+    task: Task
+    due: int
+    cursor: Cursor
+    """Where its task stood before it."""
+    seen: Seen = Seen()  # noqa: RUF009
+    """The settings and news that it deals with."""
+    now: int | None = None
+    """On the wall clock, when the step was taken up."""
+    behind: bool = False
+    """Whether records from before its gate still wait to be stored."""
+    revises: bool = False
+    """Whether it revises what such a step sent, and leaves the schedule where it is."""
+
+    @property
+    def afresh(self) -> bool:
+        """Whether a routine step is its task's first, or first since backfill or new settings."""
+        return self.seen != self.cursor.seen
+
+    @property
+    def moved(self) -> Cursor:
+        """Where its task stands after it, with the alerts as they were."""
+        return self.cursor._replace(done=self.due, version=self.cursor.version + 1, seen=self.seen)
+
+    @property
+    def seed(self) -> int:
+        """The same whenever this step runs."""
+        return crc32(f"{self.task.key}/{self.due}".encode()) >> 1
+
+
+def tasks_of(settings: Settings) -> list[Task]:
+    """Every task that the settings call for."""
+    return [task for pool in pools_of(settings) for task in tasks_of_pool(pool)]
+
+
+def tasks_of_pool(pool: Pool) -> list[Task]:
+    """Every task of one pool and its members."""
+    first, kind = pool.members[0], pool.kind
+    products = kind.schedule.products(first)
+    tasks = [Task(Phase.TRAIN, first, pool, product) for product in products]
+    for series in pool.members:
+        tasks += [Task(Phase.FORECAST, series, pool, product) for product in products]
+        phases = [Phase.SETTLE, Phase.INSPECT]
+        phases += [Phase.CORRECT] * kind.schedule.corrects
+        phases += [Phase.REVALUE] * (kind.retention is not None and series.retention.enabled)
+        tasks += [Task(phase, series, pool, products[0]) for phase in phases]
+    return tasks

@@ -1,0 +1,98 @@
+"""Learnt state in the store: one row for each typed value."""
+
+from collections.abc import Iterable
+from threading import Lock
+from typing import NamedTuple, TypeVar
+
+from cachetools import LRUCache
+from safetensors import SafetensorError
+from sqlalchemy import Connection, Engine, bindparam, select
+
+from winnow.forecaster.state import LEARNT, Key, State, Value
+from winnow.forecaster.state.fits import Fit
+from winnow.store.database import upsert
+from winnow.store.packing import packed, unpacked
+from winnow.store.tables import state
+
+_CACHE_BYTES = 512 << 20
+_KEY = ("type", "owner", "product", "model")
+_VERSIONS = select(*state.c[(*_KEY, "version")]).where(
+    state.c.owner.in_(bindparam("owners", expanding=True)), state.c.type.in_(LEARNT)
+)
+_BODY = select(*state.c["version", "body"]).filter_by(**{name: bindparam(name) for name in _KEY})
+
+V = TypeVar("V", bound=Value)
+
+
+class _Cached(NamedTuple):
+    version: int
+    size: int
+    value: Value
+
+
+def put_value(connection: Connection, key: Key, body: bytes, task: str | None) -> None:
+    """Store a packed value as the next version under its key. It lasts as long as its task."""
+    insert = upsert(connection, state)
+    changes = {"version": state.c.version + 1, "body": insert.excluded.body}
+    connection.execute(
+        insert.on_conflict_do_update(index_elements=_KEY, set_=changes),
+        _columns(key) | {"version": 1, "task": task, "body": body},
+    )
+
+
+class StoredState:
+    """Reads values, and keeps each in memory until it changes."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._lock = Lock()
+        self._cache: LRUCache[Key, _Cached] = LRUCache(
+            _CACHE_BYTES, lambda entry: min(entry.size, _CACHE_BYTES)
+        )
+
+    def load(self, owners: Iterable[str], product: str | None = None) -> State:
+        """What is learnt about these series and pools; with `product`, not for their others."""
+        found = State()
+        with self._engine.connect() as connection:
+            for name, *rest, version in connection.execute(
+                _VERSIONS, {"owners": list(owners)}
+            ).all():
+                key = Key(LEARNT[name], *rest)
+                if product is None or key.product in ("", product):
+                    found[key] = self._value(connection, key, version)
+        return found
+
+    def every(self, type_: type[V]) -> dict[str, V]:
+        """Each owner's value of a small type, of which an owner has just one."""
+        query = select(*state.c["owner", "body"]).filter_by(type=type_.stored_as)
+        with self._engine.connect() as connection:
+            return {owner: unpacked(type_, body) for owner, body in connection.execute(query)}
+
+    def put(self, key: Key, value: Value) -> None:
+        """Store a value that no step writes."""
+        with self._engine.begin() as connection:
+            put_value(connection, key, packed(value), None)
+
+    def _value(self, connection: Connection, key: Key, version: int) -> Value:
+        with self._lock:
+            cached = self._cache.get(key)
+        if cached is None or cached.version != version:
+            version, body = connection.execute(_BODY, _columns(key)).one()
+            cached = _Cached(version, len(body), _decoded(key, body))
+            with self._lock:
+                self._cache[key] = cached
+        return cached.value
+
+
+def _columns(key: Key) -> dict[str, str]:
+    return key._asdict() | {"type": key.type.stored_as}
+
+
+def _decoded(key: Key, body: bytes) -> Value:
+    """A damaged model stops no other, and is trained again. Nothing else can be made anew."""
+    try:
+        return unpacked(key.type, body)
+    except (SafetensorError, ValueError) as error:
+        if key.type is not Fit:
+            raise
+        return Fit(error=f"its stored form is damaged: {error}")

@@ -1,0 +1,1 @@
+"""`winnow forecast`: the next forecasts from the files, with what earlier runs have learnt."""

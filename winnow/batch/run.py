@@ -1,0 +1,158 @@
+"""One run: read what is new, learn from it, forecast, and keep what was learnt."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from winnow.api import saving
+from winnow.api.memory import Memory, RunCalls
+from winnow.batch.file_facts import FileFacts, FileVersion
+from winnow.forecaster.pool import Pool, pools_of
+from winnow.forecaster.streams import own_stream
+from winnow.schedule.default_times import in_hand, issue_time
+from winnow.schemas.durations import DAY, EVER
+from winnow.schemas.outputs import Output, stamp
+from winnow.schemas.settings import Settings
+from winnow.timeline.archive import Archive
+from winnow.timeline.facts import Stream
+from winnow.timeline.grid import Grid
+
+log = logging.getLogger(__name__)
+
+_MOST_DAYS_MADE_UP = 60
+"""After a longer pause, training anew is quicker than going through each gate since."""
+
+
+class _Header(BaseModel):
+    """What the folder's `state` holds beside each pool's memory."""
+
+    files: list[FileVersion] = []
+    backfills: list[tuple[Stream, int]] = []
+    now: int = 0
+    """When the files were first seen as they are, on the day of the last run."""
+
+
+@dataclass
+class Results:
+    """What a run has for its user."""
+
+    messages: list[Output] = field(default_factory=list)
+    """Forecasts and bids."""
+    notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    """Why a series has no forecast."""
+
+
+def next_forecasts(
+    settings: Settings,
+    folder: Path,
+    at: int | None,
+    now: int,
+    run_calls: RunCalls,
+    on_progress: Callable[[str], object] = lambda doing: None,
+) -> Results:
+    """Forecast each series `at` that time, or by `issue_time`. The caller has locked the folder.
+
+    The folder's `state` is replaced whole at the end, so a run that is killed has changed nothing.
+    """
+    results, files = Results(), FileFacts(folder)
+    last, memories = _last_run(folder / "state", results)
+    on_progress("Reading files")
+    versions, pieces = map(list, zip(*files.read(settings, last.files), strict=True))
+    results.notes += [
+        f"Lines were left out, such as {v.refusal.text}" for v in versions if v.refusal
+    ]
+    facts = Archive(Archive.of(pieces).streams, dict(last.backfills))
+    if memories and versions != last.files:
+        old = Archive.of([files.kept(version) or {} for version in last.files])
+        learnt_until = max(memory.reached for memory in memories.values())
+        facts = facts.after(replace(old, backfills=facts.backfills), learnt_until)
+    is_a_repeat = versions == last.files and _on_one_day(settings, last.now, now)
+    is_a_repeat &= all(memory.reached <= last.now for memory in memories.values())
+    header = _Header(
+        files=versions,
+        backfills=list(facts.backfills.items()),
+        now=last.now if is_a_repeat else now,
+    )
+    run = _Run(facts, at, now if at else header.now, run_calls, results)
+    kept = {}
+    for pool in pools_of(settings):
+        on_progress(f"Learning {_name_of(pool)}")
+        if memory := run.forecast(pool, memories.get(pool.key)):
+            kept[pool.key] = saving.packed_memory(memory)
+    saving.write_file(folder / "state", header.model_dump(), kept)
+    files.keep_only(versions)
+    return results
+
+
+@dataclass(frozen=True)
+class _Run:
+    facts: Archive
+    at: int | None
+    now: int
+    run_calls: RunCalls
+    results: Results
+
+    def forecast(self, pool: Pool, last: Memory | None) -> Memory | None:
+        """Add a pool's forecasts to the results. Returns the memory for the next run."""
+        is_present = self.at is None or self.at >= self.now
+        facts = in_hand(self.facts, pool, self.now) if is_present else self.facts
+        when = self.at or issue_time(facts, pool, self.now) or self.now
+        newest = {one.name: facts.last_arrival([own_stream(one)], when) for one in pool.members}
+        self.results.problems += [
+            f"{name} has no reading up to {stamp(when)}. Run `winnow check`."
+            for name, arrival in newest.items()
+            if arrival is None
+        ]
+        if not any(newest.values()):
+            return last
+        try:
+            start = last if last and _can_go_on(last, pool, when) else Memory.before(when)
+            memory = start.advanced(facts, pool, when, self.run_calls, every_update=False)
+            for product in pool.kind.schedule.products(pool.members[0]):
+                self.results.messages += memory.predict(facts, pool, product)
+        except Exception as error:  # One series stops no other.
+            log.exception("%s failed", pool.key)
+            self.results.problems.append(f"{_name_of(pool)} failed: {error!r}")
+            return last
+        if self.at is None and when < self.now and _has_gates(pool):
+            self.results.notes.append(
+                f"The files of {_name_of(pool)} end in the past, so this is as of the last gate "
+                "that they allow. For tomorrow, add the newest rows or give --at now."
+            )
+        # A look back, or far beyond the readings, leaves what was learnt as it was.
+        reach = max(filter(None, newest.values())) + 2 * max(DAY, Grid.of(pool.members[0]).step)
+        is_beyond = self.at is not None and when > min(reach, self.now)
+        return last if is_beyond or (last and when < last.reached) else memory
+
+
+def _last_run(path: Path, results: Results) -> tuple[_Header, dict[str, Memory]]:
+    try:
+        header, parts = saving.read_file(path)
+        return _Header(**header), {key: saving.unpacked_memory(p) for key, p in parts.items()}
+    except saving.DamagedFile as damaged:
+        results.notes.append(f"{damaged} Everything was learnt again from the files.")
+    except FileNotFoundError:
+        pass
+    return _Header(), {}
+
+
+def _on_one_day(settings: Settings, earlier: int, later: int) -> bool:
+    grids = {series.timezone: Grid.of(series) for series in settings.series.values()}
+    return earlier <= later and all(g.day(earlier) == g.day(later) for g in grids.values())
+
+
+def _can_go_on(memory: Memory, pool: Pool, at: int) -> bool:
+    """Not where it knows too much, or is too long ago."""
+    return 0 <= at - memory.reached <= (_MOST_DAYS_MADE_UP * DAY if _has_gates(pool) else EVER)
+
+
+def _has_gates(pool: Pool) -> bool:
+    return pool.kind.schedule.main_product.next_gate(pool.members[0], 0) is not None
+
+
+def _name_of(pool: Pool) -> str:
+    return pool.members[0].name + " and its pool" * (len(pool.members) > 1)

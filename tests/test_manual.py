@@ -28,6 +28,21 @@ def test_the_tutorial_leads_from_a_csv_to_a_report_and_a_workbook(tmp_path):
             winnow(*shlex.split(first)[1:], cwd=tmp_path)
     assert re.search(r"[\d,]+ CNY</b>\s+saved", (tmp_path / "out/report.html").read_text("utf-8"))
     assert len(pd.read_excel(tmp_path / "forecasts.xlsx", engine="calamine")) > 72
+    assert len(pd.read_excel(tmp_path / "tomorrow.xlsx", engine="calamine")) == 24
+
+
+def test_the_readmes_python_leads_from_a_csv_to_a_table(tmp_path, monkeypatch):
+    times = pd.date_range("2024-01-01", periods=96 * 7, freq="15min")
+    generation, weather = sites.wind_farm(times).values()
+    columns = {
+        "Power (kW)": [1000 * reading["power_mw"] for reading in generation],
+        "Wind": [run["values"]["wind_speed_100m"] for run in weather],
+    }
+    pd.DataFrame(columns, times).to_csv(tmp_path / "scada.csv")
+    monkeypatch.chdir(tmp_path)
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
+    exec(code, names := {})
+    assert (len(names["table"]), names["table"].fallback.isna().all()) == (96, True)
 
 
 def test_every_link_leads_somewhere():

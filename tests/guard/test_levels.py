@@ -43,6 +43,14 @@ def test_a_farm_that_stands_still_at_the_first_training_is_learnt_at_its_usual_l
     assert level(sent, places.farm(), range(63, 66)) == pytest.approx(1, abs=0.1)
 
 
+def test_a_standstill_at_the_last_reading_is_not_believed_for_weeks(tmp_path):
+    feeds = at_level("farm", 0, 52, 55)
+    feeds["generation"] = feeds["generation"][: 24 * 55]
+    sent, _ = forecasts(tmp_path, "farm", feeds, 56, 74)
+    assert level(sent, places.farm(), [56]) < 0.2
+    assert level(sent, places.farm(), range(68, 74)) > 0.7
+
+
 def test_an_announced_outage_is_no_change_of_level(tmp_path):
     span = {"start": places.day(55), "end": places.day(62), "available_at": places.day(50)}
     notice = {"series": "farm", "available_mw": 50, "reason": "maintenance"} | span

@@ -11,6 +11,7 @@ from winnow.timeline.history import History
 
 _READINGS_FADE_HOURS = 5
 _DOUBT_OF_A_NEW_LEVEL, _ENDS_WITH_ITS_LINK = 0.05, 0.8
+_USUAL_LAG_DAYS = 2
 _DAYS_ALIKE, _YEARS_ALIKE = 14, 6
 
 
@@ -34,6 +35,12 @@ def level_mixture(
     ends = np.maximum(np.exp(-1.3 * age), 0.25 * ahead / (age + ahead)) * -np.expm1(-3 * ahead)
     ends *= 0.2 if now in levels.factors[:-1] and not levels.chances else 1  # It is a return.
     ends = np.maximum(ends, _ENDS_WITH_ITS_LINK * link_is_back)
+    if (
+        levels.chances
+        and (unseen := (history.as_of - levels.known_until) / period) > _USUAL_LAG_DAYS
+    ):
+        # A farm gets mended. Once it is out of sight, a fault lasts about as long again as it had.
+        ends = 1 - (1 - ends) * (age + 1) / (age + 1 + unseen - _USUAL_LAG_DAYS)
     factors = np.r_[factors, levels.before() if unsettled else 1][:, None] * np.ones(count)
     if levels.chances and now:
         # For the next few hours, the models follow the newest readings by themselves.

@@ -19,6 +19,7 @@ from winnow.schedule.tasks import Step, Task
 from winnow.schemas.roles import Role
 from winnow.schemas.settings import Settings
 from winnow.steps.alerts import TOPICS_TASK
+from winnow.steps.housekeeping import delete_old_facts
 from winnow.store.housekeeping import tidy
 from winnow.store.offsets import Positions
 from winnow.store.store import Store
@@ -162,12 +163,13 @@ class Service:
             await patiently(self.progress.save)
 
     async def _keep_house(self) -> None:
+        store, settings = self._store, self._settings
         tasks = {RELAY, TOPICS_TASK, *(task.key for task in self._tasks)}
-        while (keep := self._settings.store.keep) is not None:
+        while True:
             began, now = time.monotonic(), self.clock.now
-            rows = await patiently(
-                tidy, self._store.engine, now - keep, self._settings.series, tasks
-            )
+            rows = await patiently(delete_old_facts, store, settings, now)
+            if (keep := settings.store.keep) is not None:
+                rows += await patiently(tidy, store.engine, now - keep, settings.series, tasks)
             if rows:
                 log.info("Deleted %d old rows", rows)
             # Hourly by the worker's clock, but a simulated hour may be over in an instant.

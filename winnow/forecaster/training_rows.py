@@ -12,15 +12,20 @@ from winnow.forecaster.guard.profile import Profile, study
 from winnow.forecaster.history import read_history, read_span
 from winnow.forecaster.pool import Pool
 from winnow.forecaster.state import State
-from winnow.forecaster.state.retained import policy_of, retained_of, untrained_days
+from winnow.forecaster.state.retained import Retained, policy_of, retained_of, untrained_days
 from winnow.kinds.parts.products import Product
+from winnow.kinds.parts.schedule import Schedule
 from winnow.kinds.registry import KINDS
 from winnow.models.model import Model
 from winnow.models.samples import Samples
-from winnow.schemas.durations import DAY
+from winnow.schemas.durations import DAY, EVER
 from winnow.schemas.series import Series
+from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
 from winnow.timeline.source import FactSource
+
+_SPARE = 100 * DAY
+"""The guard estimates an input that has ended from the 90 days before, and a step may be late."""
 
 
 class PoolSamples(NamedTuple):
@@ -42,9 +47,8 @@ def series_samples(
     history, profile = study(read, product)
     pieces = [_labelled(history, product, member)]
     for day in sorted({*retained_of(state, series).rare, *policy_of(state, series).pinned}):
-        first, end = history.grid.at([day, day + 1]).tolist()
-        if end <= as_of - schedule.memory:
-            then = read_span(facts, series, first - schedule.lookback, end + DAY, as_of)
+        if history.grid.at(day + 1) <= as_of - schedule.memory:
+            then = read_span(facts, series, *_span_around(history.grid, schedule, day), as_of)
             then = restated(screen_inputs(then, profile.inputs).sound, profile.levels)
             samples = _labelled(then, product, member)
             pieces.append(samples.take(samples.day == day))
@@ -75,6 +79,24 @@ def pool_samples(
     samples = samples.with_features([name for name in samples.names if name not in unused])
     needs = pool.kind.needs(samples)[1] if len(samples) else ()
     return PoolSamples(samples.take(~samples.lacking(needs)), needs, profiles)
+
+
+def spans_still_read(state: State, series: Series, now: int) -> list[tuple[int, int]]:
+    """The times, from each first up to its end, whose facts a later training or review may read."""
+    schedule, grid = KINDS[series.kind].schedule, Grid.of(series)
+    # Rare days count even while retention is off, since it may be switched on again.
+    days = {
+        *(state.find(Retained, series.name) or Retained()).rare,
+        *policy_of(state, series).pinned,
+    }
+    old_days = [_span_around(grid, schedule, day) for day in days]
+    return [(now - schedule.memory - _SPARE, EVER), *old_days]
+
+
+def _span_around(grid: Grid, schedule: Schedule, day: int) -> tuple[int, int]:
+    """What the rows of one day are made from."""
+    first, end = grid.at([day, day + 1]).tolist()
+    return first - schedule.lookback, end + DAY
 
 
 def _labelled(history: History, product: Product, member: int) -> Samples:

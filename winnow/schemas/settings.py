@@ -87,6 +87,9 @@ class StoreSettings(Table):
     """Or `postgresql://USER@HOST/NAME`, which workers on several hosts need."""
     keep: Lifetime = Field("90d", validate_default=True)
     """How long sent messages, and the models of a removed series, stay. Or `forever`."""
+    keep_facts: Lifetime = Field("forever", validate_default=True)
+    """How long readings and drivers stay. [What is still read](operations.md#what-is-kept) stays
+    longer."""
 
 
 class Metrics(Table):

@@ -1,19 +1,40 @@
-"""Delete what has been delivered or abandoned. Facts, and a user's decisions, stay."""
+"""Delete what has been delivered or abandoned, and old facts. A user's decisions stay."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
-from sqlalchemy import ColumnElement, Engine, delete, select, true
+from sqlalchemy import ColumnElement, Engine, delete, func, select, true
 
-from winnow.store.tables import cursors, messages, open_forecasts, state
+from winnow.schemas.durations import DAY, EVER
+from winnow.store.tables import cursors, facts, messages, open_forecasts, state, streams
+from winnow.timeline.facts import Stream
 
 _ALWAYS_KEPT = 40
 """A series' newest messages of each topic and product, however old. A yearly one has few."""
 _AT_ONCE = 2000
+_FACTS_AT_ONCE = 7 * DAY
 
 
 def tidy(engine: Engine, before: int, series: Collection[str], tasks: Collection[str]) -> int:
     """Delete what is older than `before`, given the names in use. Return how many rows went."""
     return _old_messages(engine, before, series) + _abandoned(engine, before, series, tasks)
+
+
+def delete_facts(engine: Engine, stream: Stream, spared: Iterable[tuple[int, int]]) -> int:
+    """Delete a stream's facts about times before the last of these spans, and in none of them."""
+    its_id = select(streams.c.id).filter_by(**stream._asdict()).scalar_subquery()
+    deleted, since = 0, -EVER
+    for first, end in sorted(spared):
+        doomed = facts.c.stream == its_id, facts.c.time >= since, facts.c.time < first
+        while since < first:
+            with engine.connect() as connection:
+                oldest = connection.scalar(select(func.min(facts.c.time)).where(*doomed))
+            if oldest is None:
+                break
+            with engine.begin() as connection:
+                some = delete(facts).where(*doomed, facts.c.time < oldest + _FACTS_AT_ONCE)
+                deleted += connection.execute(some).rowcount
+        since = max(since, end)
+    return deleted
 
 
 def _old_messages(engine: Engine, before: int, in_use: Collection[str]) -> int:

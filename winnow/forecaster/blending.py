@@ -10,7 +10,7 @@ from winnow.models.model import LEVELS
 from winnow.timeline.arrays import Floats, Mask
 
 _WEIGHT_STEPS = 4
-_DECILES = slice(3, -3, 2)
+_ODD_DECILES = slice(3, -3, 2)
 _CONFIDENCE = 4.0
 """Log-odds that a mixture gains by saving one average day's loss."""
 _AGAINST_NAIVE = 20.0
@@ -26,14 +26,14 @@ def mixtures(models: int) -> Floats:
 
 
 def mixture_losses(quantiles: Floats, actual: Floats) -> Floats:
-    """Each mixture's mean pinball loss over the deciles, (mixtures,); NaN if it lacks a model.
+    """Each mixture's mean pinball loss over the odd deciles, (mixtures,); NaN if it lacks a model.
 
     `quantiles` is each model's forecast, (models, n, len(LEVELS)), and `actual` is (n,).
     """
     shares = mixtures(len(quantiles))
     absent = np.isnan(quantiles).any(axis=(1, 2))
-    mixed = np.tensordot(shares, np.nan_to_num(quantiles[..., _DECILES]), axes=1)
-    losses = pinball(actual, mixed, LEVELS[_DECILES]).mean(axis=1)
+    mixed = np.tensordot(shares, np.nan_to_num(quantiles[..., _ODD_DECILES]), axes=1)
+    losses = pinball(actual, mixed, LEVELS[_ODD_DECILES]).mean(axis=1)
     return np.where(shares[:, absent].any(axis=1), np.nan, losses)
 
 

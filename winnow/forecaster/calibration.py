@@ -10,6 +10,7 @@ from winnow.timeline.arrays import Floats
 MARKS = np.linspace(-5, 5, 41)
 """Normal scores at which outcomes are counted. They reach past LEVELS, so bands can widen."""
 _NOMINAL = ndtr(MARKS)
+_STEPS = np.diff(NORMAL_SCORES)
 _PRIOR_DAYS = 5.0
 """The forecast's own bands count for as much as this many days of readings."""
 
@@ -20,7 +21,7 @@ def at_scores(quantiles: Floats, scores: Floats) -> Floats:
     Beyond the outermost levels, the last straight line goes on.
     """
     left = (np.searchsorted(NORMAL_SCORES, scores) - 1).clip(0, len(NORMAL_SCORES) - 2)
-    along = (scores - NORMAL_SCORES[left]) / np.diff(NORMAL_SCORES)[left]
+    along = (scores - NORMAL_SCORES[left]) / _STEPS[left]
     return quantiles[:, left] + along * (quantiles[:, left + 1] - quantiles[:, left])
 
 

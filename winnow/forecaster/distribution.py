@@ -52,22 +52,19 @@ class Ensemble:
         present = np.isfinite(quantiles.sum(axis=2)).T
         alone = present[:, 1:].sum(axis=1) == 0
         present[:, 0] = alone | naive_competes
-        cases, case = np.unique(np.c_[lead, present], axis=0, return_inverse=True)
+        # Rows of one lead that have the same models have the same weights.
+        case = (lead << len(quantiles)) + present @ (1 << np.arange(len(quantiles)))
         blend, weights = np.empty(quantiles.shape[1:]), np.empty(present.shape)
-        for number, (own_lead, *models) in enumerate(cases):
-            rows = case == number
-            weights[rows] = shares = record.take(record.lead == own_lead).weights(
-                np.array(models) > 0
-            )
+        for first in np.unique(case, return_index=True)[1]:
+            rows, own = case == case[first], record.take(record.lead == lead[first])
+            weights[rows] = shares = own.weights(present[first])
             blend[rows] = blending.blend(quantiles[:, rows], shares)
         return cls(lead, quantiles, blend, weights, alone & (len(quantiles) > 1), record)
 
     def at(self, levels: ArrayLike) -> Floats:
         """Calibrated quantiles, (n, len(levels)). A fallback has no record, and is widened."""
         result = np.empty((len(self.lead), np.size(levels)))
-        for lead in np.unique(self.lead):
-            rows = self.lead == lead
-            record = self.record.take(self.record.lead == lead)
+        for lead, rows, record in self._leads:
             result[rows] = record.calibrated(self.blend[rows], levels, 1 + _WIDER_EACH_LEAD * lead)
         if self.width != 1:
             middle = replace(self, width=1.0).at([0.5])
@@ -76,6 +73,12 @@ class Ensemble:
             naive, unknown = self.blend[self.fallback], Record.empty(len(self.quantiles))
             result[self.fallback] = unknown.calibrated(naive, levels, _FALLBACK_WIDTH)
         return result
+
+    @cached_property
+    def _leads(self) -> list[tuple[int, Mask, Record]]:
+        """Each lead, with its rows and its own record."""
+        record = self.record
+        return [(n, self.lead == n, record.take(record.lead == n)) for n in np.unique(self.lead)]
 
 
 @dataclass(frozen=True)

@@ -43,13 +43,13 @@ def settlement_times(
     arrived = np.maximum.reduceat(track.available_at, opens)
     any_since = np.r_[np.minimum.accumulate(arrived[::-1])[::-1], _NEVER]
     times = {}
-    for forecast in forecasts:
-        since, until = np.searchsorted(starts, [forecast.first_start, forecast.last_start + 1])
+    spans = starts.searchsorted([(one.first_start, one.last_start + 1) for one in forecasts])
+    for forecast, (since, until) in zip(forecasts, spans.tolist(), strict=True):
         given_up = forecast.last_start + grid.step + patience.get(forecast.product, usual)
         due = min(any_since[until] + _WAIT_FOR_GAPS, given_up)
         whole = until > since and starts[until - 1] == forecast.last_start
         if whole and series.resolution is not None:
-            whole = until - since == len(grid.between(forecast.first_start, starts[until - 1] + 1))
+            whole = until - since == grid.count(forecast.first_start, forecast.last_start)
         if whole:
             # A measurement may have begun to arrive, in parts, before its interval is over.
             complete = arrived[since:until].max()

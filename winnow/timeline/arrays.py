@@ -24,10 +24,11 @@ def median_known(values: Floats) -> Floats:
 
 
 def quantiles_known(values: Floats, levels: tuple[float, ...]) -> Floats:
-    """For each level, the nearest of each row's known values, (len(levels), rows)."""
-    ordered, count = np.sort(values, axis=1), np.isfinite(values).sum(axis=1)
+    """For each level, the nearest known value along the last axis, (len(levels), the others)."""
+    rows = values.reshape(-1, values.shape[-1])
+    ordered, count = np.sort(rows, axis=1), np.isfinite(rows).sum(axis=1)
     places = np.rint(np.outer(levels, count - 1)).astype(np.int64)
-    return ordered[np.arange(len(values)), places]
+    return ordered[np.arange(len(rows)), places].reshape(len(levels), *values.shape[:-1])
 
 
 def first_known(*choices: Floats | float) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
@@ -147,7 +147,8 @@ class Facts:
 
     def known_at(self, as_of: int) -> "Facts":
         """What had been said by then, and not taken back. Even a later field's name is unknown."""
-        known = self.take((self.available_at <= as_of) & (as_of < self.withdrawn_at))
+        is_known = (self.available_at <= as_of) & (as_of < self.withdrawn_at)
+        known = self if is_known.all() else self.take(is_known)
         named = {name: values for name, values in known.values.items() if np.isfinite(values).any()}
         return replace(known, values=named)
 
@@ -163,7 +164,14 @@ class Facts:
         """One field's versions. A fact without it erases nothing, nor does an older run."""
         values = self.column(name)
         rows = np.flatnonzero(np.isfinite(values))
-        time, issued = self.time[rows], self.issued_at[rows]
-        run = np.cumsum(np.diff(time, prepend=time[:1]) != 0) * (1 << 35) + issued
-        rows = rows[run == np.maximum.accumulate(run)]
+        # Most fields are in every fact, and then share this work.
+        having = self if len(rows) == len(self) else replace(self, values={}).take(rows)
+        rows = rows[having._current]
         return Track(self.time[rows], self.available_at[rows], values[rows])
+
+    @cached_property
+    def _current(self) -> Ints:
+        """The facts that are not from an older run than one that came before them."""
+        time, issued = self.time, self.issued_at
+        run = np.cumsum(np.diff(time, prepend=time[:1]) != 0) * (1 << 35) + issued
+        return np.flatnonzero(run == np.maximum.accumulate(run))

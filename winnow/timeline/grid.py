@@ -1,7 +1,7 @@
 """A series' intervals and local days."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
@@ -46,14 +46,14 @@ class Grid:
     @classmethod
     def of(cls, series: Series) -> "Grid":
         """The grid of a series. Without a resolution, each second is an interval."""
-        return cls(series.timezone, series.resolution or "1s")
+        return _shared(series.timezone, series.resolution or "1s")
 
-    @property
+    @cached_property
     def months(self) -> int:
         """Months in an interval, or 0 where intervals have a fixed length."""
         return _MONTHS.get(self.resolution, 0)
 
-    @property
+    @cached_property
     def step(self) -> int:
         """Seconds in an interval; for months and years, at the most."""
         return self.months * 31 * DAY or parse_duration(self.resolution)
@@ -62,7 +62,7 @@ class Grid:
         """What the local clock shows, in seconds."""
         since, offset = _offsets(self.timezone)
         times = np.asarray(times, dtype=np.int64)
-        return times + offset[np.searchsorted(since, times, side="right") - 1]
+        return times + offset[since.searchsorted(times, "right") - 1]
 
     def instant(self, wall: ArrayLike, second: bool = False) -> Ints:
         """When the local clock shows `wall`.
@@ -114,5 +114,14 @@ class Grid:
         starts = self.shift(start, np.arange(max(0, end - start) // shortest + 1))
         return starts[starts < end]
 
+    def count(self, first: int, last: int) -> int:
+        """How many intervals there are from one start to another, with both."""
+        if self.months:
+            return int(self.month(last) - self.month(first)) // self.months + 1
+        return (last - first) // self.step + 1
+
     def _month_start(self, months: Ints) -> Ints:
         return self.instant(np.asarray(months, "datetime64[M]").astype("datetime64[s]").astype(int))
+
+
+_shared = cache(Grid)

@@ -66,21 +66,21 @@ def screen_inputs(history: History, known: KnownInputs) -> Screened:
 
 
 def _pieces(history: History) -> dict[str, Pieces]:
-    return {name: _pieces_of(history, name) for name, t in history.drivers.items() if len(t.time)}
-
-
-def _pieces_of(history: History, name: str) -> Pieces:
     """A stretch of impossible values is judged along with the possible ones beside it.
 
     In another unit, only the cool of the night may pass for a temperature.
     """
-    track, bad = history.drivers[name], history.impossible.get(name)
-    if bad is None:
-        return cut(track, history.grid)
-    beside = np.isin(bad.time[:, None] + [-track.spacing, track.spacing], bad.time).any(axis=1)
-    whole = Track.joined([track, bad.where(beside & ~is_sentinel(bad.value))])
-    pieces = cut(whole, history.grid)
-    return replace(pieces, of_version=pieces.of_version[~np.isin(whole.value, bad.value)])
+    tracks = {name: track for name, track in history.drivers.items() if len(track.time)}
+    spoiled = {name: bad for name, bad in history.impossible.items() if name in tracks}
+    for name, bad in spoiled.items():
+        step = tracks[name].spacing
+        beside = np.isin(bad.time[:, None] + [-step, step], bad.time).any(axis=1)
+        tracks[name] = Track.joined([tracks[name], bad.where(beside & ~is_sentinel(bad.value))])
+    pieces = cut(tracks, history.grid)
+    for name, bad in spoiled.items():
+        possible = ~np.isin(tracks[name].value, bad.value)
+        pieces[name] = replace(pieces[name], of_version=pieces[name].of_version[possible])
+    return pieces
 
 
 def _screened(history: History, pieces: dict[str, Pieces], verdicts: dict[str, Ints]) -> Screened:

@@ -1,6 +1,8 @@
-"""Cut one input into pieces of about a day of one run, and measure how each behaves."""
+"""Cut each input into pieces of about a day of one run, and measure how each behaves."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -47,17 +49,38 @@ class Pieces:
     """Its mean at each local hour, less its mean, (pieces, 24)."""
 
 
-def cut(track: Track, grid: Grid) -> Pieces:
-    """From a track with at least one value."""
-    slow = track.spacing >= DAY - HOUR
+def cut(tracks: Mapping[str, Track], grid: Grid) -> dict[str, Pieces]:
+    """The pieces of each track, which must have at least one value.
+
+    A source's values mostly come together. Those are cut together, for the cost of one.
+    """
+    together = defaultdict(list)
+    for name, track in tracks.items():
+        together[track.time.tobytes(), track.available_at.tobytes()].append(name)
+    found: dict[str, Pieces] = {}
+    for names in together.values():
+        values = np.array([tracks[name].value for name in names])
+        found |= zip(names, _cut_together(tracks[names[0]], values, grid), strict=True)
+    return {name: found[name] for name in tracks}
+
+
+def _cut_together(track: Track, inputs: Floats, grid: Grid) -> Iterator[Pieces]:
+    """`inputs` is (inputs, versions), with this track's times. So is the first axis of the rest."""
+    spacing, slow = track.spacing, track.spacing >= DAY - HOUR
     order, run, piece = _layout(track, grid, slow)
-    time, value, known_at = track.time[order], track.value[order], track.available_at[order]
+    time, value, known_at = track.time[order], inputs[:, order], track.available_at[order]
     first = np.flatnonzero(np.diff(piece, prepend=-1))
     place = np.arange(len(piece)) - first[piece]
+    # A look-up in this track finds the number of a version, which then serves every input.
+    numbered = replace(track, value=np.arange(len(time), dtype=float))
+
+    def values_of(numbers: Floats) -> Floats:
+        return np.where(np.isnan(numbers), np.nan, inputs[:, np.fmax(numbers, 0).astype(np.int64)])
 
     def table(values: Floats) -> Floats:
-        rows = np.full((len(first), max(2, place.max() + 1)), np.nan)
-        rows[piece, place] = values
+        """As (inputs, pieces, places)."""
+        rows = np.full((len(inputs), len(first), max(2, place.max() + 1)), np.nan)
+        rows[:, piece, place] = values
         return rows
 
     values, count = table(value), np.bincount(piece)
@@ -66,35 +89,36 @@ def cut(track: Track, grid: Grid) -> Pieces:
     rough, jump = quantiles_known(steps, (0.75, 1)) * measurable
 
     arrived = np.maximum.reduceat(known_at, first)
-    begun = np.minimum.reduceat(known_at, first)
+    begun, opening = np.minimum.reduceat(known_at, first), value[:, first]
     opens_run = np.diff(run[first], prepend=-1) != 0
-    revised = np.where(opens_run, track.at(time[first], begun - 1), np.nan)
-    then, before = track.latest(time[first] - 1, arrived, 3 * track.spacing)
-    _, earlier = track.latest(then - 1, arrived, 3 * track.spacing)
+    revised = values_of(np.where(opens_run, numbered.at(time[first], begun - 1), np.nan))
+    then, number = numbered.latest(time[first] - 1, arrived, 3 * spacing)
+    before, earlier = (
+        values_of(number),
+        values_of(numbered.latest(then - 1, arrived, 3 * spacing)[1]),
+    )
     # A storm may be rising on both sides of a seam.
-    slope = np.median([before - earlier, values[:, 1] - values[:, 0], 0 * before], axis=0)
-    step = first_known(value[first] - revised, value[first] - before)
+    slope = np.median([before - earlier, values[..., 1] - values[..., 0], 0 * before], axis=0)
+    step = first_known(opening - revised, opening - before)
     slope = np.where(np.isnan(revised), np.nan_to_num(slope), 0)
-    before = first_known(revised, before)
-    change = table(value - track.at(time - DAY, arrived[piece]))
-    shift = first_known(quantiles_known(change, (0.5,))[0], np.diff(level, prepend=np.nan))
+    seam = np.minimum(abs(step), abs(step - slope))
+    at_seam = np.minimum(abs(opening), abs(first_known(revised, before)))
+    change = table(value - values_of(numbered.at(time - DAY, arrived[piece])))
+    shift = abs(first_known(quantiles_known(change, (0.5,))[0], np.diff(level, prepend=np.nan)))
+    repeats = ((change == 0).sum(axis=2) == count) * (jump > 0) * measurable
 
-    stretch = np.cumsum((np.diff(value, prepend=np.nan) != 0) | (place == 0))
-    held = np.maximum.reduceat(np.bincount(stretch)[stretch], first) * track.spacing / HOUR
+    stretch = np.cumsum((np.diff(value, prepend=np.nan) != 0) | (place == 0)).reshape(value.shape)
+    longest = np.maximum.reduceat(np.bincount(stretch.ravel())[stretch], first, axis=1)
+    still = longest * spacing / HOUR * measurable
     cell, cells = 24 * piece + grid.wall(time) % DAY // HOUR, 24 * len(first)
     filled = np.bincount(cell, minlength=cells)
-    hourly = (np.bincount(cell, value, cells) / np.where(filled, filled, np.nan)).reshape(-1, 24)
+    sums = np.array([np.bincount(cell, own, cells) for own in value])
+    hourly = (sums / np.where(filled, filled, np.nan)).reshape(len(inputs), -1, 24)
+    by_hour = hourly - mean_known(hourly)[..., None]
     of_version = np.empty_like(piece)
     of_version[order] = piece
-    return Pieces(
-        slow, of_version, time[first], low, level, high, rough, jump,
-        seam=np.minimum(abs(step), abs(step - slope)),
-        at_seam=np.minimum(abs(value[first]), abs(before)),
-        shift=abs(shift),
-        still=held * measurable,
-        repeats=((change == 0).sum(axis=1) == count) * (jump > 0) * measurable,
-        by_hour=hourly - mean_known(hourly)[:, None],
-    )  # fmt: skip
+    measures = low, level, high, rough, jump, seam, at_seam, shift, still, repeats, by_hour
+    return (Pieces(slow, of_version, time[first], *own) for own in zip(*measures, strict=True))
 
 
 def _layout(track: Track, grid: Grid, slow: bool) -> tuple[Ints, Ints, Ints]:

@@ -1,5 +1,7 @@
 """What a wind forecast is made from. Each model picks its own columns, by their prefixes."""
 
+from itertools import accumulate
+
 import numpy as np
 
 from winnow.kinds.wind.capacity import capacity_mw, running_mw
@@ -16,7 +18,7 @@ USUAL_OUTPUT = 0.3
 LAG_DAYS = (7, 3, 2, 1)
 _CONTEXT_HOURS = (1, 2, 3, 5, 8)
 _FRESH = 2 * DAY
-_LATEST = {
+_LATEST: dict[str, tuple[list[float], int]] = {
     "last": ([0], 5),
     "hour": ([0.25, 0.5, 0.75], 3),
     "hours": ([0.5, 1, 1.5, 2, 3, 4], 5),
@@ -46,21 +48,22 @@ def features(history: History, targets: Targets) -> dict[str, Floats]:
 def _hub_wind(history: History, middle: Ints, issued: Ints) -> dict[str, Floats]:
     """Speed and direction nearest hub height. Fronts come early or late, so nearby hours too."""
     u, v = (history.weather.get(f"wind_{c}_{hub_height(history)}m", Track.empty()) for c in "uv")
-    columns = {"speed": hub_speed(history, middle, issued)}
-    for sign in (-1, 1):
-        nearer = columns["speed"]
-        for hours in _CONTEXT_HOURS:
-            nearer = first_known(hub_speed(history, middle + sign * hours * HOUR, issued), nearer)
-            columns[f"speed{sign * hours:+}h"] = nearer
+    shifts = [sign * hours for sign in (-1, 1) for hours in _CONTEXT_HOURS]
+    speed, *shifted = hub_speed(history, middle + HOUR * np.c_[[0, *shifts]], issued)
+    columns = {"speed": speed}
+    for hours, then in zip(shifts, shifted, strict=True):
+        if abs(hours) == _CONTEXT_HOURS[0]:
+            nearer = speed
+        nearer = columns[f"speed{hours:+}h"] = first_known(then, nearer)
     near = [columns[name] for name in ("speed-2h", "speed-1h", "speed", "speed+1h", "speed+2h")]
     columns["speed_smooth"] = np.mean(near, axis=0)
     # Two runs together are a small ensemble, where a feed's runs overlap.
     columns["speed_earlier_run"] = first_known(
         hub_speed(history, middle, issued - 12 * HOUR), columns["speed"]
     )
-    now = np.arctan2(u.around(middle, issued), v.around(middle, issued))
-    for suffix, times in (("", middle), ("-3h", middle - 3 * HOUR), ("+3h", middle + 3 * HOUR)):
-        angle = first_known(np.arctan2(u.around(times, issued), v.around(times, issued)), now)
+    times = middle + HOUR * np.c_[[0, -3, 3]]
+    angles = np.arctan2(u.around(times, issued), v.around(times, issued))
+    for suffix, angle in zip(("", "-3h", "+3h"), first_known(angles, angles[0]), strict=True):
         columns |= {
             f"direction_sin{suffix}": np.sin(angle),
             f"direction_cos{suffix}": np.cos(angle),
@@ -101,10 +104,13 @@ def _latest_output(history: History, targets: Targets) -> dict[str, Floats]:
     grid, (newest, known) = history.grid, history.readings.latest(issued, issued, _FRESH)
     age = np.where(np.isnan(known)[row], np.inf, (targets.start - newest[row]).clip(0) / HOUR)
     columns = {"fresh": np.exp(-age / _LATEST["last"][1])}
-    for name, (hours_back, fades_in) in _LATEST.items():
-        starts = grid.floor(newest[:, None] - np.array(hours_back) * HOUR)
-        output = _output(history, starts, issued[:, None])
-        promised = generic_output(hub_speed(history, starts + grid.step // 2, issued[:, None]))
+    hours_back = [hours for own, _ in _LATEST.values() for hours in own]
+    starts = grid.floor(newest[:, None] - np.array(hours_back) * HOUR)
+    outputs = _output(history, starts, issued[:, None])
+    promises = generic_output(hub_speed(history, starts + grid.step // 2, issued[:, None]))
+    ends = accumulate(len(own) for own, _ in _LATEST.values())
+    for (name, (own, fades_in)), end in zip(_LATEST.items(), ends, strict=True):
+        output, promised = outputs[:, end - len(own) : end], promises[:, end - len(own) : end]
         for what, values in (("output", output), ("promised", promised + 0 * output)):
             unusual = np.nan_to_num(mean_known(values) - USUAL_OUTPUT)
             columns[f"{name}_{what}"] = unusual[row] * np.exp(-age / fades_in)
@@ -124,9 +130,7 @@ def _earlier_days(history: History, targets: Targets) -> dict[str, Floats]:
     """The same time on earlier days, as far as the gate had seen them, and the weekday."""
     grid = history.grid
     ahead = np.maximum(grid.day(targets.start) - grid.day(targets.issued) - 1, 0)
-    return {
-        f"lag.{days}d": _output(
-            history, grid.days_earlier(targets.start, ahead + days), targets.issued
-        )
-        for days in LAG_DAYS
-    } | {"lag.weekday": weekday(grid.day(targets.start)).astype(float)}
+    then = grid.days_earlier(targets.start, ahead + np.c_[list(LAG_DAYS)])
+    lags = zip(LAG_DAYS, _output(history, then, targets.issued), strict=True)
+    columns = {f"lag.{days}d": output for days, output in lags}
+    return columns | {"lag.weekday": weekday(grid.day(targets.start)).astype(float)}

@@ -183,6 +183,8 @@ def naive(rows, column):
         (lambda: farm().fit(READINGS.rename(columns={"power_mw": "p"})), "no column 'power_mw'"),
         (lambda: farm().fit(READINGS.assign(turbine=1)), "has a column 'turbine', but takes"),
         (lambda: farm().fit(READINGS.assign(power_mw="n/a")), "power_mw should hold numbers"),
+        (lambda: farm().fit(READINGS.assign(power_mw=np.inf)), "power_mw should hold numbers"),
+        (lambda: farm().fit(READINGS, DRIVERS.assign(issued_at=None)), "no time or no issued_at"),
         (lambda: farm().fit(READINGS.assign(power_mw=5e4)), "capacity of 100 MW.*divide it"),
         (lambda: farm().fit(READINGS, DRIVERS.drop(columns="issued_at")), "when each value came"),
         (lambda: farm().fit(READINGS.set_index("start").rename_axis("end")), "no column 'start'"),

@@ -1,28 +1,18 @@
-"""From a user's DataFrames to facts. Each row is checked as its message would be."""
+"""Check the columns of a user's DataFrames, and bring them to one type each."""
 
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
-from itertools import takewhile
-from pathlib import Path
-from traceback import extract_stack
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from winnow.api.errors import ArgumentError
-from winnow.feeds.intake import Intake
-from winnow.feeds.letters import Origin
 from winnow.schemas.inputs import DRIVER_TOPICS, MESSAGES
-from winnow.schemas.mapping import MAIN_FIELDS
-from winnow.schemas.outputs import DeadLetter
 from winnow.schemas.series import did_you_mean
-from winnow.timeline.archive import Piece, piece_of
-from winnow.timeline.facts import Fact, RefusedReading
 
-_HERE = str(Path(__file__).parent)
-_TIMES = ("start", "end", "time", "issued_at", "available_at")
-_NAMES = ("series", "source", "part")
+TIMES = ("start", "end", "time", "issued_at", "available_at")
+NAMES = ("series", "source", "part", "reason")
 ABOUT_A_DRIVER = ("series", "source", "issued_at", "time", "available_at")
 _CURES = {
     "issued_at": "It is when each value came out, so that no forecast sees it earlier. For 05:00 "
@@ -56,7 +46,7 @@ def checked(frame: Any, argument: str, topic: str, field: str | None = None) -> 
     if (
         isinstance(frame.index, pd.DatetimeIndex)
         and time not in frame
-        and frame.index.name not in _TIMES
+        and frame.index.name not in TIMES
     ):
         frame = frame.rename_axis(time)
     if named := [name for name in frame.index.names if name in fields and name not in frame]:
@@ -69,30 +59,6 @@ def checked(frame: Any, argument: str, topic: str, field: str | None = None) -> 
     if is_driver and set(frame) <= set(ABOUT_A_DRIVER):
         raise ArgumentError(f"{argument} needs a column for each value, such as wind_speed_100m.")
     return frame.assign(**{name: _column(frame[name], f"{argument}.{name}") for name in frame})
-
-
-def facts_of(intake: Intake, frame: pd.DataFrame, argument: str, topic: str) -> Piece:
-    """The facts of a `checked` frame. Rows that cannot be true are left out, with a warning."""
-    facts, refused = list[Fact](), list[DeadLetter]()
-    for position, (label, message) in enumerate(_messages(frame, topic)):
-        result = intake.take(topic, message, Origin(f"{argument}, row {label}", position))
-        if isinstance(result, Fact):
-            facts.append(result)
-        else:
-            refused.append(result)
-    if refused:
-        reason = refused[0].reason
-        if len(refused) > len(facts):
-            raise ArgumentError(f"{refused[0].where}: {reason}")
-        left_out = f"{len(refused):,} of {len(frame):,} rows are left out"
-        _warn(f"{left_out}. The first is {refused[0].where}: {reason}")
-    return piece_of([*facts, *(one.mark for one in refused if isinstance(one, RefusedReading))])
-
-
-def _warn(text: str) -> None:
-    """In the name of the user's own line, however deep the call is."""
-    ours = takewhile(lambda call: call.filename.startswith(_HERE), reversed(extract_stack()))
-    warnings.warn(text, stacklevel=1 + len(list(ours)))
 
 
 def _check_columns(frame: pd.DataFrame, argument: str, required: Sequence[str], known: Any) -> None:
@@ -115,32 +81,16 @@ def _check_columns(frame: pd.DataFrame, argument: str, required: Sequence[str], 
 
 
 def _column(column: pd.Series, where: str) -> pd.Series:
-    """As Python's own objects, with None for what is missing."""
+    """Times in UTC, figures as floats, and names as text with None for a missing one."""
     known = column.notna()
-    if column.name in _TIMES:
+    if column.name in TIMES:
         if not isinstance(column.dtype, pd.DatetimeTZDtype):
             column = column.map({one: instant(one, where) for one in column[known].unique()})
-        column = pd.to_datetime(column, utc=True).dt.to_pydatetime().set_axis(column.index)
-    elif column.name in _NAMES:
-        column = column.astype(str)
-    elif column.name not in ("curtailed", "reason"):
-        numbers = pd.to_numeric(column, errors="coerce")
-        if column.dtype.kind in "mM" or len(bad := column[known & numbers.isna()]):
-            example = column.iloc[0] if column.dtype.kind in "mM" else bad.iloc[0]
-            raise ArgumentError(f"{where} should hold numbers, and not {example!r}.")
-        column = numbers.astype(float)
-    return column.astype(object).where(known, None)
-
-
-def _messages(frame: pd.DataFrame, topic: str) -> Iterator[tuple[Any, dict[str, Any]]]:
-    """Each row's label and message. A row whose figures are missing is a gap, and no error."""
-    names = list(frame)
-    figure = "values" if topic in DRIVER_TOPICS else MAIN_FIELDS.get(topic)
-    may_lack_it = figure is None or not MESSAGES[topic].model_fields[figure].is_required()
-    for label, *cells in frame.itertuples(name=None):
-        message = {name: cell for name, cell in zip(names, cells, strict=True) if cell is not None}
-        if topic in DRIVER_TOPICS:
-            values = {n: message.pop(n) for n in names if n in message and n not in ABOUT_A_DRIVER}
-            message |= {"values": values} if values else {}
-        if may_lack_it or figure in message:
-            yield label, message
+        return pd.to_datetime(column, utc=True)
+    if column.name in NAMES:
+        return column.astype(str).astype(object).where(known, None)
+    numbers = pd.to_numeric(column, errors="coerce").astype(float)
+    is_a_time = column.dtype.kind in "mM"
+    if len(bad := column[known & (is_a_time | ~np.isfinite(numbers))]):
+        raise ArgumentError(f"{where} should hold numbers, and not {bad.iloc[0]!r}.")
+    return numbers

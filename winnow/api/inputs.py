@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from winnow.api.errors import ArgumentError
-from winnow.api.frames import ABOUT_A_DRIVER, checked, facts_of
+from winnow.api.frame_facts import facts_of
+from winnow.api.frames import ABOUT_A_DRIVER, checked
 from winnow.feeds.intake import Intake
 from winnow.kinds.kind import Kind
 from winnow.schemas.inputs import DRIVER_TOPICS

@@ -3,13 +3,16 @@ PYTHON ?= python3
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
 
-.PHONY: demo test lint install
+.PHONY: demo test quick lint install
 
 demo: install
 	$(BIN)/winnow demo
 
 test: lint
 	$(BIN)/pytest
+
+quick: install
+	$(BIN)/pytest tests/money tests/timeline tests/valuation tests/api tests/models --ignore tests/models/test_every_model.py --ignore tests/models/test_own_models.py
 
 lint: install
 	$(BIN)/ruff check .

@@ -78,8 +78,9 @@ def test_so_do_updates_one_gate_at_a_time_with_a_save_and_a_load_between(case, t
         return known(readings, "start", at + sites.DAY), known(drivers, "issued_at", at)
 
     forecaster, found = Forecaster(**settings).fit(*data(start), at=start), []
+    loaded = forecaster
     for gate in sorted({pd.Timestamp(m["issued_at"]) for m in topics["forecasts"]}):
-        forecaster.save(tmp_path / "saved")
+        loaded.save(tmp_path / "saved")
         loaded = Forecaster.load(tmp_path / "saved")
         table = forecaster.update(*data(gate)).predict(gate)
         assert_frame_equal(loaded.update(*data(gate)).predict(gate), table, check_exact=True)

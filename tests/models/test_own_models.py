@@ -106,6 +106,7 @@ def test_an_entry_point_gives_a_name_and_can_ask_to_compete_by_default(tmp_path)
     (info / "METADATA").write_text("Name: mine\nVersion: 1\n")
     (info / "entry_points.txt").write_text(
         "[winnow.models]\nlinear = sklearn.linear_model:Ridge\neverywhere = mine:Everywhere\n"
+        "broken = nowhere:Model\n"
     )
     shutil.copy(Path(__file__).with_name("own_models.py"), tmp_path / "mine.py")
     series = {"town": sites.TOWN, "farm": sites.FARM | {"models": ["default", "linear"]}}

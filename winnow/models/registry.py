@@ -1,6 +1,7 @@
 """Find a user's own model: by its import path, by an entry point, or as an object."""
 
 import ast
+import logging
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
@@ -15,6 +16,8 @@ import numpy as np
 from winnow.models.model import Model
 from winnow.models.regressor import regressor_model
 from winnow.schemas.series import did_you_mean
+
+log = logging.getLogger(__name__)
 
 ENTRY_POINTS = "winnow.models"
 _OBJECTS: dict[str, type[Model]] = {}
@@ -40,8 +43,14 @@ def find(reference: str, built_in: Sequence[str] = ()) -> type[Model]:
 
 @cache
 def installed_for(kind: str) -> tuple[type[Model], ...]:
-    """The models of entry points that ask to compete in this kind. Raises ValueError."""
-    return tuple(model for model in map(_imported, sorted(_entry_points())) if kind in model.kinds)
+    """The models of entry points that ask to compete in this kind. A broken one stops no other."""
+    models = []
+    for name in sorted(_entry_points()):
+        try:
+            models.append(_imported(name))
+        except ValueError as error:
+            log.warning("The entry point %s is left out: it %s", name, error)
+    return tuple(model for model in models if kind in model.kinds)
 
 
 def reference_to(given: Any) -> str:

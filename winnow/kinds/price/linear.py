@@ -13,6 +13,7 @@ from winnow.timeline.arrays import Arrays, Floats
 
 _PENALTIES = 10 ** np.arange(-1.5, 3, 0.5)
 _LASSO_STRENGTH = 0.15
+_YOUNG_RIDGE, _YOUNG_DAYS = 4.0, 90
 
 Fit = tuple[Floats, Floats]
 """Slopes (columns, slots), and each day's errors (days, slots) had it been left out of the fit."""
@@ -88,13 +89,15 @@ class Lasso(_Linear):
         weight = weight / weight.sum()
         days, spread = 1 / (weight**2).sum(), np.sqrt(weight @ x**2) + 1e-9
         z, errors = x / spread, y / 2
+        # With few days, a lasso picks one of many like columns by chance. A ridge shares them out.
+        ridge = _YOUNG_RIDGE * max(0, 1 / days - 1 / _YOUNG_DAYS)
         for _ in range(2):
             size = abs(errors).mean(axis=1)
             robust = weight / np.maximum(size / (np.median(size) + 1e-12), 1)
             noise = np.sqrt(robust @ errors**2 / robust.sum())
             penalty = _LASSO_STRENGTH * noise * np.sqrt(2 * np.log(x.shape[1]) / days)
             gram, moment = ((z.T * robust) @ table / robust.sum() for table in (z, y))
-            slopes = solve_lasso(gram, moment, penalty)
+            slopes = solve_lasso(gram + ridge * np.eye(len(gram)), moment, penalty)
             errors = y - z @ slopes
         used = np.minimum((slopes != 0).sum(axis=0) / days, 0.7)
         return slopes / spread[:, None], errors / (1 - used)

@@ -1,12 +1,13 @@
 """Run winnow and its servers as a user would."""
 
 import os
+import random
 import shutil
 import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
@@ -15,6 +16,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 WINNOW = Path(sys.executable).with_name("winnow")
+_PORTS = iter(random.SystemRandom().sample(range(12_000, 32_000), 20_000))
 
 
 def need(*programs):
@@ -25,8 +27,10 @@ def need(*programs):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+    """Below those that the system hands out, or any connection might take it before its server."""
+    for port in _PORTS:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def listening(port):

@@ -7,13 +7,11 @@ from pydantic_core import to_jsonable_python
 
 from winnow.api.errors import ArgumentError
 from winnow.config import settings_of
+from winnow.config.implied import EACH
 from winnow.forecaster.pool import pools_of
 from winnow.kinds.registry import KINDS
 from winnow.models.registry import reference_to
 from winnow.schemas.settings import Settings
-
-_POOL = "*"
-"""The same as that of the series which `[series."*"]` makes."""
 
 
 def plain_keywords(keywords: Mapping[str, Any]) -> dict[str, Any]:
@@ -36,7 +34,7 @@ def settings_for(
     """One table for each name. A source that is no series' name drives them all."""
     common = {name: value for name, value in keywords.items() if name not in ("name", "series")}
     kind = KINDS.get(str(common.get("kind")))
-    usual: dict[str, Any] = {"pool": _POOL} if len(names) > 1 else {}
+    usual: dict[str, Any] = {"pool": EACH} if len(names) > 1 else {}
     if kind and kind.options.takes("intraday_hours"):
         usual["intraday_hours"] = 0
     own, shared = keywords.get("series", {}), sorted(set(sources) - set(names))

@@ -151,7 +151,7 @@ def _can_go_on(memory: Memory, pool: Pool, at: int) -> bool:
 
 
 def _has_gates(pool: Pool) -> bool:
-    return pool.kind.schedule.main_product.next_gate(pool.members[0], 0) is not None
+    return pool.kind.schedule.main_product.has_gates(pool.members[0])
 
 
 def _name_of(pool: Pool) -> str:

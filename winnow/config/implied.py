@@ -5,14 +5,14 @@ from winnow.feeds.names import names_in
 from winnow.kinds.registry import KINDS
 from winnow.schemas.settings import Settings
 
-_EACH, _MOST_NAMES = "*", 10_000
+EACH, _MOST_NAMES = "*", 10_000
 _MOST_SISTERS = 12
 
 
 def for_each_name(settings: Settings) -> Settings:
     """`[series."*"]` stands for every name in its topic's files that has no table of its own."""
     every = dict(settings.series)
-    if (template := every.pop(_EACH, None)) is None:
+    if (template := every.pop(EACH, None)) is None:
         return settings
 
     topic, names = KINDS[template.kind].topic, dict[str, str]()
@@ -29,9 +29,9 @@ def for_each_name(settings: Settings) -> Settings:
         )
     for key in names.keys() - set(map(folded, every)):
         drivers = template.drivers and tuple(
-            names[key] if d == _EACH else d for d in template.drivers
+            names[key] if d == EACH else d for d in template.drivers
         )
-        own = {"name": names[key], "pool": template.pool or _EACH, "drivers": drivers}
+        own = {"name": names[key], "pool": template.pool or EACH, "drivers": drivers}
         every[names[key]] = template.model_copy(update=own)
     return settings.model_copy(update={"series": dict(sorted(every.items()))})
 

@@ -63,7 +63,7 @@ def _issue_time(facts: FactSource, series: Series, now: int) -> int | None:
         return None
     last_news = facts.last_arrival([own, *driver_streams(series)], now) or newest
     known = facts.read(own, newest - schedule.lookback, EVER).known_at(now)
-    if schedule.main_product.next_gate(series, now) is None:
+    if not schedule.main_product.has_gates(series):
         return now if (known.time > now).any() else last_news
     last_reading = known.track(KINDS[series.kind].field).time.max(initial=newest - 1)
     today, last_day, news_day = grid.day([now, last_reading, last_news - 1]).tolist()

@@ -20,6 +20,8 @@ def settle(store: Store, step: Step) -> Outcome:
     """Score each forecast whose truth is now in, and learn from its errors."""
     series, main = step.task.series, step.task.product.name
     ripe = ripe_forecasts(store.facts, series, store.unsettled(series.name), step.due)
+    if not ripe:
+        return Outcome()
     figures, state = store.sent_figures([one.id for one in ripe]), store.state.load([series.name])
     sent = {forecast: figures[forecast.id] for forecast in ripe if forecast.id in figures}
     outcome = settlement.settle(store.facts, state, series, sent, step.due)

@@ -32,6 +32,10 @@ class Product(ABC):
         """The first moment after `after` at which the clock alone makes a forecast due."""
         return None
 
+    def has_gates(self, series: Series) -> bool:
+        """Whether the clock ever makes a forecast due, and not only news."""
+        return self.next_gate(series, 0) is not None
+
     def oldest_open_gate(self, series: Series, now: int) -> int:
         """A missed gate before this moment is no longer worth a forecast."""
         return now

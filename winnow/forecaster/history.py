@@ -10,13 +10,13 @@ from winnow.schemas.durations import DAY, HOUR
 from winnow.schemas.inputs import LONGEST_RESTRICTION
 from winnow.schemas.series import Series
 from winnow.timeline import quality
-from winnow.timeline.arrays import Ints
+from winnow.timeline.arrays import Ints, is_among
 from winnow.timeline.facts import Facts, Stream
 from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
 from winnow.timeline.resample import with_share_reporting
 from winnow.timeline.source import FactSource
-from winnow.timeline.track import Track
+from winnow.timeline.track import Track, share_stamps
 from winnow.timeline.weather import with_wind_vectors
 
 _CONTEXT = 15 * DAY
@@ -58,9 +58,9 @@ def _read(
             facts, bad = quality.without(facts, quality.impossible_drivers(facts))
             facts = with_wind_vectors(facts)
             prefix = "" if stream.name == sources[0] else f"{stream.name}:"
-            drivers[stream.topic] |= {
-                prefix + name: facts.track(name) for name in sorted(facts.values)
-            }
+            tracks = {prefix + name: facts.track(name) for name in sorted(facts.values)}
+            share_stamps(tracks)
+            drivers[stream.topic] |= tracks
             impossible |= {prefix + name: track for name, track in bad.items()}
     notices = Facts.empty()
     if series.capacity_mw is not None:
@@ -94,8 +94,8 @@ def _screened(history: History) -> History:
     history, last = replace(history, facts=facts, readings=readings), readings.final()
 
     flags = kind.quality.faults(history)
-    marks = facts.track("refused").final()
-    marks = marks.where(~np.isin(marks.time, facts.track(kind.field).time))
+    marks = facts.track("refused").final() if "refused" in facts.values else Track.empty()
+    marks = _without(marks, facts.time[np.isfinite(facts.column(kind.field))])
     doubtful = quality.among_refused(last, marks.time)
     flags["wrong_unit"] = flags.get("wrong_unit", False) | doubtful
     faults = {code: last.where(rows) for code, rows in flags.items()}
@@ -107,10 +107,10 @@ def _screened(history: History) -> History:
     held_back = every.time[kind.quality.held_back(history, every.time)]
     # An outage teaches the models nothing, but it happened, and cost what it cost.
     outage = last.time[flags.pop("no_output_in_wind", slice(0))]
-    unknown = np.r_[held_back, last.time[np.any([*flags.values()], axis=0)]]
+    unknown = np.append(held_back, last.time[np.any([*flags.values()], axis=0)])
     return replace(
         history,
-        readings=_without(readings, np.r_[unknown, outage]),
+        readings=_without(readings, np.append(unknown, outage)),
         delivered=_without(every, unknown),
         reporting=reporting,
         faults={
@@ -120,4 +120,4 @@ def _screened(history: History) -> History:
 
 
 def _without(track: Track, times: Ints) -> Track:
-    return track.where(~np.isin(track.time, times)) if len(times) else track
+    return track.where(~is_among(track.time, times)) if len(times) and len(track.time) else track

@@ -74,7 +74,7 @@ class Kind(ABC):
             member=np.full(len(scale), member),
             scale=scale,
             target=(readings / scale).clip(*self.measure.bounds),
-            x=np.column_stack(list(features.values())).astype(float),
+            x=np.array(list(features.values()), float).T.copy(),
             names=tuple(features),
             series=history.series,
             histories=np.full(len(scale), history, object),

@@ -12,13 +12,15 @@ def limit_mw(notices: Facts, curtailment: bool, start: Ints, end: Ints, capacity
     Where notices overlap, the one known later holds, so a plan is withdrawn by a notice of full
     capacity. A notice with the same start and reason as an earlier one replaces it whole.
     """
+    if not len(notices) or not len(start):
+        return capacity
     notices = notices.take(notices.column("curtailment") == curtailment)
     order = np.lexsort((notices.position, notices.sent_ms, notices.available_at))
     standing: dict[tuple[int, int], int] = {}
     for row in order:
         standing.pop((notices.time[row], notices.part[row]), None)
         standing[notices.time[row], notices.part[row]] = row
-    if not standing or not len(start):
+    if not standing:
         return capacity
     rows = list(standing.values())
     since, until = notices.time[rows], notices.values["end"][rows].astype(np.int64)

@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
 from winnow.schemas.durations import EVER, HOUR
-from winnow.timeline.arrays import Floats, Ints, Mask
+from winnow.timeline.arrays import Floats, Ints, Mask, differs_from_last, is_among
 from winnow.timeline.facts import Facts
 from winnow.timeline.grid import Grid
 from winnow.timeline.track import Track
@@ -40,17 +41,23 @@ _MOST_OF_THE_TIME = 0.6
 
 def is_sentinel(values: Floats) -> Mask:
     """The numbers that loggers write for "no value"."""
-    return np.isin(values, _SENTINELS)
+    return is_among(values, _SENTINELS)
 
 
 def is_weather(name: str) -> bool:
     """Whether a driver's name is one of those with a physical meaning."""
-    return any(re.fullmatch(pattern, name) for pattern in _POSSIBLE)
+    return _possible(name) is not None
+
+
+@lru_cache(maxsize=4096)
+def _possible(name: str) -> tuple[float, float] | None:
+    return next((span for pattern, span in _POSSIBLE.items() if re.fullmatch(pattern, name)), None)
 
 
 def without(facts: Facts, bad: dict[str, Mask]) -> tuple[Facts, dict[str, Track]]:
     """The facts with some values of some fields missing, and each field's values that went."""
-    bad = {name: rows for name, rows in bad.items() if rows.any()}
+    if not (bad := {name: rows for name, rows in bad.items() if rows.any()}):
+        return facts, {}
     taken = {n: Track(facts.time, facts.available_at, facts.values[n]).where(bad[n]) for n in bad}
     blanked = {name: np.where(rows, np.nan, facts.values[name]) for name, rows in bad.items()}
     return replace(facts, values=facts.values | blanked), taken
@@ -60,15 +67,14 @@ def impossible_drivers(drivers: Facts) -> dict[str, Mask]:
     """For each field, the values that no weather or indicator can have."""
     bad = {}
     for name, values in drivers.values.items():
-        limits = (span for pattern, span in _POSSIBLE.items() if re.fullmatch(pattern, name))
-        low, high = next(limits, (-np.inf, np.inf))
-        bad[name] = is_sentinel(values) | (values < low) | (values > high)
+        limits = _possible(name)  # Every sentinel lies outside them.
+        bad[name] = (values < limits[0]) | (values > limits[1]) if limits else is_sentinel(values)
     return bad
 
 
 def runs(values: Floats) -> Ints:
     """A number from 0 for each run of one value."""
-    return np.cumsum(np.diff(values, prepend=values[:1]) != 0)
+    return differs_from_last(values).cumsum() - 1
 
 
 def stuck(values: Floats, step: int) -> Mask:
@@ -113,6 +119,8 @@ def among_refused(readings: Track, refused: Ints) -> Mask:
 
     They are the short stretches between two refused readings, where many around them are refused.
     """
+    if not len(refused):
+        return np.zeros(len(readings.time), bool)
     after = np.searchsorted(refused, readings.time)
     edges = np.r_[-EVER, refused, EVER]
     enclosed = edges[after + 1] - edges[after] <= _DOUBT_SECONDS

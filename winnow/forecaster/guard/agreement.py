@@ -1,15 +1,17 @@
 """Whether an input agrees with its neighbours: the other inputs that usually move with it."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from winnow.forecaster.guard.habits import Usual
 from winnow.forecaster.guard.pieces import Pieces
 from winnow.forecaster.guard.verdicts import Verdict
 from winnow.schemas.durations import HOUR, YEAR
-from winnow.timeline.arrays import Floats, Ints, first_known
+from winnow.timeline.arrays import Floats, Ints, first_known, or_zero
 from winnow.timeline.history import History
 
 _LEAST_CORRELATION, _MOST_NEIGHBOURS, _FEWEST_VALUES = 0.85, 2, 100
@@ -92,9 +94,8 @@ def with_agreement(
         leaves = witness.any(axis=0) & ((odd >= _DISAGREES) | ~witness).all(axis=0)
         follows = ((theirs == Verdict.OUT_OF_PLACE) & (odd < _AGREES)).any(axis=0)
         own = verdicts[name]
-        revised[name] = np.select(
-            [own != Verdict.SOUND, follows, leaves], [own, Verdict.OUT_OF_PLACE, Verdict.DISAGREES]
-        )
+        by_neighbours = np.where(follows, Verdict.OUT_OF_PLACE, leaves * Verdict.DISAGREES)
+        revised[name] = np.where(own != Verdict.SOUND, own, by_neighbours)
     return revised
 
 
@@ -114,10 +115,10 @@ def _verdicts_beside(
     return first_known(then, last)
 
 
-def _means(values: Floats | Ints, pieces: Pieces) -> Floats:
+def _means(values: NDArray[Any], pieces: Pieces) -> Floats:
     """From one value for each version to one for each piece."""
     count, total = (
         np.bincount(pieces.of_version, weights, len(pieces.start))
-        for weights in (np.isfinite(values), np.nan_to_num(values))
+        for weights in (np.isfinite(values), or_zero(values))
     )
     return total / np.where(count, count, np.nan)

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import softmax
 
-from winnow.timeline.arrays import Floats, Ints
+from winnow.timeline.arrays import Floats, Ints, Mask, lagged
 
 _LEVELS = np.array([1, 0, *np.arange(1, 16) / 20, 1.4, 2, 3])
 """The usual one first. Those above it are for a farm that has mostly run with turbines down."""
@@ -27,6 +27,7 @@ _TO_CHANGE, _TO_STOP, _TO_RETURN, _EACH_DAY_AWAY = 5, 4, 2, 0.1
 """The evidence that each takes, as the logarithm of a likelihood ratio."""
 _COSTS = np.r_[_TO_RETURN, _TO_STOP, np.full(len(_LEVELS) - 2, _TO_CHANGE)]
 _WORTH_MIXING = 0.15
+_HOURS_AT_ONCE = 128
 
 
 class Capped(BaseModel):
@@ -71,7 +72,7 @@ class Capped(BaseModel):
         hours = np.arange(0, len(fits), max(1, self.readings_a_day // 24))
         fits, first = np.add.reduceat(fits, hours), int(abs(_LEVELS - opening).argmin())
         path, scores = _likeliest_path(fits, first)
-        turns = np.flatnonzero(np.diff(path, prepend=first))
+        turns = np.flatnonzero(path != lagged(path, first))
         chances = softmax(scores)
         doubted = (chances > 0.01) & (path[-1] != _USUAL or 1 - chances[_USUAL] >= _WORTH_MIXING)
         return (
@@ -105,19 +106,37 @@ def _likeliest_path(fits: Floats, first: int) -> tuple[Ints, Floats]:
 
     `fits` is each hour's evidence for each level, (hours, levels).
     """
-    gains = np.pad((fits - fits[:, [_USUAL]]).cumsum(axis=0), ((1, 0), (0, 0)))
-    leads = gains - np.minimum.accumulate(gains) - _COSTS
+    gains = (fits - fits[:, _USUAL, None]).cumsum(axis=0)
+    leads = gains - np.minimum(np.minimum.accumulate(gains), 0) - _COSTS
     if first == _USUAL and leads.max() < 0:  # No other level ever led, as on most days.
         return np.full(len(fits), _USUAL), np.r_[0, leads[-1, 1:]]
     best = np.where(np.arange(len(_LEVELS)) == first, 0, -np.inf)
     leaders, switched = np.empty(len(fits), np.int64), np.empty(fits.shape, bool)
-    for hour, fit in enumerate(fits):
-        leaders[hour] = best.argmax()
-        switch = best[leaders[hour]] - _COSTS
-        switched[hour] = switch > best
-        best = np.maximum(best, switch) + fit
+    hour = 0
+    while hour < len(fits):
+        leader = int(best.argmax())
+        switches, best = _while_it_leads(fits[hour : hour + _HOURS_AT_ONCE], best, leader)
+        end = hour + len(switches)
+        leaders[hour:end], switched[hour:end] = leader, switches
+        hour = end
     path, level = np.empty(len(fits), np.int64), best.argmax()
-    for hour in range(len(fits) - 1, -1, -1):
-        path[hour] = level
-        level = leaders[hour] if switched[hour, level] else level
+    while hour:
+        began = switched[:hour, level].nonzero()[0].max(initial=0)
+        path[began:hour] = level
+        hour, level = began, leaders[began]
     return path, best
+
+
+def _while_it_leads(fits: Floats, best: Floats, leader: int) -> tuple[Mask, Floats]:
+    """Viterbi's steps from the scores `best`, up to the hour after which another level leads.
+
+    Gives whether each level's best path leaves the leader in each of those hours, (hours, levels),
+    and the scores after them. Less its own evidence so far, a level's score is a running maximum.
+    """
+    evidence = fits.cumsum(axis=0)
+    before = evidence - fits
+    switch = best[leader] + before[:, leader, None] - _COSTS - before
+    kept = np.maximum.accumulate(np.concatenate([best[None], switch]))
+    scores = kept[1:] + evidence
+    last = (scores.argmax(axis=1) != leader).nonzero()[0].min(initial=len(fits) - 1)
+    return switch[: last + 1] > kept[: last + 1], scores[last]

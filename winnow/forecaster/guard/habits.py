@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import BaseModel
 from scipy.special import ndtri
 
 from winnow.forecaster.guard.pieces import Pieces
-from winnow.timeline.arrays import Floats, Mask, first_known, mean_known
+from winnow.timeline.arrays import Floats, Mask, first_known, is_among, lagged, mean_known, or_zero
 
 FEWEST_PIECES = 5
 _EDGE = 0.98
@@ -102,13 +101,13 @@ class Habits(BaseModel):
     def of(cls, pieces: Pieces, sound: Mask) -> "Habits":
         """From at least one sound piece."""
         joined = sound & np.r_[True, sound[:-1]]
-        level, moves = float(np.median(pieces.level[sound])), log_rough(pieces)[sound]
+        level, moves = float(np.median(pieces.level[sound])), pieces.log_rough[sound]
         least = (
             float(np.quantile(pieces.high[sound], 0.9) - np.quantile(pieces.low[sound], 0.1)) / 4
         )
         rough = Usual.of(moves, least=_ROUGH_SPREAD)
         by_hour = np.nan_to_num(mean_known(pieces.by_hour[sound], axis=0))
-        sizes = np.sort(_size(pieces)[sound])
+        sizes = np.sort(pieces.size[sound])
         size = float(np.median(sizes))
         # In a shorter history, the next season would pass for another unit.
         scale = np.where(sound & (len(sizes) >= _TWO_SEASONS), _log_scale(pieces), np.nan)
@@ -134,11 +133,11 @@ class Habits(BaseModel):
 
     def oddness(self, pieces: Pieces) -> Oddness:
         """How far each piece is from these habits."""
-        moves = log_rough(pieces)
-        too_long = np.clip(3 * self.still_hours, _STILL_HOURS, _WHOLE_DAY_HOURS)
+        moves = pieces.log_rough
+        too_long = min(max(3 * self.still_hours, _STILL_HOURS), _WHOLE_DAY_HOURS)
         frozen = (pieces.still >= too_long) & (self.still_hours < _WHOLE_DAY_HOURS)
         frozen |= (pieces.repeats > 0) & (not self.repeats)
-        resting = np.isin(pieces.low, self.rests_at) | np.isin(pieces.high, self.rests_at)
+        resting = is_among(pieces.low, self.rests_at) | is_among(pieces.high, self.rests_at)
         resting &= pieces.high - pieces.low <= _FAINT * self.high.width
         seam = self.seam.oddness(_seam(pieces, self.rough))
         seam = np.fmax(seam, self.leap.oddness(_leap(pieces, self.size)))
@@ -155,15 +154,10 @@ class Habits(BaseModel):
             # Where nothing came before, a break can be neither seen nor ruled out.
             broken=np.fmax(first_known(seam, 0.75), self.jump.oddness(_jump(pieces, self.rough))),
             misshapen=_unlike(pieces, np.array(self.by_hour)) / (self.shape.width or np.nan),
-            rescaled=np.fmax.reduce(_in_a_row(lasting[::-1]), axis=1)[::-1],
+            rescaled=_in_a_row(np.fmax, lasting[::-1])[::-1],
             frozen=frozen & ~resting,
-            faint=(_size(pieces) < _FAINT * self.least_size) & ~resting,
+            faint=(pieces.size < _FAINT * self.least_size) & ~resting,
         )
-
-
-def log_rough(pieces: Pieces) -> Floats:
-    """The logarithm of each piece's roughness; NaN where it mostly holds its value."""
-    return np.log(np.where(pieces.rough > 0, pieces.rough, np.nan))
 
 
 def _bounds_often_rested_at(low: Floats, high: Floats) -> list[float]:
@@ -175,16 +169,19 @@ def _bounds_often_rested_at(low: Floats, high: Floats) -> list[float]:
 
 def _log_scale(pieces: Pieces) -> Floats:
     """What a change of unit moves by the logarithm of its factor."""
-    return (log_rough(pieces) + np.log(_size(pieces) + 1e-300)) / 2
+    return (pieces.log_rough + np.log(pieces.size + 1e-300)) / 2
 
 
-def _in_a_row(values: Floats) -> Floats:
-    """Each piece's value beside those of the few before it, (pieces, _DAYS_IN_A_ROW)."""
-    return sliding_window_view(np.r_[np.full(_DAYS_IN_A_ROW - 1, np.nan), values], _DAYS_IN_A_ROW)
+def _in_a_row(choose: np.ufunc, values: Floats) -> Floats:
+    """For each piece, the choice among its value and those of the few before it."""
+    chosen = values
+    for _ in range(_DAYS_IN_A_ROW - 1):
+        chosen = choose(values, lagged(chosen))
+    return chosen
 
 
 def _least_in_a_row(values: Floats) -> Floats:
-    return _in_a_row(values).min(axis=1)
+    return _in_a_row(np.minimum, values)
 
 
 def _rank_of_edge(count: int) -> int:
@@ -193,12 +190,8 @@ def _rank_of_edge(count: int) -> int:
 
 def _seam(pieces: Pieces, rough: Usual) -> Floats:
     """A wild day may end wildly, so a seam is measured against the piece before it."""
-    wildness = np.exp(np.r_[np.nan, log_rough(pieces)[:-1]] - rough.centre)
+    wildness = np.exp(lagged(pieces.log_rough) - rough.centre)
     return pieces.seam / np.sqrt(np.fmax(wildness, 1))
-
-
-def _size(pieces: Pieces) -> Floats:
-    return np.maximum(abs(pieces.low), abs(pieces.high))
 
 
 def _leap(pieces: Pieces, size: float) -> Floats:
@@ -206,12 +199,12 @@ def _leap(pieces: Pieces, size: float) -> Floats:
 
 
 def _jump(pieces: Pieces, rough: Usual) -> Floats:
-    return pieces.jump / np.fmax(np.exp(log_rough(pieces) - rough.centre), 1)
+    return pieces.jump / np.fmax(np.exp(pieces.log_rough - rough.centre), 1)
 
 
 def _unlike(pieces: Pieces, by_hour: Floats) -> Floats:
     """1 less the correlation with the usual course of a day, for pieces that cover most of one."""
-    known, own = np.isfinite(pieces.by_hour), np.nan_to_num(pieces.by_hour)
+    known, own = np.isfinite(pieces.by_hour), or_zero(pieces.by_hour)
     size = np.sqrt((own**2).sum(axis=1) * (known @ by_hour**2))
     return 1 - own @ by_hour / np.where((size > 0) & (known.sum(axis=1) >= 8), size, np.nan)
 

@@ -2,13 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from winnow.schemas.durations import DAY, HOUR, MINUTE
-from winnow.timeline.arrays import Floats, Ints, first_known, mean_known, quantiles_known
+from winnow.timeline.arrays import (
+    Floats,
+    Ints,
+    differs_from_last,
+    first_known,
+    lagged,
+    mean_known,
+    or_zero,
+    quantiles_known,
+)
 from winnow.timeline.grid import Grid
+from winnow.timeline.stamps import NONE
 from winnow.timeline.track import Track
 
 _ONE_RUN_SECONDS = 10 * MINUTE
@@ -48,6 +59,16 @@ class Pieces:
     by_hour: Floats
     """Its mean at each local hour, less its mean, (pieces, 24)."""
 
+    @cached_property
+    def log_rough(self) -> Floats:
+        """The logarithm of roughness; NaN for a piece that mostly holds its value."""
+        return np.log(np.where(self.rough > 0, self.rough, np.nan))
+
+    @cached_property
+    def size(self) -> Floats:
+        """How far from 0 the further of its outer quartiles is."""
+        return np.maximum(abs(self.low), abs(self.high))
+
 
 def cut(tracks: Mapping[str, Track], grid: Grid) -> dict[str, Pieces]:
     """The pieces of each track, which must have at least one value.
@@ -69,17 +90,16 @@ def _cut_together(track: Track, inputs: Floats, grid: Grid) -> Iterator[Pieces]:
     spacing, slow = track.spacing, track.spacing >= DAY - HOUR
     order, run, piece = _layout(track, grid, slow)
     time, value, known_at = track.time[order], inputs[:, order], track.available_at[order]
-    first = np.flatnonzero(np.diff(piece, prepend=-1))
+    first = differs_from_last(piece).nonzero()[0]
     place = np.arange(len(piece)) - first[piece]
-    # A look-up in this track finds the number of a version, which then serves every input.
-    numbered = replace(track, value=np.arange(len(time), dtype=float))
+    stamps, width = track.stamps, max(2, place.max() + 1)
 
-    def values_of(numbers: Floats) -> Floats:
-        return np.where(np.isnan(numbers), np.nan, inputs[:, np.fmax(numbers, 0).astype(np.int64)])
+    def values_of(versions: Ints) -> Floats:
+        return np.where(versions == NONE, np.nan, inputs[:, versions])
 
     def table(values: Floats) -> Floats:
         """As (inputs, pieces, places)."""
-        rows = np.full((len(inputs), len(first), max(2, place.max() + 1)), np.nan)
+        rows = np.full((len(inputs), len(first), width), np.nan)
         rows[:, piece, place] = values
         return rows
 
@@ -90,24 +110,23 @@ def _cut_together(track: Track, inputs: Floats, grid: Grid) -> Iterator[Pieces]:
 
     arrived = np.maximum.reduceat(known_at, first)
     begun, opening = np.minimum.reduceat(known_at, first), value[:, first]
-    opens_run = np.diff(run[first], prepend=-1) != 0
-    revised = values_of(np.where(opens_run, numbered.at(time[first], begun - 1), np.nan))
-    then, number = numbered.latest(time[first] - 1, arrived, 3 * spacing)
-    before, earlier = (
-        values_of(number),
-        values_of(numbered.latest(then - 1, arrived, 3 * spacing)[1]),
-    )
+    opens_run = differs_from_last(run[first])
+    revised = values_of(np.where(opens_run, stamps.at(time[first], begun - 1), NONE))
+    then, version = stamps.nearest(time[first] - 1, arrived, 3 * spacing, -1)
+    before = values_of(version)
+    earlier = values_of(stamps.nearest(then - 1, arrived, 3 * spacing, -1)[1])
     # A storm may be rising on both sides of a seam.
-    slope = np.median([before - earlier, values[..., 1] - values[..., 0], 0 * before], axis=0)
+    rose, rises = before - earlier, values[..., 1] - values[..., 0]
+    slope = np.maximum(np.minimum(rose, rises), np.minimum(np.maximum(rose, rises), 0))
     step = first_known(opening - revised, opening - before)
-    slope = np.where(np.isnan(revised), np.nan_to_num(slope), 0)
+    slope = np.where(np.isnan(revised), or_zero(slope), 0)
     seam = np.minimum(abs(step), abs(step - slope))
     at_seam = np.minimum(abs(opening), abs(first_known(revised, before)))
-    change = table(value - values_of(numbered.at(time - DAY, arrived[piece])))
-    shift = abs(first_known(quantiles_known(change, (0.5,))[0], np.diff(level, prepend=np.nan)))
+    change = table(value - values_of(stamps.at(time - DAY, arrived[piece])))
+    shift = abs(first_known(quantiles_known(change, (0.5,))[0], level - lagged(level)))
     repeats = ((change == 0).sum(axis=2) == count) * (jump > 0) * measurable
 
-    stretch = np.cumsum((np.diff(value, prepend=np.nan) != 0) | (place == 0)).reshape(value.shape)
+    stretch = np.cumsum(differs_from_last(value) | (place == 0)).reshape(value.shape)
     longest = np.maximum.reduceat(np.bincount(stretch.ravel())[stretch], first, axis=1)
     still = longest * spacing / HOUR * measurable
     cell, cells = 24 * piece + grid.wall(time) % DAY // HOUR, 24 * len(first)
@@ -126,9 +145,9 @@ def _layout(track: Track, grid: Grid, slow: bool) -> tuple[Ints, Ints, Ints]:
     count = len(track.time)
     if slow:
         return np.arange(count), np.arange(count), np.arange(count)
-    arrivals, arrival = np.unique(track.available_at, return_inverse=True)
-    pauses = np.diff(arrivals, prepend=arrivals[0]) > _ONE_RUN_SECONDS
-    run = pauses.cumsum(dtype=np.int64)[arrival]
+    arrivals = np.sort(track.available_at)
+    later_runs = arrivals[1:][arrivals[1:] - arrivals[:-1] > _ONE_RUN_SECONDS]
+    run = later_runs.searchsorted(track.available_at, "right")
     if count < _FEWEST_VALUES * (run.max() + 1):  # Values that come one by one go by local days.
         return (
             np.arange(count),
@@ -137,9 +156,9 @@ def _layout(track: Track, grid: Grid, slow: bool) -> tuple[Ints, Ints, Ints]:
         )
     order = np.argsort(run, kind="stable")
     run, time = run[order], track.time[order]
-    opens = np.flatnonzero(np.diff(run, prepend=-1))
+    opens = differs_from_last(run).nonzero()[0]
     since = time - time[opens][run]
     # A run's last few hours join the day before them.
     last_day = (np.maximum.reduceat(since, opens) - DAY // 2).clip(0) // DAY
     day = np.minimum(since // DAY, last_day[run])
-    return order, run, np.cumsum(np.r_[0, (np.diff(run) != 0) | (np.diff(day) != 0)])
+    return order, run, (differs_from_last(run) | differs_from_last(day)).cumsum() - 1

@@ -12,9 +12,9 @@ import numpy as np
 from pydantic import BaseModel
 from scipy.ndimage import binary_closing
 
-from winnow.forecaster.guard.habits import FEWEST_PIECES, Habits, Oddness, log_rough
+from winnow.forecaster.guard.habits import FEWEST_PIECES, Habits, Oddness
 from winnow.forecaster.guard.pieces import Pieces
-from winnow.timeline.arrays import Ints, Mask
+from winnow.timeline.arrays import Ints, Mask, lagged
 
 _BROKEN_AND_OUT_OF_PLACE = 4.5
 """What condemns a piece: the square of the first oddness, times the second."""
@@ -55,13 +55,13 @@ def judge(pieces: Pieces, habits: Habits, fault: Fault | None = None) -> tuple[I
 
     `fault` is one that began before the first piece.
     """
-    odd, moves = habits.oddness(pieces), log_rough(pieces) - habits.rough.centre
-    verdicts = np.select(
-        [odd.frozen, odd.misshapen >= _MISSHAPEN], [Verdict.FROZEN, Verdict.MISSHAPEN]
-    )
+    odd, moves = habits.oddness(pieces), pieces.log_rough - habits.rough.centre
+    verdicts = np.zeros(len(moves), np.int64)
+    verdicts[odd.misshapen >= _MISSHAPEN] = Verdict.MISSHAPEN
+    verdicts[odd.frozen] = Verdict.FROZEN
     absurd, begins = _absurd(pieces, habits, odd), _begins(pieces, habits, odd)
     # The step out of a frozen piece is no sign against the next one.
-    begins &= np.r_[True, verdicts[:-1] == Verdict.SOUND]
+    begins &= lagged(verdicts == 0, True)
     suspects, at = np.flatnonzero((absurd | begins) & ~odd.frozen), 0
     while at < len(verdicts):
         if fault is None:
@@ -131,16 +131,15 @@ def _absurd(pieces: Pieces, habits: Habits, odd: Oddness) -> Mask:
 
 
 def _begins(pieces: Pieces, habits: Habits, odd: Oddness) -> Mask:
-    before = np.r_[np.nan, pieces.level[:-1]]
     if pieces.slow:
-        size, size_before = abs(pieces.level), abs(before)
+        size, size_before = abs(pieces.level), abs(lagged(pieces.level))
         leaps = size >= _SLOW_RATIO * np.maximum(size_before, _largest(habits))
         leaps |= size <= size_before / _SLOW_RATIO
         return (odd.beyond >= _SLOW_ODDNESS) & (odd.broken >= _SLOW_ODDNESS) & leaps
     strange = np.fmax(odd.beyond, odd.restless)
     out_of_place = np.fmax(strange, odd.shifted)
     # A step back to the usual is the end of a fault.
-    homeward = strange <= np.r_[np.nan, strange[:-1]] / 2
+    homeward = strange <= lagged(strange) / 2
     product = odd.broken.clip(0.4, 3) ** 2 * out_of_place
     return (product >= _BROKEN_AND_OUT_OF_PLACE) & (out_of_place >= 0.8) & ~homeward
 

@@ -15,6 +15,8 @@ def capacity_mw(series: Series, times: ArrayLike) -> Floats:
     """The installed capacity at each time. Before its first date, the first figure holds."""
     assert series.capacity_mw is not None
     dates = sorted(series.capacity_mw)
+    if len(dates) == 1:
+        return np.full(np.shape(times), float(series.capacity_mw[dates[0]]))
     since = [day_number(day) for day in dates[1:]]
     sizes = np.array([series.capacity_mw[day] for day in dates])
     return sizes[np.searchsorted(since, Grid.of(series).day(times), side="right")]

@@ -9,7 +9,7 @@ from winnow.kinds.wind.hub import hub_height, hub_speed
 from winnow.kinds.wind.power_curve import generic_output
 from winnow.models.samples import Targets
 from winnow.schemas.durations import DAY, HOUR
-from winnow.timeline.arrays import Floats, Ints, first_known, mean_known
+from winnow.timeline.arrays import Floats, Ints, first_known, mean_known, or_zero
 from winnow.timeline.calendars import weekday
 from winnow.timeline.history import History
 from winnow.timeline.track import Track
@@ -49,7 +49,7 @@ def _hub_wind(history: History, middle: Ints, issued: Ints) -> dict[str, Floats]
     """Speed and direction nearest hub height. Fronts come early or late, so nearby hours too."""
     u, v = (history.weather.get(f"wind_{c}_{hub_height(history)}m", Track.empty()) for c in "uv")
     shifts = [sign * hours for sign in (-1, 1) for hours in _CONTEXT_HOURS]
-    speed, *shifted = hub_speed(history, middle + HOUR * np.c_[[0, *shifts]], issued)
+    speed, *shifted = hub_speed(history, middle + HOUR * np.array([0, *shifts])[:, None], issued)
     columns = {"speed": speed}
     for hours, then in zip(shifts, shifted, strict=True):
         if abs(hours) == _CONTEXT_HOURS[0]:
@@ -61,7 +61,7 @@ def _hub_wind(history: History, middle: Ints, issued: Ints) -> dict[str, Floats]
     columns["speed_earlier_run"] = first_known(
         hub_speed(history, middle, issued - 12 * HOUR), columns["speed"]
     )
-    times = middle + HOUR * np.c_[[0, -3, 3]]
+    times = middle + HOUR * np.array([[0], [-3], [3]])
     angles = np.arctan2(u.around(times, issued), v.around(times, issued))
     for suffix, angle in zip(("", "-3h", "+3h"), first_known(angles, angles[0]), strict=True):
         columns |= {
@@ -110,16 +110,16 @@ def _latest_output(history: History, targets: Targets) -> dict[str, Floats]:
     promises = generic_output(hub_speed(history, starts + grid.step // 2, issued[:, None]))
     ends = accumulate(len(own) for own, _ in _LATEST.values())
     for (name, (own, fades_in)), end in zip(_LATEST.items(), ends, strict=True):
+        fade = np.exp(-age / fades_in)
         output, promised = outputs[:, end - len(own) : end], promises[:, end - len(own) : end]
         for what, values in (("output", output), ("promised", promised + 0 * output)):
-            unusual = np.nan_to_num(mean_known(values) - USUAL_OUTPUT)
-            columns[f"{name}_{what}"] = unusual[row] * np.exp(-age / fades_in)
+            unusual = or_zero(mean_known(values) - USUAL_OUTPUT)
+            columns[f"{name}_{what}"] = unusual[row] * fade
         if name in ("hours", "day"):
             # A recent peak shows a limit that nobody announced, and a range shows gusty weather.
             peak, trough = np.fmax.reduce(output, axis=1), np.fmin.reduce(output, axis=1)
-            fade = np.exp(-age / fades_in)
-            columns[f"{name}_peak"] = np.nan_to_num(peak - USUAL_OUTPUT)[row] * fade
-            columns[f"{name}_trough"] = np.nan_to_num(trough)[row] * fade
+            columns[f"{name}_peak"] = or_zero(peak - USUAL_OUTPUT)[row] * fade
+            columns[f"{name}_trough"] = or_zero(trough)[row] * fade
     surprise = columns.pop("day_output") - columns.pop("day_promised")
     probes = grid.floor(issued[:, None] - np.arange(1, 25) * 13 * HOUR)
     usual = mean_known(_output(history, probes, issued[:, None]))[row]
@@ -130,7 +130,7 @@ def _earlier_days(history: History, targets: Targets) -> dict[str, Floats]:
     """The same time on earlier days, as far as the gate had seen them, and the weekday."""
     grid = history.grid
     ahead = np.maximum(grid.day(targets.start) - grid.day(targets.issued) - 1, 0)
-    then = grid.days_earlier(targets.start, ahead + np.c_[list(LAG_DAYS)])
+    then = grid.days_earlier(targets.start, ahead + np.array(LAG_DAYS)[:, None])
     lags = zip(LAG_DAYS, _output(history, then, targets.issued), strict=True)
     columns = {f"lag.{days}d": output for days, output in lags}
     return columns | {"lag.weekday": weekday(grid.day(targets.start)).astype(float)}

@@ -73,6 +73,8 @@ class _FarmQuality(Quality):
 
     def held_back(self, history: History, starts: Ints) -> Mask:
         flagged = history.field("curtailed").at(starts, history.as_of) > 0
+        if not len(history.notices):
+            return flagged
         installed = capacity_mw(history.series, starts)
         too_few = running_mw(history, starts) < _FEWEST_RUNNING * installed
         return flagged | too_few | np.isfinite(curtailed_to_mw(history, starts))

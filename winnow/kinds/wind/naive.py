@@ -1,5 +1,7 @@
 """The wind forecast that needs no weather."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.special import betaincinv
 
@@ -24,9 +26,11 @@ class FadingPersistence(Model):
         last = first_known(samples["last_output"], 0.0) + fresh * USUAL_OUTPUT
         mean = (last + (1 - fresh) * usual).clip(0.02, 0.98)
         concentration = (_CONCENTRATION + 1) / (1.01 - fresh**2) - 1
-        # Rounded, because the inverse is slow and a backtest asks for the same ones many times.
-        shapes, row = np.unique(
-            np.c_[mean.round(2), concentration.round(1)], axis=0, return_inverse=True
-        )
-        mean, concentration = shapes[:, :1], shapes[:, 1:]
-        return betaincinv(concentration * mean, concentration * (1 - mean), LEVELS)[row]
+        # Rounded, because the inverse is slow and the same ones are asked for again and again.
+        shapes = map(_beta, mean.round(2).tolist(), concentration.round(1).tolist())
+        return np.array(list(shapes)).reshape(-1, len(LEVELS))
+
+
+@lru_cache(maxsize=1 << 14)
+def _beta(mean: float, concentration: float) -> Floats:
+    return betaincinv(concentration * mean, concentration * (1 - mean), LEVELS)

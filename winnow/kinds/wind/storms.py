@@ -9,7 +9,7 @@ from winnow.kinds.wind.hub import hub_speed
 from winnow.kinds.wind.settings import WindSeries
 from winnow.schemas.durations import HOUR
 from winnow.schemas.series import Series
-from winnow.timeline.arrays import Floats, Mask
+from winnow.timeline.arrays import Floats, Mask, or_zero
 from winnow.timeline.history import History
 
 _SPEEDS_MS = np.arange(76.0)
@@ -59,5 +59,5 @@ def shutdown_curve(history: History) -> Floats:
 
 def shutdown_chance(speed: Floats, curve: Floats) -> Floats:
     """The chance of a stop at each forecast `speed` in m/s, by a `shutdown_curve`; 0 in a gap."""
-    chance = np.interp(np.nan_to_num(speed), _SPEEDS_MS, curve)
+    chance = np.interp(or_zero(speed), _SPEEDS_MS, curve)
     return np.where(chance > _NEGLIGIBLE, chance, 0.0)

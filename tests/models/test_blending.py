@@ -20,7 +20,9 @@ def after(days, each_models_loss, present=EVERY):
 def test_a_mixtures_loss_is_scikit_learns_pinball_over_every_other_decile():
     random = np.random.default_rng(0)
     quantiles, actual = np.sort(random.normal(size=(2, 20, len(LEVELS)))), random.normal(size=20)
-    for shares, loss in zip(mixtures(2), mixture_losses(quantiles, actual), strict=True):
+    for shares, loss in zip(
+        mixtures(2), mixture_losses(quantiles, actual).mean(axis=0), strict=True
+    ):
         mixed = dict(zip(LEVELS, np.average(quantiles, axis=0, weights=shares).T, strict=True))
         theirs = [mean_pinball_loss(actual, mixed[q], alpha=q) for q in (0.1, 0.3, 0.5, 0.7, 0.9)]
         assert loss == pytest.approx(np.mean(theirs))

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.interpolate import make_interp_spline
 from scipy.stats import norm, truncnorm
 
-from winnow.forecaster.calibration import MARKS, at_scores, shares_below
+from winnow.forecaster.calibration import MARKS, at_scores, calibrated, shares_below
 from winnow.forecaster.distribution import Ensemble
 from winnow.forecaster.record import Record
 from winnow.models.model import NORMAL_SCORES
@@ -33,7 +33,7 @@ def test_each_lead_of_an_ensemble_is_moved_to_where_its_own_outcomes_fell():
 
 
 def test_without_a_record_the_bands_are_as_many_times_wider_as_asked():
-    found = Record.empty(1).calibrated(3 + NORMAL_SCORES[None], ASKED, width=1.5)
+    found = calibrated(3 + NORMAL_SCORES[None], ASKED, Record.empty(1).true_scores(width=1.5))
     assert_allclose(found[0], norm(3, 1.5).ppf(ASKED))
 
 
@@ -49,5 +49,5 @@ def test_skewed_quantiles_are_joined_and_extended_by_straight_lines():
     ids=["no_output", "full_output"],
 )
 def test_an_outcome_at_a_bound_is_spread_over_the_quantiles_that_sit_there(bounds, outcome, tied):
-    found = shares_below(NORMAL_SCORES[None], np.array([outcome], float), bounds)
+    found = shares_below(NORMAL_SCORES[None], np.array([outcome], float), bounds)[0]
     assert_allclose(found, truncnorm(*tied).cdf(MARKS), atol=1e-5)

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import lognorm, norm
 
+from winnow.forecaster.calibration import calibrated
 from winnow.forecaster.distribution import Ensemble
 from winnow.forecaster.record import Record
 from winnow.models.losses import EVEN_LEVELS, Tariff, cheapest_point, pinball
@@ -45,13 +46,17 @@ def test_the_cheapest_point_of_a_lognormal_is_the_textbook_one(objective, expect
 def test_bands_half_as_wide_as_they_should_be_are_widened():
     actual, narrow = np.random.default_rng(0).normal(size=len(DAY)), bands(0, 0.5)
     record = Record.observed(DAY, LEAD, narrow[None], narrow, actual, ANYTHING)
-    assert_allclose(record.calibrated(narrow[:1], [0.1, 0.9])[0], norm.ppf([0.1, 0.9]), atol=0.1)
+    assert_allclose(
+        calibrated(narrow[:1], [0.1, 0.9], record.true_scores())[0], norm.ppf([0.1, 0.9]), atol=0.1
+    )
 
 
 def test_outcomes_tied_at_zero_leave_right_bands_alone():
     actual, right = np.random.default_rng(0).normal(size=len(DAY)).clip(0), bands(0, 1).clip(0)
     record = Record.observed(DAY, LEAD, right[None], right, actual, (0, np.inf))
-    assert_allclose(record.calibrated(right[:1], [0.3, 0.9])[0], [0, norm.ppf(0.9)], atol=0.06)
+    assert_allclose(
+        calibrated(right[:1], [0.3, 0.9], record.true_scores())[0], [0, norm.ppf(0.9)], atol=0.06
+    )
 
 
 def test_two_equal_models_share_the_weight_and_a_useless_one_gets_none():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_equal
 
+from winnow.forecaster.calibration import calibrated
 from winnow.forecaster.record import Record
 from winnow.models.model import NORMAL_SCORES
 
@@ -66,7 +67,7 @@ def test_days_with_more_evidence_outweigh_the_others():
 def test_a_day_counts_as_one_day_however_many_intervals_it_has():
     said, days = 1 + NORMAL_SCORES[None], np.arange(5)
     daily, hourly = (observed(days.repeat(n), np.full(5 * n, 2.1)) for n in (1, 24))
-    assert_allclose(hourly.calibrated(said, [0.1, 0.9]), daily.calibrated(said, [0.1, 0.9]))
+    assert_allclose(*(calibrated(said, [0.1, 0.9], r.true_scores()) for r in (hourly, daily)))
 
 
 def test_joining_an_empty_record_changes_nothing():

@@ -5,9 +5,8 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from winnow.models.losses import pinball
 from winnow.models.model import LEVELS
-from winnow.timeline.arrays import Floats, Mask
+from winnow.timeline.arrays import Floats, Mask, or_zero
 
 _WEIGHT_STEPS = 4
 _ODD_DECILES = slice(3, -3, 2)
@@ -26,15 +25,16 @@ def mixtures(models: int) -> Floats:
 
 
 def mixture_losses(quantiles: Floats, actual: Floats) -> Floats:
-    """Each mixture's mean pinball loss over the odd deciles, (mixtures,); NaN if it lacks a model.
+    """Each mixture's pinball loss over the odd deciles, (n, mixtures); NaN if it lacks a model.
 
     `quantiles` is each model's forecast, (models, n, len(LEVELS)), and `actual` is (n,).
     """
-    shares = mixtures(len(quantiles))
-    absent = np.isnan(quantiles).any(axis=(1, 2))
-    mixed = np.tensordot(shares, np.nan_to_num(quantiles[..., _ODD_DECILES]), axes=1)
-    losses = pinball(actual, mixed, LEVELS[_ODD_DECILES]).mean(axis=1)
-    return np.where(shares[:, absent].any(axis=1), np.nan, losses)
+    shares, levels = mixtures(len(quantiles)), LEVELS[_ODD_DECILES]
+    # As the shares add up to 1, a mixture's miss is the same mixture of the models' misses.
+    misses = or_zero(actual[:, None] - quantiles[..., _ODD_DECILES]).transpose(2, 1, 0)
+    above = np.minimum(misses @ shares.T, 0).sum(axis=0)
+    losses = (np.tensordot(levels, misses, axes=1) @ shares.T - above) / len(levels)
+    return np.where(np.isnan(quantiles).any(axis=2).T @ shares.T > 0, np.nan, losses)
 
 
 def weights(losses: Floats, recency: Floats, present: Mask) -> Floats:
@@ -43,9 +43,11 @@ def weights(losses: Floats, recency: Floats, present: Mask) -> Floats:
     `losses` is (days, mixtures) and `recency` is each day's weight. Models that are not `present`
     get 0. Model 0 is the naive one.
     """
+    if present.sum() == 1:
+        return present.astype(float)
     possible = ~mixtures(len(present))[:, ~present].any(axis=1)
-    shares, losses = mixtures(len(present))[possible], losses[:, possible]
-    complete = np.isfinite(losses).all(axis=1)
+    shares, losses = mixtures(len(present))[possible], losses.compress(possible, axis=1)
+    complete = np.isfinite(losses.sum(axis=1))
     log_odds = -_AGAINST_NAIVE * shares[:, 0]
     if complete.any():
         total = recency[complete] @ losses[complete]
@@ -57,4 +59,4 @@ def weights(losses: Floats, recency: Floats, present: Mask) -> Floats:
 
 def blend(quantiles: Floats, shares: Floats) -> Floats:
     """The mean of the models' quantiles (models, n, levels) by `shares` (models,), (n, levels)."""
-    return np.tensordot(shares[shares > 0], quantiles[shares > 0], axes=1)
+    return (shares[shares > 0, None, None] * quantiles[shares > 0]).sum(axis=0)

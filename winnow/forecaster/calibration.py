@@ -10,6 +10,7 @@ from winnow.timeline.arrays import Floats
 MARKS = np.linspace(-5, 5, 41)
 """Normal scores at which outcomes are counted. They reach past LEVELS, so bands can widen."""
 _NOMINAL = ndtr(MARKS)
+_EDGES = np.r_[0, _NOMINAL]
 _STEPS = np.diff(NORMAL_SCORES)
 _PRIOR_DAYS = 5.0
 """The forecast's own bands count for as much as this many days of readings."""
@@ -20,13 +21,13 @@ def at_scores(quantiles: Floats, scores: Floats) -> Floats:
 
     Beyond the outermost levels, the last straight line goes on.
     """
-    left = (np.searchsorted(NORMAL_SCORES, scores) - 1).clip(0, len(NORMAL_SCORES) - 2)
-    along = (scores - NORMAL_SCORES[left]) / _STEPS[left]
-    return quantiles[:, left] + along * (quantiles[:, left + 1] - quantiles[:, left])
+    left = NORMAL_SCORES[1:-1].searchsorted(scores)
+    along, below = (scores - NORMAL_SCORES[left]) / _STEPS[left], quantiles.take(left, axis=1)
+    return below + along * (quantiles.take(left + 1, axis=1) - below)
 
 
 def shares_below(quantiles: Floats, actual: Floats, bounds: tuple[float, float]) -> Floats:
-    """The share of readings at or below the forecast's quantile at each of MARKS, (len(MARKS),).
+    """How much of each reading is at or below its quantile at each of MARKS, (n, len(MARKS)).
 
     `quantiles` is (n, len(LEVELS)). `actual` (n,) and `bounds` are in the same unit. A reading
     that equals several quantiles, as 0 MW often does, is spread over them.
@@ -34,24 +35,26 @@ def shares_below(quantiles: Floats, actual: Floats, bounds: tuple[float, float])
     marks = at_scores(quantiles, MARKS).clip(*bounds)
     below = (marks < actual[:, None]).sum(axis=1)
     reached = (marks <= actual[:, None]).sum(axis=1)
-    edges = np.r_[0, _NOMINAL]
-    low, high = edges[below][:, None], edges[reached][:, None]
+    low, high = _EDGES[below][:, None], _EDGES[reached][:, None]
     spread = ((_NOMINAL - low) / np.maximum(high - low, 1e-12)).clip(0, 1)
-    return np.where(high > low, spread, np.arange(len(MARKS)) >= below[:, None]).mean(axis=0)
+    return np.where(high > low, spread, np.arange(len(MARKS)) >= below[:, None])
 
 
-def calibrated(
-    quantiles: Floats, levels: ArrayLike, shares: Floats, recency: Floats, width: float
-) -> Floats:
-    """Quantiles (n, len(levels)) that past readings would have fallen below as often as promised.
+def true_scores(shares: Floats, recency: Floats, width: float) -> Floats:
+    """The normal score of how often past readings fell below each of MARKS, (len(MARKS),).
 
     Args:
-        quantiles: The forecast, (n, len(LEVELS)).
-        levels: The probabilities wanted, each between 0 and 1.
-        shares: Each past day's `shares_below`, (days, len(MARKS)).
+        shares: Each past day's mean `shares_below`, (days, len(MARKS)).
         recency: Each past day's weight, (days,).
         width: With no past, the bands are this many times as wide as the forecast's.
     """
     seen = (recency @ shares + _PRIOR_DAYS * ndtr(MARKS / width)) / (recency.sum() + _PRIOR_DAYS)
-    scores = np.interp(ndtri(levels), ndtri(seen.clip(1e-9, 1 - 1e-9)), MARKS)
-    return at_scores(quantiles, scores)
+    return ndtri(seen.clip(1e-9, 1 - 1e-9))
+
+
+def calibrated(quantiles: Floats, levels: ArrayLike, scores: Floats) -> Floats:
+    """Quantiles (n, len(levels)) that past readings would have fallen below as often as promised.
+
+    `quantiles` is the forecast, (n, len(LEVELS)), and `scores` are its past's `true_scores`.
+    """
+    return at_scores(quantiles, np.interp(ndtri(levels), scores, MARKS))

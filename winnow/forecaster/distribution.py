@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from winnow.forecaster import blending
+from winnow.forecaster.calibration import calibrated
 from winnow.forecaster.guard.forecasting import Guarded
 from winnow.forecaster.guard.outcomes import level_mixture, never_varied
 from winnow.forecaster.record import Record
@@ -31,7 +32,6 @@ _FINE_LEVELS = (np.arange(400) + 0.5) / 400
 class Ensemble:
     """The blend of the models that could forecast each row, in multiples of its scale."""
 
-    lead: Ints
     quantiles: Floats
     """Each model's, (models, n, levels)."""
     blend: Floats
@@ -40,7 +40,8 @@ class Ensemble:
     """Each model's share in each row, (n, models)."""
     fallback: Mask
     """Rows that only the naive forecast could give, although other models were asked for."""
-    record: Record
+    leads: list[tuple[Mask, Floats]]
+    """The rows that are calibrated alike, and the `true_scores` of their record."""
     width: float = 1.0
     """How many times as wide as the record's its bands are to be."""
 
@@ -55,30 +56,27 @@ class Ensemble:
         # Rows of one lead that have the same models have the same weights.
         case = (lead << len(quantiles)) + present @ (1 << np.arange(len(quantiles)))
         blend, weights = np.empty(quantiles.shape[1:]), np.empty(present.shape)
-        for first in np.unique(case, return_index=True)[1]:
-            rows, own = case == case[first], record.take(record.lead == lead[first])
+        fallback, leads = alone & (len(quantiles) > 1), []
+        for one in set(case.tolist()):
+            first = (rows := case == one).argmax()
+            own = record.take(record.lead == lead[first])
             weights[rows] = shares = own.weights(present[first])
             blend[rows] = blending.blend(quantiles[:, rows], shares)
-        return cls(lead, quantiles, blend, weights, alone & (len(quantiles) > 1), record)
+            width = 1 + _WIDER_EACH_LEAD * lead[first]
+            if fallback[first]:  # It has no record, and is widened.
+                own, width = Record.empty(len(quantiles)), _FALLBACK_WIDTH
+            leads.append((rows, own.true_scores(width)))
+        return cls(quantiles, blend, weights, fallback, leads)
 
     def at(self, levels: ArrayLike) -> Floats:
-        """Calibrated quantiles, (n, len(levels)). A fallback has no record, and is widened."""
-        result = np.empty((len(self.lead), np.size(levels)))
-        for lead, rows, record in self._leads:
-            result[rows] = record.calibrated(self.blend[rows], levels, 1 + _WIDER_EACH_LEAD * lead)
-        if self.width != 1:
-            middle = replace(self, width=1.0).at([0.5])
-            result = middle + self.width * (result - middle)
-        if self.fallback.any():
-            naive, unknown = self.blend[self.fallback], Record.empty(len(self.quantiles))
-            result[self.fallback] = unknown.calibrated(naive, levels, _FALLBACK_WIDTH)
-        return result
-
-    @cached_property
-    def _leads(self) -> list[tuple[int, Mask, Record]]:
-        """Each lead, with its rows and its own record."""
-        record = self.record
-        return [(n, self.lead == n, record.take(record.lead == n)) for n in np.unique(self.lead)]
+        """Calibrated quantiles, (n, len(levels))."""
+        result = np.empty((len(self.blend), np.size(levels)))
+        for rows, scores in self.leads:
+            result[rows] = calibrated(self.blend[rows], levels, scores)
+        if self.width == 1:
+            return result
+        middle = replace(self, width=1.0).at([0.5])
+        return np.where(self.fallback[:, None], result, middle + self.width * (result - middle))
 
 
 @dataclass(frozen=True)
@@ -132,12 +130,15 @@ class Distribution:
     def _mixtures(self) -> dict[int, tuple[Floats, Floats]]:
         """For each row that is a mixture, its outcomes in order and the share up to each."""
         rows = np.flatnonzero((self.shutdown > 0) | (self.factors != 1).any(axis=0)).tolist()
-        plain, found = self._of_models(_FINE_LEVELS) if rows else np.empty(0), {}
+        if not rows:
+            return {}
+        plain, found = self._of_models(_FINE_LEVELS), {}
+        factors = np.vstack([self.factors, 0 * self.shutdown])
+        chances = np.vstack([self.chances * (1 - self.shutdown), self.shutdown])
         for row in rows:
-            outcomes = np.outer(np.r_[self.factors[:, row], 0], plain[row]).ravel()
-            chances = np.r_[self.chances[:, row] * (1 - self.shutdown[row]), self.shutdown[row]]
+            outcomes = (factors[:, row, None] * plain[row]).ravel()
             order = outcomes.argsort(kind="stable")
-            shares = chances.repeat(len(_FINE_LEVELS))[order].cumsum() / len(_FINE_LEVELS)
+            shares = chances[order // len(_FINE_LEVELS), row].cumsum() / len(_FINE_LEVELS)
             found[row] = outcomes[order], shares
         return found
 

@@ -12,17 +12,20 @@ def point_scores(value: Floats, actual: Floats, tariff: Tariff) -> dict[str, flo
 
     Correlation and R² are None where a side does not vary.
     """
-    error = value - actual
-    mse, varies = float((error**2).mean()), np.ptp(actual) > 1e-9
+    error, both = value - actual, np.array([value, actual])
+    value_varies, varies = (both.max(axis=1) - both.min(axis=1) > 1e-9).tolist()
+    away = both - both.mean(axis=1, keepdims=True)
+    mae, mse, bias, value_variance, variance, covariance = np.mean(
+        [abs(error), error**2, error, *away**2, away[0] * away[1]], axis=1
+    ).tolist()
+    spreads = (value_variance * variance) ** 0.5
     return {
-        "mae": float(abs(error).mean()),
+        "mae": mae,
         "mse": mse,
         "rmse": mse**0.5,
-        "bias": float(error.mean()),
-        "correlation": np.corrcoef(value, actual)[0, 1]
-        if varies and np.ptp(value) > 1e-9
-        else None,
-        "r2": 1 - mse / float(actual.var()) if varies else None,
+        "bias": bias,
+        "correlation": max(-1, min(covariance / spreads, 1)) if varies and value_varies else None,
+        "r2": 1 - mse / variance if varies else None,
         "cost": float(tariff.cost(value, actual).sum()),
     }
 

@@ -1,11 +1,13 @@
 """From a forecast's distribution to its message, and to what settling it will need."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from winnow.forecaster.distribution import Distribution
 from winnow.forecaster.failures import ModelFailures
@@ -27,9 +29,10 @@ from winnow.schemas.outputs import (
     moment,
 )
 from winnow.schemas.series import Series
-from winnow.timeline.arrays import Floats
+from winnow.timeline.arrays import Floats, Ints
 from winnow.timeline.grid import Grid
 
+_POINTS = TypeAdapter(list[Point])
 _LATE_AFTER_SECONDS = 60
 _BEHIND = "It was made before every record had been stored. A revision will follow."
 
@@ -148,16 +151,21 @@ def _points(guarded: Guarded, distribution: Distribution, values: list[float]) -
         dict(zip(levels, row, strict=True)) for row in rounded(distribution.at(series.quantiles))
     ]
     points = [
-        Point(start=moment(start), end=moment(end), value=value, quantiles=own)
+        {"start": start, "end": end, "value": value, "quantiles": own}
         for start, end, value, own in zip(
-            samples.start, samples.end, values, quantiles, strict=True
+            _moments(samples.start), _moments(samples.end), values, quantiles, strict=True
         )
     ]
     extras = KINDS[series.kind].measure.extras(guarded.history, samples, np.array(values))
     for name, extra in extras.items():
-        for point, figure in zip(points, rounded(extra), strict=True):
-            setattr(point, name, None if np.isnan(figure) else figure)
-    return points
+        known = np.flatnonzero(~np.isnan(extra))
+        for row, figure in zip(known, rounded(extra[known]), strict=True):
+            points[row][name] = figure
+    return _POINTS.validate_python(points)
+
+
+def _moments(times: Ints) -> Iterator[datetime]:
+    return map(moment, times.tolist())
 
 
 def _peaks(grid: Grid, samples: Samples, values: Floats) -> list[Peak]:

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from winnow.forecaster import blending, calibration
 from winnow.models.model import MEDIAN
-from winnow.timeline.arrays import Floats, Ints, Mask
+from winnow.timeline.arrays import Floats, Ints, Mask, differs_from_last
 
 _DAYS_KEPT, _ROWS_KEPT = 240, 480
 _WEIGHTS_HALF_LIFE = 90
@@ -69,46 +68,32 @@ class Record:
             correction: What feedback added to the blend, in the series' unit.
             scale: Each interval's scale in the series' unit, (n,). By default 1.
         """
-        keys, group = np.unique(np.c_[day, lead], axis=0, return_inverse=True)
-        groups = [np.flatnonzero(group == number) for number in range(len(keys))]
-        scale = np.ones(len(day)) if scale is None else scale
-        residual, corrected = (
-            (actual - blend[:, MEDIAN]) * scale,
-            blend + correction / scale[:, None],
-        )
-        if not groups:
-            return cls.empty(len(quantiles))
+        ones = np.ones(len(day))
+        scale = ones if scale is None else scale
         return cls(
-            day=keys[:, 0],
-            lead=keys[:, 1],
-            count=np.bincount(group).astype(float),
-            residual=np.array([residual[g].mean() for g in groups]),
-            losses=np.array([blending.mixture_losses(quantiles[:, g], actual[g]) for g in groups]),
-            evidence=np.ones(len(groups)),
-            shares=np.array(
-                [calibration.shares_below(corrected[g], actual[g], bounds) for g in groups]
-            ),
-        )
+            day=day,
+            lead=lead,
+            count=ones,
+            residual=(actual - blend[:, MEDIAN]) * scale,
+            losses=blending.mixture_losses(quantiles, actual),
+            shares=calibration.shares_below(blend + correction / scale[:, None], actual, bounds),
+            evidence=ones,
+        )._averaged()
 
     @classmethod
     def joined(cls, records: Sequence["Record"]) -> "Record":
         """The newest days of all the records, with rows of the same day and lead averaged."""
         merged = cls(*(np.concatenate([getattr(r, name) for r in records]) for name in _FIELDS))
-        if not len(merged.day):
+        merged = merged._averaged()
+        if not len(opens := differs_from_last(merged.day).nonzero()[0]):
             return merged
-        merged = merged.take(np.lexsort((merged.lead, merged.day)))
-        firsts = np.flatnonzero(np.r_[True, np.diff(np.c_[merged.day, merged.lead], axis=0).any(1)])
-        count = np.add.reduceat(merged.count, firsts)
-        means = (
-            (np.add.reduceat(values.T * merged.count, firsts, axis=-1) / count).T
-            for values in (merged.residual, merged.losses, merged.shares, merged.evidence)
-        )
-        merged = cls(merged.day[firsts], merged.lead[firsts], count, *means)
-        days = min(_DAYS_KEPT, _ROWS_KEPT * len(np.unique(merged.day)) // len(merged.day))
-        return merged.take(merged.day >= np.unique(merged.day)[-days:][0])
+        days = min(_DAYS_KEPT, _ROWS_KEPT * len(opens) // len(merged.day))
+        return merged.take(slice(opens[-days:][0], None))
 
-    def take(self, rows: Ints | Mask) -> "Record":
+    def take(self, rows: Ints | Mask | slice) -> "Record":
         """Only these rows."""
+        if isinstance(rows, np.ndarray) and rows.dtype == bool and rows.all():
+            return self
         return Record(*(getattr(self, name)[rows] for name in _FIELDS))
 
     def weights(self, present: Mask) -> Floats:
@@ -116,10 +101,25 @@ class Record:
         recency = self._recency(_WEIGHTS_HALF_LIFE) * self.evidence
         return blending.weights(self.losses, recency, present)
 
-    def calibrated(self, quantiles: Floats, levels: ArrayLike, width: float = 1) -> Floats:
-        """A blend (n, len(LEVELS)) as quantiles (n, len(levels)) that would have held so far."""
-        recency = self._recency(_BANDS_HALF_LIFE)
-        return calibration.calibrated(quantiles, levels, self.shares, recency, width)
+    def true_scores(self, width: float = 1) -> Floats:
+        """What `calibration.calibrated` needs, to give quantiles that would have held so far."""
+        return calibration.true_scores(self.shares, self._recency(_BANDS_HALF_LIFE), width)
+
+    def _averaged(self) -> "Record":
+        """In order, with the rows of one day and lead made one."""
+        order = np.lexsort((self.lead, self.day))
+        opens = differs_from_last(self.day[order]) | differs_from_last(self.lead[order])
+        merged = self.take(order[opens])
+        # Most rows of a long record have no other, and stay as they are.
+        group = opens.cumsum() - 1
+        if len(shared := (np.bincount(group)[group] > 1).nonzero()[0]):
+            rows, firsts = self.take(order[shared]), opens[shared].nonzero()[0]
+            places = group[shared][firsts]
+            merged.count[places] = count = np.add.reduceat(rows.count, firsts)
+            for name in ("residual", "losses", "shares", "evidence"):
+                total = np.add.reduceat(getattr(rows, name).T * rows.count, firsts, axis=-1)
+                getattr(merged, name)[places] = (total / count).T
+        return merged
 
     def _recency(self, half_life: int) -> Floats:
         """Each row's weight. Age counts rows, so that months and auction rounds are like days."""

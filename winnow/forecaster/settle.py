@@ -49,10 +49,11 @@ def records_after(
 
 def _errors(truth: History, sent: SentFigures) -> Record:
     kind, actual = KINDS[truth.series.kind], truth.readings.at(sent.start, truth.as_of)
+    rows, bounds = np.isfinite(actual) & ~sent.fallback, kind.measure.bounds
     # An outage that was announced only after the gate is no error of the models.
-    scale_now = kind.scale(truth, Targets(sent.issued, sent.start, sent.end, sent.lead))
-    rescaled = ~np.isclose(scale_now, sent.scale) & (len(truth.notices) > 0)
-    rows, bounds = np.isfinite(actual) & ~sent.fallback & ~rescaled, kind.measure.bounds
+    if len(truth.notices):
+        scale_now = kind.scale(truth, Targets(sent.issued, sent.start, sent.end, sent.lead))
+        rows &= np.isclose(scale_now, sent.scale)
     return Record.observed(
         sent.day[rows],
         sent.lead[rows],

@@ -10,6 +10,7 @@ from winnow.kinds.parts.products import Product
 from winnow.kinds.registry import KINDS
 from winnow.schemas.durations import DAY
 from winnow.schemas.series import Series
+from winnow.timeline.arrays import differs_from_last
 from winnow.timeline.grid import Grid
 from winnow.timeline.source import FactSource
 
@@ -39,9 +40,10 @@ def settlement_times(
     patience = {p.name: max(p.patience, 2 * grid.step) for p in kind.schedule.products(series)}
     first, last = min(f.first_start for f in forecasts), max(f.last_start for f in forecasts)
     track = facts.read(own_stream(series), first, last + usual).track(kind.field).first()
-    starts, opens = np.unique(grid.floor(track.time), return_index=True)
-    arrived = np.maximum.reduceat(track.available_at, opens)
-    any_since = np.r_[np.minimum.accumulate(arrived[::-1])[::-1], _NEVER]
+    starts = grid.floor(track.time)
+    opens = differs_from_last(starts).nonzero()[0]
+    starts, arrived = starts[opens], np.maximum.reduceat(track.available_at, opens)
+    any_since = [*np.minimum.accumulate(arrived[::-1])[::-1].tolist(), _NEVER]
     times = {}
     spans = starts.searchsorted([(one.first_start, one.last_start + 1) for one in forecasts])
     for forecast, (since, until) in zip(forecasts, spans.tolist(), strict=True):

@@ -2,6 +2,7 @@
 
 import json
 from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
 from hashlib import sha256
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -13,6 +14,7 @@ Occasional = Annotated[float | None, Field(exclude_if=lambda figure: figure is N
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
+@lru_cache(maxsize=4096)
 def moment(seconds: int) -> datetime:
     """The UTC time that many seconds after 1970 began."""
     return _EPOCH + timedelta(seconds=int(seconds))

@@ -1,9 +1,7 @@
 """How a series' forecasts have done: its records of errors, and the last correction."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Self
-
-import numpy as np
 
 from winnow.forecaster.record import Record
 from winnow.forecaster.state.retained import pruned_days
@@ -11,6 +9,7 @@ from winnow.forecaster.state.values import Array, State, Value
 from winnow.kinds.candidates import candidates, names_of
 from winnow.kinds.registry import KINDS
 from winnow.schemas.series import Series
+from winnow.timeline.arrays import is_among
 
 
 class _StoredRecord(Value):
@@ -21,7 +20,7 @@ class _StoredRecord(Value):
     @classmethod
     def of(cls, series: Series, product: str, record: Record) -> Self:
         """A record of the series' present candidates."""
-        return cls(models=names_of(candidates(series, product)), arrays=asdict(record))
+        return cls(models=names_of(candidates(series, product)), arrays=vars(record))
 
     @classmethod
     def read(cls, state: State, series: Series, product: str) -> Record:
@@ -61,7 +60,7 @@ def record_in_use(state: State, series: Series, product: str) -> Record:
         # A cold year or a boom moves all its months together, and says nothing of the next
         # year's bias. So such a record sets only how wide the bands are.
         record = replace(record, shares=(record.shares + 1 - record.shares[:, ::-1]) / 2)
-    return record.take(~np.isin(record.day, pruned_days(state, series)))
+    return record.take(~is_among(record.day, pruned_days(state, series)))
 
 
 class Feedback(Value):

@@ -20,15 +20,18 @@ from winnow.streams.connection import writer
 ROUNDS = 20
 
 
-def measure(folder: Path, bootstrap: str, years: int) -> dict[str, float]:
-    config, settings = fleet.configure(folder / f"years{years}", bootstrap, 1, time.time() - HOUR)
+def measure(site: servers.Site, years: int) -> dict[str, float]:
+    config, settings = fleet.configure(site, f"years{years}", 1, time.time() - HOUR)
     with Store(settings.store.url) as store:
         store.ingest(fleet.history("farm0", 365 * years))
 
     def steps(part: str, phase: str) -> float:
         return servers.metrics(settings)[f"winnow_step_duration_seconds_{part}", phase]
 
-    with servers.worker(config, settings) as worker, closing(writer(settings.kafka)) as producer:
+    with (
+        servers.workers(config, settings) as (worker,),
+        closing(writer(settings.kafka)) as producer,
+    ):
         peak = 0
 
         def first_jobs_done() -> bool:
@@ -57,5 +60,8 @@ def measure(folder: Path, bootstrap: str, years: int) -> dict[str, float]:
 
 if __name__ == "__main__":
     with TemporaryDirectory() as name, servers.broker(Path(name)) as address:
-        table = {f"{years} years": measure(Path(name), address, years) for years in (1, 3, 10)}
+        table = {
+            f"{years} years": measure(servers.Site(Path(name), address), years)
+            for years in (1, 3, 10)
+        }
     print(pd.DataFrame(table).round().astype(int))

@@ -30,7 +30,7 @@ COPY = (
 
 
 def write(folder: Path) -> Path:
-    now, names, path = int(time.time()), fleet.farm_names(1000), folder / "report.html"
+    now, names, path = int(time.time()), [f"farm{n}" for n in range(1000)], folder / "report.html"
     with Store(f"sqlite:///{folder}/a.db", durable=False) as store, process_pool() as pool:
         store.ingest(facts := fleet.history("farm0", 90))
         run_steps(store, SettingsByKind(series={"farm0": FARM}), now - 30 * DAY, now, pool)

@@ -1,17 +1,17 @@
-"""The service's speed on simulated wind farms: one worker, SQLite, and a broker on this machine.
+"""The service's speed on simulated wind farms, with its servers on this machine.
 
-    python benchmarks/stream.py [ingest] [latency] [fleet]
-
-The last line is JSON. It needs Java 17, Maven and about 6 GB of temporary disk.
+The last line is JSON. It needs Java 17, Maven and about 12 GB of temporary disk.
 """
 
 import json
 import subprocess
 import sys
 import time
+from argparse import ArgumentParser
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event, Thread
@@ -19,8 +19,10 @@ from threading import Event, Thread
 import numpy as np
 from kafka import TopicPartition
 from service import fleet, servers
+from service.servers import Site
 from sqlalchemy import func, select
 
+from tests.servers import Postgres
 from winnow.forecaster.state import State
 from winnow.schemas.durations import HOUR
 from winnow.schemas.outputs import stamp
@@ -31,14 +33,20 @@ from winnow.streams.connection import reader, writer
 
 SINGLES, BATCHED, ARRAY = 100_000, 500_000, 500
 RUNS, REVALUED = 150, 40
+FARMS, POOLED, POOL_SIZE = 1000, 10_000, 100
 
 
-def ingest(folder: Path, bootstrap: str) -> dict[str, float]:
+def ingest(site: Site) -> dict[str, float]:
     """Readings of 200 farms wait in a topic. Each rate is timed after the first tenth."""
-    single, topic = _stored_per_second(folder / "single", bootstrap, SINGLES, 1)
-    peer = [sys.executable, Path(servers.__file__).with_name("idle_agent.py"), bootstrap, topic]
-    idle = float(subprocess.check_output(map(str, [*peer, SINGLES // 10, SINGLES, folder])))
-    batched, _ = _stored_per_second(folder / "batched", bootstrap, BATCHED, ARRAY)
+    single, topic = _stored_per_second(site, "single", SINGLES, 1)
+    peer = [
+        sys.executable,
+        Path(servers.__file__).with_name("idle_agent.py"),
+        site.bootstrap,
+        topic,
+    ]
+    idle = float(subprocess.check_output(map(str, [*peer, SINGLES // 10, SINGLES, site.folder])))
+    batched, _ = _stored_per_second(site, "batched", BATCHED, ARRAY)
     return {
         "ingest_ratio": round(single / idle, 2),
         "single_per_s": round(single),
@@ -47,8 +55,8 @@ def ingest(folder: Path, bootstrap: str) -> dict[str, float]:
     }
 
 
-def _stored_per_second(folder: Path, bootstrap: str, count: int, size: int) -> tuple[float, str]:
-    config, settings = fleet.configure(folder, bootstrap, 200, time.time() - HOUR)
+def _stored_per_second(site: Site, trial: str, count: int, size: int) -> tuple[float, str]:
+    config, settings = fleet.configure(site, trial, 200, time.time() - HOUR)
     topic, each = settings.kafka.topic("generation"), count // 200
     first = (int(time.time()) // fleet.QUARTER - each) * fleet.QUARTER
     starts = [stamp(first + number * fleet.QUARTER) for number in range(each)]
@@ -70,7 +78,7 @@ def _stored_per_second(folder: Path, bootstrap: str, count: int, size: int) -> t
             progress.append((time.monotonic(), sum(store.offsets.read().values())))
             return progress[-1][1] == records
 
-        with servers.worker(config, settings):
+        with servers.workers(config, settings, site.workers):
             servers.wait_for(all_stored, every=0.02)
         with store.engine.connect() as connection:
             assert connection.scalar(select(func.count()).select_from(facts)) == count
@@ -78,9 +86,9 @@ def _stored_per_second(folder: Path, bootstrap: str, count: int, size: int) -> t
     return size * (records - skipped) / (progress[-1][0] - began), topic
 
 
-def latency(folder: Path, bootstrap: str, trained: State) -> dict[str, float]:
+def latency(site: Site, trained: State) -> dict[str, float]:
     """Three runs a second, each for another farm, while years of others' days are revalued."""
-    config, settings = fleet.configure(folder / "latency", bootstrap, 200, time.time() - HOUR)
+    config, settings = fleet.configure(site, "latency", 200, time.time() - HOUR)
     names, topic = list(settings.series), settings.kafka.topic("weather")
     with Store(settings.store.url) as store:
         for number, name in enumerate(names):
@@ -89,7 +97,7 @@ def latency(folder: Path, bootstrap: str, trained: State) -> dict[str, float]:
         _keep_clear_of_a_quarter_hour(100)
         fleet.mark_up_to_date(store, settings, names[:REVALUED])
         with (
-            servers.worker(config, settings),
+            servers.workers(config, settings, site.workers),
             closing(writer(settings.kafka)) as producer,
             _arrivals(settings, "intraday") as arrived,
         ):
@@ -117,26 +125,32 @@ def latency(folder: Path, bootstrap: str, trained: State) -> dict[str, float]:
     }
 
 
-def gate(folder: Path, bootstrap: str, trained: State) -> dict[str, float]:
-    """A worker that has just started, and so has no fact or model in memory."""
-    _, settings = fleet.configure(folder / "fleet", bootstrap, 1000, 0)
+def gate(site: Site, trained: State, key: str, farms: int, pool_size: int) -> dict[str, float]:
+    """Workers that have just started, and so have no fact or model in memory."""
+    _, settings = fleet.configure(site, key, farms, 0, pool_size)
     with Store(settings.store.url, durable=False) as store:
         for name in settings.series:
             store.ingest(fleet.history(name, fleet.RECENT_DAYS))
         fleet.copy_models(store, settings, trained, "day_ahead")
-        due = int(time.time()) + 40
-        config, settings = fleet.configure(folder / "fleet", bootstrap, 1000, due)
+        to_start = site.workers * (20 + farms // 150)
+        _keep_clear_of_a_quarter_hour(to_start + 30 + farms // 150)
+        due = int(time.time()) + to_start
+        config, settings = fleet.configure(site, key, farms, due, pool_size)
         fleet.mark_up_to_date(store, settings)
     memory = []
-    with servers.worker(config, settings) as worker, _arrivals(settings, "day_ahead") as arrived:
+    with (
+        servers.workers(config, settings, site.workers) as workers,
+        _arrivals(settings, "day_ahead") as arrived,
+    ):
+        print(f"Ready {due - time.time():.0f} s before the gate", flush=True)
 
         def all_published() -> bool:
-            memory.append(servers.memory_bytes(worker))
-            return len(arrived) == len(settings.series)
+            memory.append(sum(map(servers.memory_bytes, workers)))
+            return len(arrived) == farms
 
         servers.wait_for(all_published, every=0.5)
         waits = _waits(arrived, dict.fromkeys(settings.series, due))
-    return {"fleet_s": round(max(waits), 1), "fleet_gb": round(max(memory) / 1e9, 2)}
+    return {f"{key}_s": round(max(waits), 1), f"{key}_gb": round(max(memory) / 1e9, 2)}
 
 
 def _keep_clear_of_a_quarter_hour(seconds: int) -> None:
@@ -191,19 +205,31 @@ def _waits(arrived: dict[str, list[tuple[float, dict]]], since: dict[str, float]
     return [answer(name)[0] - moment for name, moment in since.items()]
 
 
-def main(parts: list[str]) -> None:
+def main(parts: list[str], postgresql: bool, workers: int, shrink: int) -> None:
     figures = {}
-    with TemporaryDirectory() as name, servers.broker(folder := Path(name)) as bootstrap:
-        if "ingest" in parts:
-            figures |= ingest(folder, bootstrap)
-            print(figures, flush=True)
-        trained = fleet.train_one(folder / "one", bootstrap) if parts != ["ingest"] else {}
-        for part, measure in (("latency", latency), ("fleet", gate)):
-            if part in parts:
-                figures |= (found := measure(folder, bootstrap, trained))
-                print(found, flush=True)
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(TemporaryDirectory()))
+        site = Site(folder, stack.enter_context(servers.broker(folder)), workers=workers)
+        if postgresql:
+            site.postgres = stack.enter_context(Postgres())
+            site.postgres.start()
+        trained = cache(lambda: fleet.train_one(site))
+        trials = {
+            "ingest": lambda: ingest(site),
+            "latency": lambda: latency(site, trained()),
+            "fleet": lambda: gate(site, trained(), "fleet", FARMS // shrink, 0),
+            "pooled": lambda: gate(site, trained(), "pooled_fleet", POOLED // shrink, POOL_SIZE),
+        }
+        for part in parts or trials:
+            figures |= (found := trials[part]())
+            print(found, flush=True)
     print(json.dumps(figures))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["ingest", "latency", "fleet"])
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help="ingest, latency, fleet or pooled; by default all")
+    parser.add_argument("--postgresql", action="store_true", help="in place of SQLite")
+    parser.add_argument("--workers", type=int, default=1)
+    parser.add_argument("--shrink", type=int, default=1, help="divide both fleets by this")
+    main(**vars(parser.parse_args()))

@@ -33,7 +33,13 @@ class Service:
         with ThreadPoolExecutor(1) as pool:
             for second in range(at(now), at(now) + int(seconds)):
                 for step in self.agenda.ready(second, lambda _, t=second: t - ingest_lag):
-                    self.written |= runner.start(self.store, step, pool).commit().state.keys()
+                    heavy = step.task.phase.heavy
+                    done = (
+                        [runner.start(self.store, step, pool).commit()]
+                        if heavy
+                        else runner.run_light(self.store, [step])
+                    )
+                    self.written |= done[0][1].state.keys()
         return self.sent(topic)
 
     def sent(self, topic):

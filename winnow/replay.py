@@ -11,8 +11,9 @@ from tempfile import TemporaryDirectory
 from winnow.feeds.files import read_files
 from winnow.forecaster.streams import own_stream
 from winnow.schedule.agenda import Agenda
+from winnow.schedule.cursor import Cursor
 from winnow.schedule.default_times import backtest_span
-from winnow.schedule.tasks import tasks_of
+from winnow.schedule.tasks import Step, tasks_of
 from winnow.schemas.durations import EVER
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import OUTPUTS, DeadLetter
@@ -62,17 +63,32 @@ def run_steps(
 ) -> None:
     """Run each step that falls due from `start` up to `end`, in order."""
     use_one_thread()
-    agenda = Agenda(store, tasks_of(settings), start)
-    while steps := agenda.earliest(end):
-        # A few at a time: enough to keep the processes busy, without every job's rows in memory.
-        running: deque[runner.Running] = deque()
-        for step in steps:
-            running.append(runner.start(store, step, processes))
-            if len(running) > cores():
-                running.popleft().commit()
-        for rest in running:
-            rest.commit()
+
+    def run(steps: list[Step]) -> list[Cursor]:
+        heavy = steps[0].task.phase.heavy
+        done = _run_jobs(store, steps, processes) if heavy else _run_batches(store, steps)
+        cursors = [cursor for cursor, _ in filter(None, done)]
+        assert len(cursors) == len(steps), "nobody else writes to a replay's store"
         on_progress(steps[0].due)
+        return cursors
+
+    Agenda(store, tasks_of(settings), start).run_alone(end, run)
+
+
+def _run_batches(store: Store, steps: list[Step]) -> Iterator[runner.Committed]:
+    for first in range(0, len(steps), runner.STEPS_AT_ONCE):
+        yield from runner.run_light(store, steps[first : first + runner.STEPS_AT_ONCE])
+
+
+def _run_jobs(store: Store, steps: list[Step], processes: Executor) -> Iterator[runner.Committed]:
+    """A few at a time: enough to keep the processes busy, without every job's rows in memory."""
+    running: deque[runner.Running] = deque()
+    for step in steps:
+        running.append(runner.start(store, step, processes))
+        if len(running) > cores():
+            yield running.popleft().commit()
+    for rest in running:
+        yield rest.commit()
 
 
 def write_topics(store: Store, folder: Path) -> None:

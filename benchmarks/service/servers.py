@@ -1,10 +1,11 @@
-"""A broker and workers of the benchmark's own."""
+"""Servers and workers of the benchmark's own."""
 
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
@@ -12,6 +13,7 @@ import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.processes import ROOT, WINNOW, free_port, listening
+from tests.servers import Postgres
 from winnow.schemas.errors import ServerAway
 from winnow.schemas.settings import Kafka, Settings
 from winnow.streams.admin import Admin
@@ -56,31 +58,52 @@ def broker(folder: Path) -> Iterator[str]:
         yield f"127.0.0.1:{port}"
 
 
+@dataclass
+class Site:
+    """What a trial runs on. Without `postgres`, a store is an SQLite file."""
+
+    folder: Path
+    bootstrap: str
+    postgres: Postgres | None = None
+    workers: int = 1
+    _databases: dict[str, str] = field(default_factory=dict)
+
+    def store_url(self, name: str) -> str:
+        if self.postgres and name not in self._databases:
+            self._databases[name] = self.postgres.database()
+        return self._databases.get(name, "sqlite:///winnow.db")
+
+
 def create_topics(settings: Settings) -> None:
     with closing(Admin(settings.kafka)) as admin:
         admin.ensure_topics()
 
 
 @contextmanager
-def worker(config: Path, settings: Settings) -> Iterator[psutil.Popen]:
-    """One worker with every role, once it is ready."""
-    command = [WINNOW, "worker", config]
-    with running(command, config.with_name("worker.log")) as process:
-        wait_for(lambda: _page(settings, "readyz"))
-        yield process
+def workers(config: Path, settings: Settings, count: int = 1) -> Iterator[list[psutil.Popen]]:
+    """Workers with every role, once they are ready. The first serves the settings' metrics."""
+    addresses = [settings.metrics.listen, *(f"127.0.0.1:{free_port()}" for _ in range(count - 1))]
+    with ExitStack() as stack:
+        processes = []
+        for number, address in enumerate(addresses):
+            command = ["env", f"WINNOW_METRICS__LISTEN={address}", WINNOW, "worker", config]
+            log = config.with_name(f"worker{number}.log")
+            processes.append(stack.enter_context(running(command, log)))
+        wait_for(lambda: all(_page(address, "readyz") for address in addresses))
+        yield processes
 
 
 def metrics(settings: Settings) -> dict[tuple[str, ...], float]:
     """Each sample, by its name and then its labels' values."""
-    families = text_string_to_metric_families(_page(settings, "metrics"))
+    families = text_string_to_metric_families(_page(settings.metrics.listen, "metrics"))
     return {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
 
 
 def memory_bytes(process: psutil.Process) -> int:
-    """Resident, with that of its pool."""
+    """Resident, with that of the processes that it has spawned."""
     return sum(one.memory_info().rss for one in (process, *process.children()))
 
 
-def _page(settings: Settings, path: str) -> str:
-    with build_opener(ProxyHandler({})).open(f"http://{settings.metrics.listen}/{path}") as answer:
+def _page(address: str, path: str) -> str:
+    with build_opener(ProxyHandler({})).open(f"http://{address}/{path}") as answer:
         return answer.read().decode()

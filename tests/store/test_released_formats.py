@@ -77,7 +77,7 @@ def test_its_models_and_state_forecast_every_kind_as_the_release_did(store):
                 found.add(f"model/{product}/{model.name}/{task.pool.key}")
         assert len(record_in_use(state, task.series, product).day)
         then = FORECASTS[task.series.name]
-        message = forecast(store, Step(task, then["at"], Cursor(task.key, 0))).messages[0]
+        message = forecast(store, [Step(task, then["at"], Cursor(task.key, 0))])[0].messages[0]
         assert (message.fallback, message.weights) == (None, then["weights"])
         points = [[point.value, *point.quantiles.values()] for point in message.points]
         np.testing.assert_allclose(points, then["points"], rtol=1e-5, atol=1e-5)

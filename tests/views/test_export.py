@@ -10,7 +10,7 @@ from tests import sites
 from winnow.cli import app
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import Bids, CurvePoint, Forecast, ForecastWarning
-from winnow.store.messages import add_messages
+from winnow.store.messages import add_messages, message_row
 from winnow.store.store import Store
 
 BERLIN = sites.MARKET | {"timezone": "Europe/Berlin"}
@@ -139,7 +139,7 @@ def test_the_live_store_gives_what_a_replay_does(tmp_path):
     options = ["--table", "bids", "--day", "2024-01-03"]
     expected = export(tmp_path, [basis, bids(basis)], *options)
     with Store(f"sqlite:///{tmp_path}/winnow.db") as store, store.engine.begin() as connection:
-        add_messages(connection, [basis, bids(basis)])
+        add_messages(connection, [message_row(basis), message_row(bids(basis))])
     live = ["export", f"{tmp_path}/winnow.toml", "--out", f"{tmp_path}/live.csv", *options]
     assert "24 rows of bids" in CliRunner().invoke(app, live).stdout
     assert read(tmp_path / "live.csv") == expected

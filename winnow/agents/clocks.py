@@ -31,13 +31,18 @@ class WallClock:
         self._progress, self._metrics = progress, metrics
         self._topics = {name: topics_of(settings, s) for name, s in settings.series.items()}
 
-    def due_steps(self) -> list[Step]:
-        """What may run now."""
+    @property
+    def news_at(self) -> float:
+        """When the newest weather run was seen whose forecast is not yet ready."""
+        return self._agenda.news_at
+
+    def due_steps(self) -> tuple[list[Step], bool]:
+        """What may run now, and whether a forecast is about to join it."""
         self.now = int(now := time.time())
         steps = self._agenda.ready(now, self._ingested_through)
         for phase, seconds in self._agenda.longest_waits(now).items():
             self._metrics.waits.labels(phase.label).set(seconds)
-        return steps
+        return steps, now < self.news_at + 1
 
     def _ingested_through(self, series: Series) -> float:
         """A topic that is missing or denied is not waited for."""
@@ -48,6 +53,8 @@ class WallClock:
 class SimulatedClock:
     """Takes in what the topics held when it began, then runs each time and phase in turn."""
 
+    news_at = 0.0
+
     def __init__(
         self, store: Store, settings: Settings, progress: IngestProgress, start: int, end: int
     ) -> None:
@@ -57,12 +64,12 @@ class SimulatedClock:
         self._store, self._agenda = store, Agenda(store, tasks_of(settings), start)
         self._progress, self._end, self._ingested = progress, end, False
 
-    def due_steps(self) -> list[Step]:
+    def due_steps(self) -> tuple[list[Step], bool]:
         """What may run now. When nothing is left and all is sent, the simulation is over."""
         self._ingested = self._ingested or self._progress.reached(self.limit)
         if not self._ingested:
-            return []
+            return [], False
         steps = self._agenda.earliest(self._end)
         self.now = steps[0].due if steps else self._end
         self.over = not steps and not self._store.messages.outbox_depth()
-        return steps
+        return steps, False

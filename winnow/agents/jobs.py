@@ -58,7 +58,7 @@ class Jobs:
                 del self._running[key]
 
     async def _work(self, step: Step) -> None:
-        work = asyncio.create_task(self._steps.run(step, self.processes))
+        work = asyncio.create_task(self._steps.run_job(step, self.processes))
         try:
             while not (await asyncio.wait([work], timeout=_LEASE_SECONDS / 3))[0]:
                 await self._lease(step)

@@ -1,58 +1,65 @@
-"""The timer: ask the schedule what is ready, and wake whoever is to do it."""
+"""The timer: ask the schedule what is ready, and hand it to whoever is to do it."""
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from winnow.schedule.queue import StepQueue
-from winnow.schedule.tasks import Step
+from winnow.schedule.tasks import Step, Task
 from winnow.streams.patience import patiently
 
-_TICK_SECONDS = 0.1
+_TICK_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 1.0
+_QUICK_TICK_SECONDS = 0.02
+_PAUSE_FOR_EACH_SECOND_LOOKING = 10
+"""With many series, looking must leave most of the time for the steps themselves."""
 
 
 class Scheduler:
-    """Light steps are woken through the steps topic, whose partitions share them among workers."""
+    """`due_steps` blocks. It gives what may run now, and whether news is about to add to that."""
 
-    def __init__(self, due_steps: Callable[[], list[Step]]) -> None:
+    def __init__(self, due_steps: Callable[[], tuple[list[Step], bool]]) -> None:
         self._due_steps, self._queue = due_steps, StepQueue()
-        self._look_again, self._work_waits = asyncio.Event(), asyncio.Event()
+        self._look_again, self._queue_changed = asyncio.Event(), asyncio.Event()
+        self._rested_at = 0.0
 
-    def claim(self, key: str) -> None:
-        """A wake-up came to this worker."""
-        if self._queue.claim(key):
-            self._work_waits.set()
+    def note_news(self) -> None:
+        """Facts have been stored, so look as soon as that can be afforded."""
+        asyncio.get_running_loop().call_later(
+            self._rested_at - time.monotonic(), self._look_again.set
+        )
 
-    async def next_step(self) -> Step:
-        """Wait for a step that this worker was woken for."""
-        while (step := self._queue.take()) is None:
-            self._work_waits.clear()
-            await self._work_waits.wait()
-        return step
+    async def next_steps(
+        self, is_wanted: Callable[[Task], bool], most: Callable[[Task], int]
+    ) -> list[Step]:
+        """Wait for a batch of light steps, as `StepQueue.take` makes it."""
+        while not (steps := self._queue.take(is_wanted, most)):
+            self._queue_changed.clear()
+            await self._queue_changed.wait()
+        return steps
 
-    def finished(self, step: Step) -> None:
-        """Once nothing waits, look again at once: the next phase may have needed this step."""
-        self._queue.finish(step)
-        (self._work_waits if self._queue.claimed else self._look_again).set()
+    def finished(self, steps: Sequence[Step], were_run: bool = True) -> None:
+        """Once nothing waits, look again at once: the next phase may have needed these steps."""
+        for step in steps:
+            (self._queue.finish if were_run else self._queue.put_back)(step)
+        (self._look_again if self._queue.is_idle else self._queue_changed).set()
 
     async def run(
-        self, wake: Callable[[list[Step]], Awaitable[object]], offer_job: Callable[[Step], None]
+        self, share: Callable[[], Callable[[Task], bool]], offer_job: Callable[[Step], None]
     ) -> None:
-        """Tick until cancelled."""
+        """Tick until cancelled. `share` gives a test of whose light steps are this worker's now."""
         while True:
             self._look_again.clear()
-            due, cost = await patiently(self._timed_look)
-            steps = self._queue.refill(due)
-            for step in steps:
-                if step.task.phase.heavy:
-                    offer_job(step)
-            await wake(self._queue.to_wake(steps, time.monotonic()))
-            # With many series, looking must leave most of the time for the steps themselves.
+            (due, is_expecting), cost = await patiently(self._timed_look)
+            for step in self._queue.refill(due, share()):
+                offer_job(step)
+            self._queue_changed.set()
+            rest = min(_PAUSE_FOR_EACH_SECOND_LOOKING * cost, _LONGEST_PAUSE_SECONDS)
+            self._rested_at = time.monotonic() + rest
+            tick = _QUICK_TICK_SECONDS if is_expecting else _TICK_SECONDS
             with suppress(TimeoutError):
-                pause = min(max(_TICK_SECONDS, 20 * cost), 10 * _TICK_SECONDS)
-                await asyncio.wait_for(self._look_again.wait(), pause)
+                await asyncio.wait_for(self._look_again.wait(), max(tick, rest))
 
-    def _timed_look(self) -> tuple[list[Step], float]:
+    def _timed_look(self) -> tuple[tuple[list[Step], bool], float]:
         began = time.thread_time()
         return self._due_steps(), time.thread_time() - began

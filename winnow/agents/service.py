@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any
 from uuid import uuid4
@@ -15,7 +15,7 @@ from winnow.agents.lookout import Lookout
 from winnow.agents.scheduler import Scheduler
 from winnow.agents.steps import Steps
 from winnow.feeds.records import Records
-from winnow.schedule.tasks import Step, Task
+from winnow.schedule.tasks import Task
 from winnow.schemas.roles import Role
 from winnow.schemas.settings import Settings
 from winnow.steps.alerts import TOPICS_TASK
@@ -30,12 +30,14 @@ from winnow.streams.metrics import Metrics
 from winnow.streams.outbox import RELAY
 from winnow.streams.patience import patiently
 from winnow.streams.progress import IngestProgress
-from winnow.streams.relay import Relay, send_all
+from winnow.streams.relay import Relay
+from winnow.streams.shares import Shares
 from winnow.streams.watch import TopicWatch
 
 log = logging.getLogger(__name__)
 
 _TIDY_EVERY_SECONDS = 3600
+_PROGRESS_TICKS, _PROGRESS_TICK_SECONDS = 8, 0.025
 _STOP_SECONDS = 10
 _SAVE_EVERY_SECONDS = 5
 
@@ -82,13 +84,15 @@ class Service:
             undo.pop_all()
         metrics.registry.register(StoreGauges(store, tasks, self.progress))
         self._scheduler = Scheduler(self.clock.due_steps)
-        self._steps = Steps(store, self._scheduler, metrics)
+        self._outbox_grew = asyncio.Event()
+        self._steps = Steps(store, settings, self._scheduler, metrics, self._outbox_grew.set)
         self._jobs = Jobs(store, self._steps, metrics, self._name)
         through = {} if span else self.progress.through  # A rehearsal believes old stamps.
         self._ingest = Ingest(
             self._records, store, metrics, self._readable, self.clock.limit, through
         )
         self._app: Any = None
+        self._shares: Shares | None = None
         self.started = False
         self.lookout = Lookout(store, settings, tasks)
 
@@ -120,13 +124,15 @@ class Service:
         loops = []
         if self._role.streams:
             self._app = self._faust(folder)
+            await self._steps.open_lanes()
             await self._app.start()
             relay = Relay(self._app, self._store, self._settings.kafka, self._metrics, self._name)
-            loops = [self._run_steps, relay.run, self._keep_house, self._ingest.wait_for_registries]
+            loops = [self._steps.work(), relay.run(self._outbox_grew), self._keep_house()]
+            loops.append(self._ingest.wait_for_registries())
         self.started = True
         log.info("Working on %d series, as %s", len(self._settings.series), self._role)
         offer = self._jobs.offer if self._role.runs_jobs else lambda step: None
-        await asyncio.gather(self._scheduler.run(self._wake, offer), *(loop() for loop in loops))
+        await asyncio.gather(self._scheduler.run(self._share, offer), *loops)
 
     def _faust(self, folder: str) -> Any:
         kafka = self._settings.kafka
@@ -134,28 +140,26 @@ class Service:
         if self._inputs:
             app.agent(app.topic(*self._inputs, allow_empty=True), name="ingest")(self._ingest.agent)
         if kafka.topic(STEPS_TOPIC) in self._readable:
-            app.agent(app.topic(kafka.topic(STEPS_TOPIC)), name="steps")(self._steps.agent)
+            self._shares = Shares(app, kafka.topic(STEPS_TOPIC))
         return app
 
     async def _resume_at(self) -> Positions:
         return (await patiently(self.progress.positions))[0]
 
-    async def _wake(self, steps: list[Step]) -> None:
-        topic = self._settings.kafka.topic(STEPS_TOPIC)
-        if self._app is not None and topic not in self._readable:
-            for step in steps:  # Every worker then tries every step, and the first one commits.
-                self._scheduler.claim(step.task.key)
-        elif self._app is not None:
-            await send_all(self._app, [(topic, s.task.series.name, s.task.key) for s in steps])
-
-    async def _run_steps(self) -> None:
-        # One step computes while the other waits for the database.
-        await asyncio.gather(*(self._steps.work(self._jobs.processes) for _ in range(2)))
+    def _share(self) -> Callable[[Task], bool]:
+        """Without the steps topic, every worker tries every step, and the first one commits."""
+        if self._shares is None:
+            return lambda task: self._role.streams
+        return self._shares.ours(self._watch.partitions)
 
     async def _follow_ingest(self) -> None:
+        """Sooner than usual for a forecast that waits to hear that its news is all stored."""
         while True:
             await patiently(self.progress.refresh)
-            await asyncio.sleep(0.2)
+            for _ in range(_PROGRESS_TICKS):
+                await asyncio.sleep(_PROGRESS_TICK_SECONDS)
+                if self.clock.news_at > self.progress.checked_at:
+                    break
 
     async def _save_progress(self) -> None:
         while isinstance(self.clock, WallClock):

@@ -93,10 +93,7 @@ class Memory:
                     new.cursors[task.key],
                 )
                 new.cursors[task.key] = cursor._replace(done=max(cursor.done, last - 1))
-        while steps := agenda.earliest(until + 1):
-            messages = run.do(steps)
-            if sent is not None:
-                sent += messages
+        agenda.run_alone(until + 1, partial(run.do, sent))
         new.reached = until
         return new
 
@@ -112,18 +109,17 @@ class _Run:
 
     def __init__(self, memory: Memory, facts: Archive, pool: Pool, run_calls: RunCalls) -> None:
         self.facts, self.cursors = facts, memory.cursors
-        self._memory, self._pool, self._run_calls, self._turns = memory, pool, run_calls, 0
+        self._memory, self._pool, self._run_calls = memory, pool, run_calls
 
     def changes(self) -> tuple[int, int]:
-        return self._turns, 0
+        return 0, 0
 
     def unsettled(self, series: str) -> list[OpenForecast]:
         own = (forecast for forecast in self._memory.open if forecast.series == series)
         return sorted(own, key=lambda forecast: (forecast.issued_at, forecast.id))
 
-    def do(self, steps: list[Step]) -> list[Output]:
-        """Run steps of one time and phase, and give their messages."""
-        messages: list[Output] = []
+    def do(self, sent: list[Output] | None, steps: list[Step]) -> list[Cursor]:
+        """Run steps of one time and phase, add their messages to `sent`, and give their cursors."""
         together = steps[0].task.phase is Phase.FORECAST
         for batch in [steps] if together else [[step] for step in steps]:
             name, alerts = batch[0].task.series.name, Firing()
@@ -136,10 +132,10 @@ class _Run:
                 outcomes, alerts = [], {name: {"step_failed": repr(error)}}
             for outcome in outcomes:
                 self._keep(outcome)
-                messages += outcome.messages
+                if sent is not None:
+                    sent += outcome.messages
             self.cursors |= {step.task.key: step.moved._replace(alerts=alerts) for step in batch}
-        self._turns += 1
-        return messages
+        return [self.cursors[step.task.key] for step in steps]
 
     def _forecast(self, steps: list[Step]) -> list[Outcome]:
         """All of a product's in one call."""

@@ -1,6 +1,6 @@
 """Predict: from facts and learnt state to forecasts, for many series and issue times at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -51,15 +51,12 @@ def predict(
         failures.guarded(model.name, partial(trained_model, state, pool, product.name, model))
         for model in candidates(pool.members[0], product.name)
     ]
-    quantiles = _quantiles(models, Samples.pooled([case.rows for case in cases]), failures)
-    ends = np.cumsum([len(case.rows) for case in cases])
     predictions = []
-    for (request, guarded, rows), end in zip(cases, ends, strict=True):
+    for (request, guarded, rows), own, failed in _asked(models, pool, cases, failures):
         feedback = state.find(Feedback, request.series.name)
-        own = quantiles[:, end - len(rows) : end]
         distribution = distribution_of(guarded, rows, own, feedback.correction if feedback else 0.0)
         silent = None if request.ingest_behind else silence(facts, request.series, request.at)
-        failed = ModelFailures(failures.by_model | guarded.profile.failed_models)
+        failed = ModelFailures(failed.by_model | guarded.profile.failed_models)
         predictions.append(
             prediction_of(request, product, guarded, distribution, models, failed, silent)
         )
@@ -87,6 +84,21 @@ def _guarded(
     repeated = replace(repeated, issued=repeated.issued + scenario)
     rows = pool.kind.samples(guarded.history, repeated, pool.numbers[series.name])
     return _Case(request, guarded, rows)
+
+
+def _asked(
+    models: list[Trained | None], pool: Pool, cases: list[_Case], unloaded: ModelFailures
+) -> Iterator[tuple[_Case, Floats, ModelFailures]]:
+    """Each case with its `_quantiles`, and the models that failed on it."""
+    rows = replace(Samples.pooled([case.rows for case in cases]), series=pool.members[0])
+    quantiles = _quantiles(models, rows, failures := ModelFailures(dict(unloaded.by_model)))
+    if len(cases) > 1 and failures != unloaded:  # It may have been only one series' rows.
+        for case in cases:
+            yield from _asked(models, pool, [case], unloaded)
+        return
+    ends = np.cumsum([len(case.rows) for case in cases])
+    for case, end in zip(cases, ends, strict=True):
+        yield case, quantiles[:, end - len(case.rows) : end], failures
 
 
 def _quantiles(models: list[Trained | None], rows: Samples, failures: ModelFailures) -> Floats:

@@ -23,6 +23,11 @@ def own_models(series: Series) -> list[type[Model]]:
     return [registry.find(name, known) for name in series.models or () if name not in known]
 
 
+def has_foreign_models(series: Series) -> bool:
+    """Whether a model that is not winnow's own may compete for a series."""
+    return bool(own_models(series) or registry.installed_for(series.kind))
+
+
 def able_models(series: Series, product: str) -> list[type[Model]]:
     """All that a series could have for a product, whether or not they compete."""
     kind = KINDS[series.kind]

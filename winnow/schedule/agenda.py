@@ -1,7 +1,7 @@
 """What is due. It follows from the settings, the facts and the last step done, and nothing else."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from itertools import islice
 
@@ -45,6 +45,19 @@ class Agenda:
     def earliest(self, end: int) -> list[Step]:
         """On a simulated clock: the steps of the first unfinished time and phase before `end`."""
         self.refresh()
+        return self._earliest(end)
+
+    def run_alone(self, end: int, run: Callable[[list[Step]], Iterable[Cursor]]) -> None:
+        """Have `run` do all the `earliest` steps in turn, on a ledger that nobody else writes.
+
+        It gives the cursors that they leave, so the ledger need not be asked what has changed.
+        """
+        self.refresh()
+        while steps := self._earliest(end):
+            self._note({cursor.task: cursor for cursor in run(steps)}, [])
+            self._derive_stale(None)
+
+    def _earliest(self, end: int) -> list[Step]:
         first = earliest(
             (due, task)
             for key, task in self.tasks.items()
@@ -62,6 +75,9 @@ class Agenda:
         A settlement's time is slow to find. Past `most_settles`, the rest wait for the next call.
         """
         self._read_changes()
+        return self._derive_stale(most_settles)
+
+    def _derive_stale(self, most_settles: int | None) -> list[str]:
         settles = [key for key in self._stale if self.tasks[key].phase is Phase.SETTLE]
         later = set(islice(settles, most_settles, None)) if most_settles else set()
         touched = list(self._stale)
@@ -88,17 +104,19 @@ class Agenda:
     def _read_changes(self) -> None:
         changes = steps, batches = self.ledger.changes()
         moved = self.ledger.cursors.changed(self.cursors) if steps != self._changes[0] else {}
-        causes: list[Stream | str] = list(moved)
+        grown = []
         if batches != self._changes[1]:
             before, self.revisions = self.revisions, self.ledger.facts.revisions()
-            causes += [
-                stream for stream, now in self.revisions.items() if now != before.get(stream)
-            ]
+            grown = [stream for stream, now in self.revisions.items() if now != before.get(stream)]
+        self._note(moved, grown)
+        self._changes = changes
+
+    def _note(self, moved: dict[str, Cursor], grown: list[Stream]) -> None:
+        causes: list[Stream | str] = [*moved, *grown]
         for cause in causes:
             self._stale |= dict.fromkeys(self._touched_by.get(cause, ()))
         self.cursors |= moved
         self.due |= dict.fromkeys(moved)
-        self._changes = changes
 
     def _derive(self, key: str) -> int | None:
         task, cursor = self.tasks[key], self.cursors[key]

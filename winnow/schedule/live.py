@@ -17,7 +17,7 @@ GRACE_SECONDS = 20.0
 """The longest that a gate waits for ingest, and that an event waits for its feed to pause."""
 _QUIET_SECONDS = 2.0
 """How long a feed must pause, so that a step has the rest of its day's prices or its pool."""
-_QUIET_FOR_A_RUN_SECONDS = 0.15
+_QUIET_FOR_A_RUN_SECONDS = 0.08
 """The same for a weather run. Where the rest of it comes later, so does another forecast."""
 _WAIT_FOR_TRAINING_SECONDS = 600.0
 _INSPECT_EVERY_SECONDS = 900
@@ -47,6 +47,8 @@ class LiveAgenda:
         self._wake_at: dict[str, float] = {}
         self._waits: dict[str, _Wait] = {}
         self._markets: dict[str, list[Task]] = {}
+        self.news_at = 0.0
+        """When the newest weather run was seen whose forecast is not yet ready; else 0."""
         for task in agenda.tasks.values():
             if task.pool.kind.schedule.corrects and task.phase in _IN_TURN:
                 self._markets.setdefault(task.series.name, []).append(task)
@@ -65,11 +67,15 @@ class LiveAgenda:
             for task in map(tasks.__getitem__, self._waits)
             if task.phase is Phase.TRAIN
         }
+        news_at = 0.0
         for key, wait in self._waits.items():
             if wait.step is None:
                 task = tasks[key]
                 untrained = (task.pool, task.product) in training
                 wait.step = self._step(task, wait, now, ingested_through(task.series), untrained)
+                if wait.step is None and _follows_a_run(task, wait):
+                    news_at = max(news_at, wait.since)
+        self.news_at = news_at
         return in_order(wait.step for wait in self._waits.values() if wait.step)
 
     def longest_waits(self, now: float) -> dict[Phase, float]:
@@ -169,13 +175,17 @@ class LiveAgenda:
 def _may_run(task: Task, wait: _Wait, now: float, ingested_through: float, untrained: bool) -> bool:
     if wait.gate is not None:
         return ingested_through >= wait.gate + 1 or now >= wait.since + GRACE_SECONDS
-    if task.phase is Phase.FORECAST and not task.product.on_readings:
+    if _follows_a_run(task, wait):
         return now >= min(
             wait.changed + _QUIET_FOR_A_RUN_SECONDS, wait.since + _QUIET_SECONDS
         ) and (ingested_through >= wait.since or now >= wait.since + GRACE_SECONDS)
     if task.phase is Phase.FORECAST and untrained and now < wait.since + _WAIT_FOR_TRAINING_SECONDS:
         return False
     return ingested_through >= min(wait.changed + _QUIET_SECONDS, wait.since + GRACE_SECONDS)
+
+
+def _follows_a_run(task: Task, wait: _Wait) -> bool:
+    return task.phase is Phase.FORECAST and wait.gate is None and not task.product.on_readings
 
 
 def _missed_gate(task: Task, done: int, now: int) -> int | None:

@@ -1,8 +1,8 @@
-"""One worker's share of the steps that are ready."""
+"""The steps that are ready, as one worker takes them."""
 
-from winnow.schedule.tasks import Step
+from collections.abc import Callable
 
-_WAKE_AGAIN_SECONDS = 3.0
+from winnow.schedule.tasks import Step, Task
 
 
 class StepQueue:
@@ -10,53 +10,49 @@ class StepQueue:
 
     def __init__(self) -> None:
         self._ready: dict[str, Step] = {}
-        self._woken: dict[tuple[str, int], float] = {}
         self._done: dict[str, int] = {}
         self._running: dict[str, Step] = {}
-        self.claimed: set[str] = set()
-        """The tasks whose next step this worker has been woken for."""
 
-    def refill(self, ready: list[Step]) -> list[Step]:
-        """Take the agenda's newest word. Returns the steps that this worker has not done since."""
-        self._ready = {step.task.key: step for step in ready}
-        self.claimed &= self._ready.keys()
-        return [step for key in self._ready if (step := self._pending(key))]
+    @property
+    def is_idle(self) -> bool:
+        """Whether every light step that it was given has been run."""
+        return not (self._ready or self._running)
 
-    def to_wake(self, steps: list[Step], now: float) -> list[Step]:
-        """The light ones among these that nobody has been woken for lately."""
-        self._woken = {s: at for s, at in self._woken.items() if now < at + _WAKE_AGAIN_SECONDS}
-        steps = [
-            step
-            for step in steps
-            if not step.task.phase.heavy
-            and step.task.key not in self.claimed
-            and (step.task.key, step.cursor.version) not in self._woken
-        ]
-        self._woken |= {(step.task.key, step.cursor.version): now for step in steps}
-        return steps
+    def refill(self, ready: list[Step], is_ours: Callable[[Task], bool]) -> list[Step]:
+        """Queue this worker's light steps among these. Gives the heavy ones, which are anyone's.
 
-    def claim(self, key: str) -> bool:
-        """Note a wake-up. False where the task has no light step ready, as last seen here."""
-        if is_ready := bool((step := self._pending(key)) and not step.task.phase.heavy):
-            self.claimed.add(key)
-        return is_ready
+        Steps that have been run here since the agenda looked are left out.
+        """
+        steps = [step for step in ready if self._done.get(step.task.key) != step.cursor.version]
+        self._ready = {s.task.key: s for s in steps if not s.task.phase.heavy and is_ours(s.task)}
+        return [step for step in steps if step.task.phase.heavy]
 
-    def take(self) -> Step | None:
-        """The first claimed step whose series is free."""
-        for key in self._ready:
-            step = self._pending(key) if key in self.claimed else None
-            if step and step.task.series.name not in self._running:
-                self._running[step.task.series.name] = step
-                return step
-        return None
+    def take(self, is_wanted: Callable[[Task], bool], most: Callable[[Task], int]) -> list[Step]:
+        """The first wanted step whose series is free, with those like it that come next.
+
+        `most` says how many of a task's kind go together. Each is to be `finish`ed or `put_back`.
+        """
+        batch: list[Step] = []
+        for step in self._ready.values():
+            task = step.task
+            if is_wanted(task) and task.series.name not in self._running:
+                if batch and (task.phase is not batch[0].task.phase or most(task) <= len(batch)):
+                    break
+                self._running[task.series.name] = step
+                batch.append(step)
+                if len(batch) >= most(task):
+                    break
+        return batch
 
     def finish(self, step: Step) -> None:
         """Note that a step has been run, so that it is not run again before the next refill."""
-        self._done[step.task.key] = step.cursor.version
-        self.claimed.discard(step.task.key)
+        key = step.task.key
+        self._done[key] = step.cursor.version
+        if key in self._ready and self._ready[key].cursor.version == step.cursor.version:
+            del self._ready[key]
+        self.put_back(step)
+
+    def put_back(self, step: Step) -> None:
+        """Free a step's series."""
         if self._running.get(step.task.series.name) is step:
             del self._running[step.task.series.name]
-
-    def _pending(self, key: str) -> Step | None:
-        step = self._ready.get(key)
-        return None if step is None or self._done.get(key) == step.cursor.version else step

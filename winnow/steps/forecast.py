@@ -1,8 +1,10 @@
 """The forecast step."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import get_args
 
-from winnow.forecaster.message import Request
+from winnow.forecaster.message import Prediction, Request
 from winnow.forecaster.outcome import Outcome
 from winnow.forecaster.predict import predict
 from winnow.schedule.tasks import Step, Task
@@ -15,22 +17,35 @@ from winnow.trading.bids import with_bids
 _ALERTS = [code for code in get_args(WarningCode) if code != "feed_silent"]
 
 
-def forecast(store: Store, step: Step) -> Outcome:
-    """Forecast one product from what was known when it fell due, and advise on bids."""
-    request = Request(step.task.series, step.due, step.now, step.behind)
-    return answer(store, step.task, request, can_wait=step.now is None)
+def forecast(store: Store, steps: Sequence[Step]) -> list[Outcome]:
+    """Forecast each step's product from what was known when it fell due, and advise on bids."""
+    requests = {s.task: Request(s.task.series, s.due, s.now, s.behind) for s in steps}
+    return answer(store, requests, can_wait=steps[0].now is None)
 
 
-def answer(store: Store, task: Task, request: Request, can_wait: bool) -> Outcome:
+def answer(store: Store, requests: dict[Task, Request], can_wait: bool) -> list[Outcome]:
+    """An outcome for each request. All are read for together, and a pool's are one prediction."""
+    by_product, outcomes = defaultdict(list), {}
+    for task in requests:
+        by_product[task.product].append(task)
+    for product, tasks in by_product.items():
+        pools = defaultdict(list)
+        for task in tasks:
+            pools[task.pool].append(task)
+        owners = [*(task.series.name for task in tasks), *(pool.key for pool in pools)]
+        state = store.state.load(owners, product.name)
+        for pool, own in pools.items():
+            ready = state if can_wait else without_unready(state, own[0])
+            for made in predict(store.facts, ready, pool, product, [requests[t] for t in own]):
+                outcomes[made.message.series, product] = _outcome(made)
+    return [outcomes.get((task.series.name, task.product)) or Outcome() for task in requests]
+
+
+def _outcome(prediction: Prediction) -> Outcome:
     """The forecast and its bids, and an alert's condition for each thing that it may warn of."""
-    name = task.series.name
-    state = store.state.load([name, task.pool.key], task.product.name)
-    state = state if can_wait else without_unready(state, task)
-    for prediction in predict(store.facts, state, task.pool, task.product, [request]):
-        outcome, message = with_bids(prediction), prediction.message
-        said = {warning.code: warning.message for warning in message.warnings}
-        outcome.conditions = {(name, code): said.get(code) for code in _ALERTS}
-        fell_back = f"The {message.product} forecast fell back: {message.fallback}."
-        outcome.conditions[name, "fallback"] = message.fallback and fell_back
-        return outcome
-    return Outcome()
+    outcome, message = with_bids(prediction), prediction.message
+    said = {warning.code: warning.message for warning in message.warnings}
+    outcome.conditions = {(message.series, code): said.get(code) for code in _ALERTS}
+    fell_back = f"The {message.product} forecast fell back: {message.fallback}."
+    outcome.conditions[message.series, "fallback"] = message.fallback and fell_back
+    return outcome

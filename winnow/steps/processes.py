@@ -26,20 +26,25 @@ def cores() -> int:
 
 def process_pool() -> ProcessPoolExecutor:
     """Spawned, because a fork would copy the locks of Faust's threads and the store's sockets."""
-    return ProcessPoolExecutor(cores(), multiprocessing.get_context("spawn"), _prepare)
+    return ProcessPoolExecutor(cores(), multiprocessing.get_context("spawn"), _prepare_for_jobs)
 
 
 def end_pool(pool: ProcessPoolExecutor) -> None:
-    """End this process' only pool at once, whatever it is working on."""
+    """End the pool, and every other process that this one has spawned, at once."""
     for process in multiprocessing.active_children():
         process.kill()
     pool.shutdown(cancel_futures=True)
     gc.collect()  # Its semaphores are freed with it, and a worker's exit skips the usual sweep.
 
 
-def _prepare() -> None:
-    use_one_thread()
+def _prepare_for_jobs() -> None:
     os.nice(10)
+    prepare_process()
+
+
+def prepare_process() -> None:
+    """Make this process, which another has spawned, repeat its sums and end with its parent."""
+    use_one_thread()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=_leave_with_parent, daemon=True).start()
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from winnow.forecaster.pool import Pool
 from winnow.forecaster.state import Key, State
 from winnow.forecaster.state.fits import Fit
-from winnow.kinds.candidates import built_in, candidates
+from winnow.kinds.candidates import candidates, has_foreign_models
 from winnow.schedule.tasks import Task
 from winnow.store.store import Store
 
@@ -27,16 +27,16 @@ _REFITS: dict[Key, _Refit] = {}
 
 def begin_refits(store: Store, task: Task) -> None:
     """Begin those that the next forecasts of a task's series will need."""
-    kind = task.pool.kind
-    for product in kind.schedule.products(task.series):
-        if set(candidates(task.series, product.name)) - set(built_in(kind)):
+    if has_foreign_models(task.series):
+        for product in task.pool.kind.schedule.products(task.series):
             _refits(store.state.load([task.pool.key], product.name), task.pool, product.name)
 
 
 def without_unready(state: State, task: Task) -> State:
     """The state for a forecast that cannot wait, in which a slow refit counts as failed."""
-    ready = State(state)
-    for key, refit in _refits(state, task.pool, task.product.name).items():
+    refits = _refits(state, task.pool, task.product.name)
+    ready = State(state) if refits else state
+    for key, refit in refits.items():
         if wait([refit.work], max(0, refit.begun + _PATIENCE_SECONDS - time.monotonic())).not_done:
             ready[key] = Fit(error="this worker is still refitting it")
         elif error := refit.work.exception():

@@ -4,7 +4,7 @@ from winnow.schedule.tasks import Step, Task
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import Forecast
 from winnow.steps.revise import revision
-from winnow.steps.runner import Running
+from winnow.steps.runner import commit
 from winnow.store.store import Store
 
 
@@ -24,5 +24,5 @@ def reissue(store: Store, task: Task, now: int, behind: bool = False) -> Forecas
             raise UserError(f"{name} has no open {product} forecast: {why}. See `winnow status`.")
         revised = outcome.messages[0]
         assert isinstance(revised, Forecast)
-        if Running(store, step, outcome).commit():
+        if commit(store, [step], [outcome])[0]:
             return revised

@@ -19,7 +19,7 @@ def revision(store: Store, step: Step, last: Forecast, now: int) -> Outcome | No
     due, left = max(now, int(last.issued_at.timestamp()) + 1), sent.end > now
     targets = Targets(0 * sent.start + due, sent.start, sent.end, sent.lead).take(left)
     request = Request(step.task.series, due, None, step.behind, last, targets)
-    return answer(store, step.task, request, can_wait=step.now is None)
+    return answer(store, {step.task: request}, can_wait=step.now is None)[0]
 
 
 def revise_hasty(store: Store, step: Step) -> Outcome:

@@ -1,13 +1,14 @@
-"""Run a step and commit it. One series' failure becomes an alert, and stops no other."""
+"""Run steps and commit them. One series' failure becomes an alert, and stops no other."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
 from winnow.forecaster.outcome import Job, Outcome
+from winnow.schedule.cursor import Cursor
 from winnow.schedule.tasks import Phase, Step
 from winnow.schemas.outputs import Forecast
 from winnow.steps.alerts import transitions
@@ -20,47 +21,78 @@ from winnow.store.store import Store
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-_STEPS: dict[Phase, Callable[[Store, Step], Outcome | Job]] = {
-    Phase.SETTLE: settle,
-    Phase.CORRECT: correct,
-    Phase.INSPECT: inspect,
-    Phase.REVALUE: revalue,
-    Phase.TRAIN: train,
-    Phase.FORECAST: forecast,
-}
+STEPS_AT_ONCE = 25
+"""More light steps in a batch would save little, and keep the first of them waiting."""
+_LIGHT = {Phase.SETTLE: settle, Phase.CORRECT: correct, Phase.INSPECT: inspect}
+_HEAVY = {Phase.REVALUE: revalue, Phase.TRAIN: train}
+
+Committed = tuple[Cursor, Outcome] | None
+"""Where a step left its task, and what it changed. None where somebody else did it first."""
+
+
+def run_light(store: Store, steps: Sequence[Step]) -> list[Committed]:
+    """Run light steps, of which none needs another's result, and store them in one transaction."""
+    together = [step for step in steps if step.task.phase is Phase.FORECAST and not step.revises]
+    made = {}
+    if len(together) > 1:
+        try:
+            made = dict(zip((s.task for s in together), forecast(store, together), strict=True))
+        except DATABASE_AWAY:
+            raise
+        except Exception:
+            log.warning("A batch of forecasts failed, so each is made alone.")
+    outcomes = [
+        made.get(step.task) or _guarded(step, partial(_alone, store, step)) for step in steps
+    ]
+    return commit(store, steps, outcomes)
+
+
+def commit(store: Store, steps: Sequence[Step], outcomes: Sequence[Outcome]) -> list[Committed]:
+    """Store each step's outcome, with the alerts that it begins or ends."""
+    moves = []
+    for step, outcome in zip(steps, outcomes, strict=True):
+        outcome.conditions.setdefault((step.task.series.name, "step_failed"), None)
+        firing, alerts = transitions(step.cursor, step.due, outcome.conditions)
+        # Other messages name a forecast by its id, so it has been sealed already.
+        outcome.messages = [
+            m if isinstance(m, Forecast) else m.sealed() for m in outcome.messages + alerts
+        ]
+        moves.append((step.moved._replace(alerts=firing), outcome))
+    stored = store.commit_all(moves)
+    return [move if is_stored else None for move, is_stored in zip(moves, stored, strict=True)]
 
 
 @dataclass
 class Running:
-    """A step that has read the store, and whose heavy calls, if any, are with the processes."""
+    """A heavy step that has read the store, and whose calls, if any, are with the processes."""
 
     store: Store
     step: Step
     work: Outcome | Job
     futures: list[Future[Any]] = field(default_factory=list)
 
-    def commit(self) -> Outcome | None:
-        """Wait for the results and store them. None where somebody else did the step first."""
+    def commit(self) -> Committed:
+        """Wait for the results and store them."""
         step, work = self.step, self.work
         if isinstance(work, Job):
             finish = work.finish
             work = _guarded(step, lambda: finish([future.result() for future in self.futures]))
-        work.conditions.setdefault((step.task.series.name, "step_failed"), None)
-        firing, alerts = transitions(step.cursor, step.due, work.conditions)
-        # Other messages name a forecast by its id, so it has been sealed already.
-        work.messages = [
-            m if isinstance(m, Forecast) else m.sealed() for m in work.messages + alerts
-        ]
-        return work if self.store.commit(step.moved._replace(alerts=firing), work) else None
+        return commit(self.store, [step], [work])[0]
 
 
 def start(store: Store, step: Step, processes: Executor) -> Running:
-    """Do a light step's work, or hand a heavy one's to the processes."""
-    work = _guarded(
-        step, partial(revise_hasty if step.revises else _STEPS[step.task.phase], store, step)
-    )
+    """Hand a heavy step's work to the processes."""
+    work = _guarded(step, partial(_HEAVY[step.task.phase], store, step))
     futures = [processes.submit(call) for call in work.calls] if isinstance(work, Job) else []
     return Running(store, step, work, futures)
+
+
+def _alone(store: Store, step: Step) -> Outcome:
+    if step.revises:
+        return revise_hasty(store, step)
+    if step.task.phase is Phase.FORECAST:
+        return forecast(store, [step])[0]
+    return _LIGHT[step.task.phase](store, step)
 
 
 def _guarded(step: Step, work: Callable[[], T]) -> T | Outcome:

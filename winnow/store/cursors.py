@@ -2,22 +2,25 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from sqlalchemy import Connection, Engine, Text, cast, or_, select, update
+from sqlalchemy import Connection, Engine, Text, bindparam, cast, or_, select, update
 
 from winnow.schedule.cursor import Cursor, Firing, Seen
 from winnow.store.database import upsert
 from winnow.store.tables import cursors
 
 _VERSIONS = select(cursors.c.task, cursors.c.version)
+_MOVE = update(cursors).filter_by(task=bindparam("key"), version=bindparam("before"))
 _MOST_NAMED = 1000
 
 
-def move_cursor(connection: Connection, new: Cursor) -> bool:
-    """Move a task on from the version before. False where somebody else already has."""
-    before = (cursors.c.task == new.task) & (cursors.c.version == new.version - 1)
-    changes = {"done": new.done, "version": new.version, "alerts": new.alerts, **new.seen._asdict()}
-    changes |= {"leased_by": None, "leased_until": 0}
-    return connection.execute(update(cursors).where(before), changes).rowcount == 1
+def move_cursors(connection: Connection, news: Sequence[Cursor]) -> list[bool]:
+    """Move each task on from the version before. False where somebody else already has."""
+    moved = {}
+    for new in sorted(news):  # In one order, so that two workers' locks cannot cross.
+        row = {"done": new.done, "version": new.version, "alerts": new.alerts, **new.seen._asdict()}
+        row |= {"leased_by": None, "leased_until": 0, "key": new.task, "before": new.version - 1}
+        moved[new.task] = connection.execute(_MOVE, row).rowcount == 1
+    return [moved[new.task] for new in news]
 
 
 class Cursors:
@@ -49,7 +52,10 @@ class Cursors:
         with self._engine.connect() as connection:
             versions = connection.execute(_VERSIONS).all()
         moved = [task for task, n in versions if task not in known or known[task].version != n]
-        return self.read(moved if len(moved) <= _MOST_NAMED else None) if moved else {}
+        found: dict[str, Cursor] = {}
+        for first in range(0, len(moved), _MOST_NAMED):
+            found |= self.read(moved[first : first + _MOST_NAMED])
+        return found
 
     def alerts(self) -> dict[str, Firing]:
         """What is firing, for each task that has any."""

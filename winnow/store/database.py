@@ -66,9 +66,9 @@ def database_failed(error: Exception) -> str:
     return f"The database failed: {cause_of(error)}."
 
 
-def upsert(connection: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+def upsert(database: Connection | Engine, table: Table) -> sqlite.Insert | postgresql.Insert:
     """An insert that can say what to do on a conflict."""
-    return (sqlite if connection.engine.name == "sqlite" else postgresql).insert(table)
+    return (sqlite if database.engine.name == "sqlite" else postgresql).insert(table)
 
 
 def _migrate(engine: Engine) -> None:

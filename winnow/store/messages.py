@@ -2,13 +2,15 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import compress
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import (
     ColumnElement,
     Connection,
     Engine,
+    Executable,
     bindparam,
     exists,
     false,
@@ -37,24 +39,30 @@ class Outgoing(NamedTuple):
     body: str
 
 
-def add_messages(connection: Connection, new: Sequence[Output]) -> None:
+def message_row(message: Output) -> dict[str, Any]:
+    """A message as `add_messages` takes it."""
+    return {
+        "id": message.id,
+        "topic": message.topic_name,
+        "series": message.series,
+        "product": getattr(message, "product", ""),
+        "issued_at": int(
+            message.issued_at.timestamp() if isinstance(message, SeriesOutput) else time.time()
+        ),
+        "sent": False,
+        "body": message.model_dump_json(),
+    }
+
+
+def add_messages(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
     """Put messages in the outbox, except any whose id has been there."""
-    rows = [
-        {
-            "id": message.id,
-            "topic": message.topic_name,
-            "series": message.series,
-            "product": getattr(message, "product", ""),
-            "issued_at": int(
-                message.issued_at.timestamp() if isinstance(message, SeriesOutput) else time.time()
-            ),
-            "sent": False,
-            "body": message.model_dump_json(),
-        }
-        for message in new
-    ]
     if rows:
-        connection.execute(upsert(connection, messages).on_conflict_do_nothing(), rows)
+        connection.execute(_add(connection.engine), rows)
+
+
+@lru_cache(maxsize=4)
+def _add(engine: Engine) -> Executable:
+    return upsert(engine, messages).on_conflict_do_nothing()
 
 
 class Messages:

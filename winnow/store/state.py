@@ -1,12 +1,13 @@
 """Learnt state in the store: one row for each typed value."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from threading import Lock
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from cachetools import LRUCache
 from safetensors import SafetensorError
-from sqlalchemy import Connection, Engine, bindparam, select
+from sqlalchemy import Connection, Engine, Executable, bindparam, select
 
 from winnow.forecaster.state import LEARNT, Key, State, Value
 from winnow.forecaster.state.fits import Fit
@@ -30,14 +31,22 @@ class _Cached(NamedTuple):
     value: Value
 
 
-def put_value(connection: Connection, key: Key, body: bytes, task: str | None) -> None:
-    """Store a packed value as the next version under its key. It lasts as long as its task."""
-    insert = upsert(connection, state)
+def value_row(key: Key, value: Value, task: str | None) -> dict[str, Any]:
+    """A value as `put_values` takes it. It lasts as long as its task."""
+    return _columns(key) | {"version": 1, "task": task, "body": packed(value)}
+
+
+def put_values(connection: Connection, rows: Sequence[dict[str, Any]]) -> None:
+    """Store each value as the next version under its key."""
+    if rows:
+        connection.execute(_put(connection.engine), rows)
+
+
+@lru_cache(maxsize=4)
+def _put(engine: Engine) -> Executable:
+    insert = upsert(engine, state)
     changes = {"version": state.c.version + 1, "body": insert.excluded.body}
-    connection.execute(
-        insert.on_conflict_do_update(index_elements=_KEY, set_=changes),
-        _columns(key) | {"version": 1, "task": task, "body": body},
-    )
+    return insert.on_conflict_do_update(index_elements=_KEY, set_=changes)
 
 
 class StoredState:
@@ -71,7 +80,7 @@ class StoredState:
     def put(self, key: Key, value: Value) -> None:
         """Store a value that no step writes."""
         with self._engine.begin() as connection:
-            put_value(connection, key, packed(value), None)
+            put_values(connection, [value_row(key, value, None)])
 
     def _value(self, connection: Connection, key: Key, version: int) -> Value:
         with self._lock:

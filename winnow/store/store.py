@@ -1,7 +1,8 @@
-"""The store, and its two transactions: a batch of ingest, and a step."""
+"""The store, and its two transactions: a batch of ingest, and one of steps."""
 
 from collections.abc import Mapping, Sequence
-from typing import Self
+from itertools import chain, compress
+from typing import Any, NamedTuple, Self
 
 from sqlalchemy import bindparam, delete, func, insert, select
 
@@ -10,15 +11,15 @@ from winnow.schedule.cursor import Cursor
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import DeadLetter
 from winnow.schemas.settings import sqlite_path
-from winnow.store.cursors import Cursors, move_cursor
+from winnow.store.cursors import Cursors, move_cursors
 from winnow.store.database import connect, writing
 from winnow.store.facts import FactReader
 from winnow.store.health import Health
 from winnow.store.ingest import add_facts
-from winnow.store.messages import Messages, add_messages
+from winnow.store.messages import Messages, add_messages, message_row
 from winnow.store.offsets import Offsets, Positions, advance_offsets
 from winnow.store.packing import packed, unpacked
-from winnow.store.state import StoredState, put_value
+from winnow.store.state import StoredState, put_values, value_row
 from winnow.store.tables import cursors, open_forecasts, streams
 from winnow.timeline.facts import Fact, RefusedReading
 
@@ -27,12 +28,34 @@ _UNSETTLED = (
     .filter_by(series=bindparam("name"))
     .order_by("issued_at", "id")
 )
+_OPEN, _CLOSE = insert(open_forecasts), delete(open_forecasts).filter_by(id=bindparam("closed"))
+_FIGURES = select(*open_forecasts.c["id", "figures"]).where(
+    open_forecasts.c.id.in_(bindparam("ids", expanding=True))
+)
 _CHANGES = select(
     *(
         select(func.sum(count)).scalar_subquery()
         for count in (cursors.c.version, streams.c.revision)
     )
 )
+
+
+class _Changes(NamedTuple):
+    """An outcome as rows. They are made before the transaction, which is to be short."""
+
+    values: list[dict[str, Any]]
+    closed: list[dict[str, Any]]
+    opened: list[dict[str, Any]]
+    messages: list[dict[str, Any]]
+
+    @classmethod
+    def of(cls, task: str, outcome: Outcome) -> "_Changes":
+        return cls(
+            [value_row(key, value, task) for key, value in outcome.state.items()],
+            [{"closed": forecast_id} for forecast_id in outcome.closed],
+            [one._asdict() | {"figures": packed(sent)} for one, sent in outcome.opened.items()],
+            [message_row(message) for message in outcome.messages],
+        )
 
 
 class Store:
@@ -77,25 +100,26 @@ class Store:
         with writing(self.engine) as connection:
             if facts or marks:
                 add_facts(connection, [*facts, *marks])
-            add_messages(connection, dead_letters)
+            add_messages(connection, [message_row(letter) for letter in dead_letters])
             return advance_offsets(connection, reached or {}, identities or {})
 
     def commit(self, cursor: Cursor, outcome: Outcome) -> bool:
         """Store a step's state and messages together, unless somebody else has done the step."""
-        bodies = {key: packed(value) for key, value in outcome.state.items()}
-        opened = [f._asdict() | {"figures": packed(sent)} for f, sent in outcome.opened.items()]
+        return self.commit_all([(cursor, outcome)])[0]
+
+    def commit_all(self, steps: Sequence[tuple[Cursor, Outcome]]) -> list[bool]:
+        """The same for steps of different tasks, in one transaction."""
+        changes = [_Changes.of(cursor.task, outcome) for cursor, outcome in steps]
         with self.engine.begin() as connection:
-            if not move_cursor(connection, cursor):
-                return False
-            for key, body in bodies.items():
-                put_value(connection, key, body, cursor.task)
-            if outcome.closed:
-                closed = open_forecasts.c.id.in_(outcome.closed)
-                connection.execute(delete(open_forecasts).where(closed))
-            if opened:
-                connection.execute(insert(open_forecasts), opened)
-            add_messages(connection, outcome.messages)
-        return True
+            moved = move_cursors(connection, [cursor for cursor, _ in steps])
+            ours = zip(_Changes([], [], [], []), *compress(changes, moved), strict=True)
+            values, closed, opened, messages = (list(chain(*rows)) for rows in ours)
+            put_values(connection, values)
+            for statement, rows in ((_CLOSE, closed), (_OPEN, opened)):
+                if rows:
+                    connection.execute(statement, rows)
+            add_messages(connection, messages)
+        return moved
 
     def changes(self) -> tuple[int, int]:
         """Two counts, that change with every step and with every batch of facts."""
@@ -112,7 +136,6 @@ class Store:
 
     def sent_figures(self, ids: Sequence[str]) -> dict[str, SentFigures]:
         """What settling each of these forecasts needs, by its id, if it is still open."""
-        these = open_forecasts.c.id.in_(ids)
         with self.engine.connect() as connection:
-            rows = connection.execute(select(*open_forecasts.c["id", "figures"]).where(these))
+            rows = connection.execute(_FIGURES, {"ids": ids})
             return {row.id: unpacked(SentFigures, row.figures) for row in rows}

@@ -43,6 +43,11 @@ class _Unrepeated(logging.Filter):
         return True
 
 
+def logs_json() -> bool:
+    """Whether `start_logging` was asked for JSON."""
+    return any(isinstance(handler.formatter, JsonLines) for handler in logging.root.handlers)
+
+
 def start_logging(as_json: bool) -> None:
     """winnow's own news, and its libraries' warnings."""
     handler, text = logging.StreamHandler(), "%(asctime)s %(levelname)s %(name)s: %(message)s"

@@ -1,6 +1,7 @@
 """What one worker counts for Prometheus."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 from zlib import crc32
 
 from prometheus_client import (
@@ -12,11 +13,20 @@ from prometheus_client import (
     disable_created_metrics,
 )
 
-from winnow.forecaster.outcome import Outcome
-from winnow.schedule.tasks import Phase, Step, Task
+from winnow.schedule.tasks import Phase, Task
 from winnow.schemas.inputs import INPUT_TOPICS
-from winnow.schemas.outputs import OUTPUTS, Forecast
+from winnow.schemas.outputs import OUTPUTS
 from winnow.schemas.settings import Settings
+
+
+class StepDone(NamedTuple):
+    """What is counted of a step."""
+
+    seconds: float
+    """Of a batch's time, each of its steps has an equal share."""
+    forecasts: int
+    fallbacks: int
+    warned: int
 
 
 class Metrics:
@@ -48,15 +58,14 @@ class Metrics:
         checksum.set(crc32(repr(sorted(settings.series.items())).encode()))
         self._begin_at_zero(settings, tasks)
 
-    def step_done(self, step: Step, outcome: Outcome, seconds: float) -> None:
+    def step_done(self, task: Task, done: StepDone) -> None:
         """Count a step that this worker committed."""
-        self._step_seconds.labels(step.task.phase.label).observe(seconds)
-        for message in outcome.messages:
-            if isinstance(message, Forecast):
-                labels = message.series, message.product
-                self._forecasts.labels(*labels).inc()
-                self._fallbacks.labels(*labels).inc(message.fallback is not None)
-                self._warned.labels(*labels).inc(bool(message.warnings))
+        self._step_seconds.labels(task.phase.label).observe(done.seconds)
+        if done.forecasts:
+            labels = task.series.name, task.product.name
+            self._forecasts.labels(*labels).inc(done.forecasts)
+            self._fallbacks.labels(*labels).inc(done.fallbacks)
+            self._warned.labels(*labels).inc(done.warned)
 
     def _begin_at_zero(self, settings: Settings, tasks: Iterable[Task]) -> None:
         """`increase` cannot see the first count of a counter that was not there before."""

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from aiokafka.errors import MessageSizeTooLargeError, RecordListTooLargeError
@@ -22,7 +23,7 @@ _FITS_ANY_TOPIC = 100_000
 """Characters of `raw`. Kafka's default limit is 1 MB, and JSON may spell one in six bytes."""
 
 
-async def send_all(
+async def _send_all(
     app: Any, records: Sequence[tuple[str, str | None, str]]
 ) -> list[Exception | None]:
     """Send (topic, key, value) in order. Gives each one's failure, or None where Kafka has it."""
@@ -50,10 +51,11 @@ class Relay:
         self._stuck_since: dict[str, float] = {}
         self._refusals: dict[str, str] = {}
 
-    async def run(self) -> None:
-        """Until cancelled."""
+    async def run(self, outbox_grew: asyncio.Event) -> None:
+        """Until cancelled. It looks at once when told to, and often for other workers' sake."""
         try:
             while True:
+                outbox_grew.clear()
                 waiting = await patiently(self._store.messages.waiting_topics)
                 if waiting and not await patiently(self._outbox.take_turn):
                     waiting = []
@@ -61,7 +63,9 @@ class Relay:
                 for topic in waiting:
                     if topic not in self._sending or self._sending[topic].done():
                         self._sending[topic] = asyncio.create_task(self._send(topic))
-                await asyncio.sleep(_POLL_SECONDS)
+                        self._sending[topic].add_done_callback(lambda _: outbox_grew.set())
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(outbox_grew.wait(), _POLL_SECONDS)
         finally:
             for task in self._sending.values():
                 task.cancel()
@@ -69,12 +73,12 @@ class Relay:
     async def _send(self, topic: str) -> None:
         with leaving_on_error():
             batch, records = await patiently(self._outbox.next_batch, [topic])
-            failures = await send_all(self._app, records)
+            failures = await _send_all(self._app, records)
             for number, record in enumerate(records):
                 too_large = MessageSizeTooLargeError | RecordListTooLargeError
                 if isinstance(failures[number], too_large) and OUTPUTS[topic] is DeadLetter:
                     short = record._replace(value=_shortened(record.value))
-                    failures[number] = (await send_all(self._app, [short]))[0]
+                    failures[number] = (await _send_all(self._app, [short]))[0]
             sent = await patiently(self._outbox.mark_delivered, batch, failures)
             self._metrics.published.labels(topic).inc(sent)
             if failure := next(filter(None, failures), None):

@@ -21,9 +21,11 @@ class TopicWatch:
         self._admin, self._kafka, self._group = admin, kafka, group
         self._theirs = {stream.origin for stream in settings.streams}
         self._read = [*map(kafka.topic, (*INPUT_TOPICS, STEPS_TOPIC)), *sorted(self._theirs)]
-        self._written = [*map(kafka.topic, (*OUTPUTS, STEPS_TOPIC))]
+        self._written = [*map(kafka.topic, OUTPUTS)]
         self.readable: dict[str, str] = {}
         """Kafka's id of each topic that the worker reads, and can."""
+        self.partitions: dict[str, int] = {}
+        """How many each of those has."""
         self.troubles: list[Trouble] = []
         self.sees_all = group is not None
         """Whether it checks every right that any worker needs."""
@@ -61,6 +63,7 @@ class TopicWatch:
             elif name in self._read:
                 readable[name] = found[name].identity
         self.readable, self.troubles = readable, troubles
+        self.partitions = {name: len(found[name].partitions) for name in readable}
 
     def require(self, once_there: Collection[str]) -> None:
         """At a start, a trouble is the user's to mend, unless a topic that was read has gone."""

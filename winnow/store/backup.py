@@ -10,10 +10,10 @@ from sqlalchemy import Connection, Engine, exc, func, insert, select
 
 from winnow.schemas.errors import UserError
 from winnow.schemas.settings import sqlite_url
-from winnow.store.database import cause_of, connect
+from winnow.store.database import cause_of, connect, reading
 from winnow.store.tables import facts, messages, metadata, streams, workers
 
-_ROWS_AT_ONCE = {"state": 8, "open_forecasts": 200, "messages": 200}
+_ROWS_AT_ONCE = {"state": 8, "open_forecasts": 200, "messages": 200, "blocks": 200}
 
 
 def back_up(store: Engine, path: Path) -> dict[str, int]:
@@ -62,11 +62,8 @@ def _opened(url: str) -> Iterator[Engine]:
 
 @contextmanager
 def _snapshot(engine: Engine) -> Iterator[Connection]:
-    with engine.connect() as connection:
-        if engine.name == "sqlite":
-            connection.exec_driver_sql("BEGIN")
-        else:
-            connection.execution_options(isolation_level="REPEATABLE READ")
+    with reading(engine) as connection:
+        if engine.name != "sqlite":
             connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
         yield connection
 

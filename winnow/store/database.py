@@ -56,6 +56,17 @@ def writing(engine: Engine) -> Iterator[Connection]:
         yield connection
 
 
+@contextmanager
+def reading(engine: Engine) -> Iterator[Connection]:
+    """A transaction whose statements all see the store as it stood at one moment."""
+    with engine.connect() as connection:
+        if engine.name == "sqlite":
+            connection.exec_driver_sql("BEGIN")
+        else:
+            connection.execution_options(isolation_level="REPEATABLE READ")
+        yield connection
+
+
 def cause_of(error: Exception) -> str:
     """The database's own words, without the statement."""
     return (str(getattr(error, "orig", error)) or repr(error)).splitlines()[0]
@@ -133,6 +144,7 @@ def _postgresql(url: str) -> Engine:
         # Or a worker that froze within a transaction would keep the others from its rows.
         connection.execute("SET idle_in_transaction_session_timeout = '20s'")
         connection.execute(f"SET lock_timeout = '{_LOCK_SECONDS}s'")
+        connection.execute("SET jit = off")  # To compile a look-up takes longer than to run it.
         connection.commit()
 
     @event.listens_for(engine, "handle_error")

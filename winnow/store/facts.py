@@ -1,26 +1,24 @@
 """Ask what is known of each stream."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
-from sqlalchemy import Engine, Executable, bindparam, func, select
+from sqlalchemy import Engine, bindparam, func, select
 
 from winnow.schemas.durations import DAY
+from winnow.store.arrivals import Lull, last_of, next_of, read_lulls
+from winnow.store.database import reading
+from winnow.store.snapshot import Snapshot
 from winnow.store.tables import facts, streams
-from winnow.store.windows import Windows
-from winnow.store.withdrawals import read_withdrawals
+from winnow.store.windows import Window, Windows
 from winnow.timeline.arrays import Ints
 from winnow.timeline.facts import Facts, Stream
-from winnow.timeline.source import Revision
-from winnow.timeline.withdrawals import with_withdrawals
+from winnow.timeline.source import FactSource, Revision
 
 _NAMED = (streams.c.topic == bindparam("topic")) & (streams.c.name == bindparam("name"))
 _ITS_FACTS = facts.c.stream == select(streams.c.id).where(_NAMED).scalar_subquery()
-_STATE = select(*streams.c["id", "revision", "withdrawn_at"]).where(_NAMED)
 _REVISIONS = select(*streams.c["topic", "name", "revision", "backfills", "withdrawn_at"])
-_ARRIVAL, _WHEN = facts.c.available_at, bindparam("when", type_=facts.c.available_at.type)
-_NEXT = select(func.min(_ARRIVAL)).where(_ITS_FACTS, _WHEN < _ARRIVAL)
-_LAST = select(func.max(_ARRIVAL)).where(_ITS_FACTS, _WHEN >= _ARRIVAL)
+_ARRIVAL = facts.c.available_at
 
 
 class FactReader:
@@ -32,14 +30,11 @@ class FactReader:
 
     def read(self, stream: Stream, first: int, end: int) -> Facts:
         """Every version of the facts about times from `first` up to `end`, whenever known."""
-        with self._engine.connect() as connection:
-            state = connection.execute(_STATE, stream._asdict()).first()
-            if state is None:
-                return Facts.empty()
-            found = self._windows.read(connection, state.id, state.revision, first, end)
-            if state.withdrawn_at is None:
-                return found
-            return with_withdrawals(found, read_withdrawals(connection, state.id, first, end))
+        return self._read({stream: (first, end)})[stream].facts.between(first, end)
+
+    def snapshot(self, spans: Mapping[Stream, tuple[int, int]]) -> FactSource:
+        """A source for one batch of steps, which has read the `(first, end)` of each stream."""
+        return Snapshot(self, self._read(spans))
 
     def outline(self, stream: Stream, end: int, as_of: int) -> Ints:
         """The first and last time of each UTC day before `end`, which touch every local day."""
@@ -57,15 +52,21 @@ class FactReader:
 
     def next_arrival(self, among: Iterable[Stream], after: int) -> int | None:
         """The first moment after `after` at which one of these streams had news."""
-        return min(self._each(_NEXT, among, after).values(), default=None)
+        return next_of(self.lulls(among, after).values())
 
     def last_arrival(self, among: Iterable[Stream], as_of: int) -> int | None:
         """The last such moment up to `as_of`."""
-        return max(self.last_arrivals(among, as_of).values(), default=None)
+        return last_of(self.lulls(among, as_of).values())
 
     def last_arrivals(self, among: Iterable[Stream], as_of: int) -> dict[Stream, int]:
         """The same for each stream that has had news."""
-        return self._each(_LAST, among, as_of)
+        lulls = self.lulls(among, as_of)
+        return {stream: lull.last for stream, lull in lulls.items() if lull.last is not None}
+
+    def lulls(self, among: Iterable[Stream], moment: int) -> dict[Stream, Lull]:
+        """Each stream's last arrival up to `moment` and its next, in one statement."""
+        with self._engine.connect() as connection:
+            return read_lulls(connection, among, moment)
 
     def arrivals(self, stream: Stream, as_of: int, most: int) -> Ints:
         """The last moments up to `as_of` at which a stream had news, oldest first."""
@@ -76,7 +77,6 @@ class FactReader:
             )
             return np.array(found.all(), np.int64)[::-1]
 
-    def _each(self, query: Executable, among: Iterable[Stream], when: int) -> dict[Stream, int]:
-        with self._engine.connect() as connection:
-            found = {s: connection.scalar(query, s._asdict() | {"when": when}) for s in among}
-        return {stream: time for stream, time in found.items() if time is not None}
+    def _read(self, spans: Mapping[Stream, tuple[int, int]]) -> dict[Stream, Window]:
+        with reading(self._engine) as connection:
+            return self._windows.read(connection, spans)

@@ -5,6 +5,9 @@ from collections.abc import Collection, Iterable
 from sqlalchemy import ColumnElement, Engine, delete, func, select, true
 
 from winnow.schemas.durations import DAY, EVER
+from winnow.store.blocks import Span
+from winnow.store.compaction import unpack_span
+from winnow.store.database import writing
 from winnow.store.tables import cursors, facts, messages, open_forecasts, state, streams
 from winnow.timeline.facts import Stream
 
@@ -30,11 +33,19 @@ def delete_facts(engine: Engine, stream: Stream, spared: Iterable[tuple[int, int
                 oldest = connection.scalar(select(func.min(facts.c.time)).where(*doomed))
             if oldest is None:
                 break
-            with engine.begin() as connection:
-                some = delete(facts).where(*doomed, facts.c.time < oldest + _FACTS_AT_ONCE)
-                deleted += connection.execute(some).rowcount
+            deleted += _delete_span(engine, stream, oldest, min(first, oldest + _FACTS_AT_ONCE))
         since = max(since, end)
     return deleted
+
+
+def _delete_span(engine: Engine, stream: Stream, first: int, end: int) -> int:
+    """Under the stream's lock, or ingest might pack the same facts again meanwhile."""
+    its_id = select(streams.c.id).filter_by(**stream._asdict()).with_for_update()
+    with writing(engine) as connection:
+        span = Span(connection.execute(its_id).scalar_one(), int(first), int(end))
+        unpack_span(connection, span)
+        within = facts.c.stream == span.stream, facts.c.time >= first, facts.c.time < end
+        return connection.execute(delete(facts).where(*within)).rowcount
 
 
 def _old_messages(engine: Engine, before: int, in_use: Collection[str]) -> int:

@@ -10,6 +10,8 @@ from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, Row, bindparam, func, select, update
 
 from winnow.schemas.durations import DAY, EVER
+from winnow.store.blocks import Span
+from winnow.store.compaction import MOST_LOOSE, Backlog, pack
 from winnow.store.database import upsert
 from winnow.store.tables import facts, streams
 from winnow.store.versions import TOGETHER_MS, is_next_figure, place
@@ -83,11 +85,8 @@ def _news(
 ) -> Iterator[Fact]:
     """What these add to the store, with the dates that `versions` gives them."""
     held, repeats = _versions(connection, states, sent), []
-    taken = {
-        stream: read_withdrawals(connection, state.id, -EVER, EVER)
-        for stream, state in states.items()
-        if state.withdrawn_at or stream in just_withdrawn
-    }
+    withdrawn = [s for s, state in states.items() if state.withdrawn_at or s in just_withdrawn]
+    taken = read_withdrawals(connection, [Span(states[s].id, -EVER, EVER) for s in withdrawn])
     sent = _last_of_each(states, sent)
     latest = {_subject(f): f.available_at for f in sorted(sent, key=attrgetter("available_at"))}
     for fact in _with_next_figures(connection, states, sent, held):
@@ -98,7 +97,7 @@ def _news(
             versions.append(fact)
             yield fact
             continue
-        for one in taken.get(fact.stream, ()):
+        for one in taken.get(states[fact.stream].id, ()):
             if not one.covers(fact, part := checksum(fact.part)):
                 versions = [version for version in versions if not one.covers(version, part)]
         new, repeated = place(fact, versions, fact.available_at < latest[_subject(fact)])
@@ -175,15 +174,24 @@ def _count_revisions(
     withdrawn_at = {
         f.stream: f.available_at for f in sorted(withdrawn, key=attrgetter("available_at"))
     }
-    counts = [
-        {
-            "stream": (state := states[stream]).id,
-            "revision": state.revision + 1,
-            "backfills": state.backfills + (stream in backfilled),
-            "withdrawn_at": withdrawn_at.get(stream, state.withdrawn_at),
-        }
-        for stream in {fact.stream for fact in (*new, *withdrawn)}
-    ]
+    written, counts, backlogs = Counter(fact.stream for fact in new), [], []
+    for stream in {*written, *withdrawn_at}:
+        state = states[stream]
+        revision, packed, loose = state.revision + 1, state.packed, state.loose + written[stream]
+        if loose >= MOST_LOOSE:
+            backlogs.append(Backlog(state.id, packed, revision))
+            packed, loose = revision, 0
+        counts.append(
+            {
+                "stream": state.id,
+                "revision": revision,
+                "backfills": state.backfills + (stream in backfilled),
+                "withdrawn_at": withdrawn_at.get(stream, state.withdrawn_at),
+                "packed": packed,
+                "loose": loose,
+            }
+        )
+    pack(connection, backlogs)
     if counts:
         connection.execute(_COUNT, counts)
 

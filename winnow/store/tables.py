@@ -29,6 +29,8 @@ streams = Table(
     Column("backfills", BigInteger, nullable=False),
     # When facts of it were last taken back, if ever.
     Column("withdrawn_at", BigInteger),
+    # The revision up to which its facts are in blocks, and how many have been written since.
+    *(Column(name, BigInteger, nullable=False, server_default="0") for name in ("packed", "loose")),
     UniqueConstraint("topic", "name", name="one_stream"),
 )
 
@@ -51,6 +53,18 @@ facts = Table(
     Index("facts_by_availability", "stream", "available_at"),
     Index("facts_by_revision", "stream", "revision"),
     sqlite_with_rowid=False,
+)
+
+# A copy of the facts that is quick to read. See blocks.py.
+blocks = Table(
+    "blocks",
+    metadata,
+    Column("stream", BigInteger, primary_key=True),
+    Column("first", BigInteger, primary_key=True),
+    Column("size", BigInteger, nullable=False),
+    # The names of its facts' fields, as a JSON list.
+    Column("fields", Text, nullable=False),
+    Column("body", LargeBinary, nullable=False),
 )
 
 withdrawals = Table(

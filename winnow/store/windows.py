@@ -1,96 +1,96 @@
-"""Spans of one stream's facts as arrays, kept in a bounded cache and topped up."""
+"""Spans of streams' facts as arrays, kept in a bounded cache until the stream changes."""
 
+from collections.abc import Mapping
 from threading import Lock
 from typing import NamedTuple
 
-import numpy as np
 from cachetools import LRUCache
-from pydantic_core import from_json
-from sqlalchemy import Connection, Executable, Text, bindparam, func, literal_column, select
+from sqlalchemy import Connection
 
-from winnow.schemas.durations import DAY, EVER
-from winnow.store.tables import facts
-from winnow.timeline.facts import Facts, checksum
+from winnow.schemas.durations import DAY
+from winnow.store.blocks import ENDLESS, Span, read_spans
+from winnow.store.lookups import Lookup
+from winnow.store.withdrawals import read_withdrawals
+from winnow.timeline.facts import Facts, Stream
+from winnow.timeline.withdrawals import with_withdrawals
 
 _CACHE_BYTES = 256 << 20
 _READ_AHEAD = 45 * DAY
+"""A replay's next reads are a little later than its last."""
 _LONG = 200 * DAY
-_NUMBERS = ("time", "available_at", "sent_ms", "position", "issued_at")
-# The database joins a month of rows into two texts. Python objects for each row would be slow.
-_LISTS = literal_column(" || ',' || ".join(_NUMBERS), Text), facts.c.body
-_ROWS = (
-    select(facts.c.part, *(func.aggregate_strings(column, ",") for column in _LISTS))
-    .where(facts.c.stream == bindparam("stream"))
-    .group_by(facts.c.time // (30 * DAY), facts.c.part)
-)
-_BY_TIME = _ROWS.where(facts.c.time >= bindparam("first"), facts.c.time < bindparam("end"))
-# Its times are in a sum, so that the database does not scan the whole window by them.
-_BY_REVISION = _ROWS.where(
-    facts.c.revision > bindparam("revision"),
-    facts.c.time + 0 >= bindparam("first"),
-    facts.c.time + 0 < bindparam("end"),
+_STATES = Lookup(
+    "its_topic text, its_name text",
+    "id, revision, packed, withdrawn_at",
+    "streams",
+    "topic = its_topic AND name = its_name",
 )
 
 
-class _Window(NamedTuple):
+class Window(NamedTuple):
+    """A stream's facts about the times from `first` up to `end`, as they were at `revision`."""
+
     first: int
     end: int
     revision: int
     facts: Facts
 
+    def covers(self, first: int, end: int) -> bool:
+        """Whether it holds all these times."""
+        return self.first <= first and end <= self.end
+
+
+ABSENT = Window(-ENDLESS, ENDLESS, 0, Facts.empty())
+"""The window on a stream that the store has never heard of."""
+
 
 class Windows:
-    """A stream has a long window and a short one, so a forecast never sorts a training's years."""
+    """A stream has a long window and a short one, so a training does not displace a forecast's."""
 
     def __init__(self) -> None:
         self._lock = Lock()
-        self._cache: LRUCache[tuple[int, bool], _Window] = LRUCache(
+        self._cache: LRUCache[tuple[int, bool], Window] = LRUCache(
             _CACHE_BYTES, lambda window: min(window.facts.nbytes + 1000, _CACHE_BYTES)
         )
 
     def read(
-        self, connection: Connection, stream: int, revision: int, first: int, end: int
-    ) -> Facts:
-        """The facts about times from `first` up to `end`, of a stream that is at `revision`."""
-        key = stream, end - first > _LONG
-        with self._lock:
-            window = self._cache.get(key)
-        if window is None or first > window.end or end < window.first:
-            window = _Window(first, first, revision, Facts.empty())
-        elif window.first < (oldest := first - max(_LONG, end - first) // 2) - _READ_AHEAD:
-            window = window._replace(first=oldest, facts=window.facts.between(oldest, window.end))
-        window = _topped_up(connection, stream, revision, window, first, end)
-        with self._lock:
-            self._cache[key] = window
-        return window.facts.between(first, end)
+        self, connection: Connection, spans: Mapping[Stream, tuple[int, int]]
+    ) -> dict[Stream, Window]:
+        """A window that covers each span. The connection must see the store at one moment."""
+        names, found, stale = list(spans), dict.fromkeys(spans, ABSENT), []
+        for place, id_, revision, packed, withdrawn_at in _STATES.rows(connection, names):
+            first, end = map(int, spans[names[place]])
+            key = id_, end - first > _LONG
+            with self._lock:
+                old = self._cache.get(key)
+            if old and old.revision == revision:
+                if old.covers(first, end):
+                    found[names[place]] = old
+                    continue
+                if first - _READ_AHEAD < old.first < first:  # Or two readers would take turns.
+                    first = old.first
+            span = Span(id_, first, end + _READ_AHEAD)
+            stale.append(
+                _Stale(names[place], key, span, revision, packed, withdrawn_at is not None)
+            )
+        if not stale:
+            return found
+        read = read_spans(connection, [one.span for one in stale], [one.packed for one in stale])
+        taken = read_withdrawals(connection, [one.span for one in stale if one.has_withdrawals])
+        for one, facts in zip(stale, read, strict=True):
+            if one.span.stream in taken:
+                facts = with_withdrawals(facts, taken[one.span.stream])
+            found[one.stream] = Window(one.span.first, one.span.end, one.revision, facts)
+            with self._lock:
+                self._cache[one.key] = found[one.stream]
+        return found
 
 
-def _topped_up(
-    connection: Connection, stream: int, revision: int, old: _Window, first: int, end: int
-) -> _Window:
-    first, end = min(first, old.first), end + _READ_AHEAD if end > old.end else old.end
-    pieces = []
-    for since, until in ((first, old.first), (old.end, end)):
-        if since < until:
-            pieces += _fetch(connection, _BY_TIME, stream=stream, first=since, end=until)
-    if revision != old.revision:
-        span = {"first": old.first, "end": old.end}
-        pieces += _fetch(connection, _BY_REVISION, stream=stream, revision=old.revision, **span)
-    return _Window(
-        first, end, revision, Facts.merged([old.facts, *pieces]) if pieces else old.facts
-    )
+class _Stale(NamedTuple):
+    """A window that must be read from the store."""
 
-
-def _fetch(connection: Connection, query: Executable, **values: int) -> list[Facts]:
-    pieces = []
-    for part, numbers, bodies in connection.execute(query, values):
-        fields = from_json(f"[{bodies}]")
-        columns = np.fromstring(numbers, np.int64, sep=",").reshape(len(fields), -1).T
-        named = {
-            name: np.array([row.get(name, np.nan) for row in fields], float)
-            for name in set().union(*fields)
-        }
-        parts, never = np.full(len(fields), checksum(part)), np.full(len(fields), EVER)
-        by_name = dict(zip(_NUMBERS, columns, strict=True))
-        pieces.append(Facts(**by_name, part=parts, withdrawn_at=never, values=named))
-    return pieces
+    stream: Stream
+    key: tuple[int, bool]
+    span: Span
+    revision: int
+    packed: int
+    has_withdrawals: bool

@@ -1,10 +1,21 @@
 """Write and read withdrawals."""
 
-from sqlalchemy import Connection, select
+from collections.abc import Sequence
 
+from sqlalchemy import Connection
+
+from winnow.store.blocks import Span
 from winnow.store.database import upsert
+from winnow.store.lookups import Lookup
 from winnow.store.tables import withdrawals
 from winnow.timeline.withdrawals import Withdrawal
+
+_TOUCHING = Lookup(
+    "its_id bigint, since bigint, until bigint",
+    ", ".join(f'"{name}"' for name in Withdrawal._fields),
+    "withdrawals",
+    'stream = its_id AND first < until AND "end" > since',
+)
 
 
 def add_withdrawal(connection: Connection, stream: int, withdrawal: Withdrawal) -> bool:
@@ -13,8 +24,9 @@ def add_withdrawal(connection: Connection, stream: int, withdrawal: Withdrawal) 
     return connection.scalar(insert, withdrawal._asdict() | {"stream": stream}) is not None
 
 
-def read_withdrawals(connection: Connection, stream: int, first: int, end: int) -> list[Withdrawal]:
-    """Those of one stream that touch the times from `first` up to `end`."""
-    query = select(*withdrawals.c[Withdrawal._fields]).filter_by(stream=stream)
-    query = query.where(withdrawals.c.first < end, withdrawals.c.end > first)
-    return [Withdrawal(*row) for row in connection.execute(query)]
+def read_withdrawals(connection: Connection, spans: Sequence[Span]) -> dict[int, list[Withdrawal]]:
+    """Those that touch each span, by the id of its stream."""
+    return {
+        span.stream: [Withdrawal(*row[1:]) for row in rows]
+        for span, rows in zip(spans, _TOUCHING.grouped(connection, spans), strict=True)
+    }

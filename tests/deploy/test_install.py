@@ -51,9 +51,9 @@ def test_valuation_runs_where_neither_the_package_nor_the_home_can_be_written(tm
     shutil.copytree(
         ROOT / "winnow", tmp_path / "winnow", ignore=shutil.ignore_patterns("__pycache__")
     )
-    for blocked in ("winnow/valuation/__pycache__", "home"):
+    for blocked in ("winnow/valuation/__pycache__", "winnow/models/__pycache__", "home"):
         (tmp_path / blocked).touch()
-    code = "from winnow.valuation import kernel; print(kernel.__file__)"
+    code = "import winnow.models.forest_kernel, winnow.valuation.kernel as k; print(k.__file__)"
     env = {"HOME": str(tmp_path / "home")}
     ran = subprocess.run(
         [sys.executable, "-c", code], cwd=tmp_path, env=env, capture_output=True, text=True

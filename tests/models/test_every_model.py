@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_equal
+from numpy.testing import assert_equal
 
 from tests import sites
 from winnow.config import load_settings
@@ -17,6 +17,7 @@ from winnow.kinds.candidates import built_in
 from winnow.kinds.registry import KINDS
 from winnow.models.losses import pinball
 from winnow.models.model import LEVELS
+from winnow.models.samples import Samples
 from winnow.models.trained import Trained, fit
 from winnow.replay import store_of_files
 from winnow.store.packing import pack, unpack
@@ -86,11 +87,23 @@ def test_it_forecasts_the_same_after_being_stored(case):
     assert_equal(restored.predict(future), trained.predict(future))
 
 
-def test_a_day_needs_neither_its_targets_nor_other_days(case):
+def test_a_forecast_is_the_same_to_the_last_bit_whatever_is_forecast_with_it(case):
+    trained, past, future = case
+    rows = Samples.pooled([past.take(past.day >= np.unique(past.day)[-8]), future])
+    together, forecast = trained.predict(rows), rows.issued * 100 + rows.member
+    unlabelled = replace(rows, target=np.full(len(rows), np.nan))
+    for size in (1, 3):
+        for some in np.array_split(np.unique(forecast), len(np.unique(forecast)) // size)[-20:]:
+            own = np.isin(forecast, some)
+            assert_equal(trained.predict(unlabelled.take(own)), together[own])
+
+
+def test_so_is_a_forecast_of_one_interval(case):
     trained, _, future = case
-    rows = future.issued == future.issued[0]
-    alone = replace(future.take(rows), target=np.full(rows.sum(), np.nan))
-    assert_allclose(trained.predict(alone), trained.predict(future)[rows], rtol=1e-4, atol=1e-5)
+    # Some models read whole days, so each forecast here is given only its first interval.
+    rows = future.take(np.unique(future.issued * 100 + future.member, return_index=True)[1])
+    alone = [trained.predict(rows.take([row]))[0] for row in range(len(rows))]
+    assert_equal(np.array(alone), trained.predict(rows))
 
 
 def test_it_copes_with_scattered_missing_values(case):

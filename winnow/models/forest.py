@@ -6,7 +6,7 @@ import numpy as np
 
 from winnow.models.model import LEVELS, Model
 from winnow.models.samples import Samples
-from winnow.models.tree_nodes import Nodes, export_trees
+from winnow.models.tree_nodes import export_trees
 from winnow.timeline.arrays import Arrays, Floats, Ints, first_known
 
 _BINS = 256
@@ -63,29 +63,27 @@ class QuantileForest(Model):
     def predict(self, samples: Samples) -> Floats:
         x = _inputs(samples, self.arrays["typical"])
         batches = np.array_split(x, len(x) // _ROWS_AT_ONCE + 1)
-        return np.concatenate([self._quantiles(self._leaves(batch)) for batch in batches])
-
-    def _leaves(self, x: Floats) -> Ints:
-        """The leaf that each row reaches in each tree, (n, trees)."""
-        feature, threshold, right = (self.arrays[n] for n in ("feature", "threshold", "right"))
-        # scikit-learn builds depth first, so a left child is the next node and is not stored.
-        left = np.arange(1, len(right) + 1)
-        return Nodes(feature, threshold, left, right).leaves(x, self.arrays["roots"])
+        return np.concatenate([self._quantiles(_leaves(batch, self.arrays)) for batch in batches])
 
     def _quantiles(self, leaves: Ints) -> Floats:
-        """Quantiles (n, len(LEVELS)) of the targets in `leaves` (n, trees). Trees count equally."""
-        first, outcomes = self.arrays["first"], self.arrays["outcomes"]
-        size = (first[leaves + 1] - first[leaves]).ravel()
-        member = np.arange(size.sum()) + (first[leaves].ravel() - size.cumsum() + size).repeat(size)
-        row = np.arange(len(leaves)).repeat(leaves.shape[1]).repeat(size)
-        mass = np.bincount(
-            row * _BINS + self.arrays["members"][member],
-            weights=(1 / size / leaves.shape[1]).repeat(size),
-            minlength=len(leaves) * _BINS,
-        ).reshape(len(leaves), _BINS)
-        return outcomes[(mass.cumsum(axis=1)[:, None, :] < LEVELS[:, None]).sum(axis=2)]
+        """Quantiles (n, len(LEVELS)) of the targets in `leaves` (trees, n)."""
+        from winnow.models.forest_kernel import count_below
+
+        outcomes, rows = self.arrays["outcomes"], leaves.shape[1]
+        mass, below = np.zeros((rows, len(outcomes))), np.empty((rows, len(LEVELS)), np.int64)
+        count_below(leaves, self.arrays["first"], self.arrays["members"], LEVELS, mass, below)
+        return outcomes[below]
+
+
+def _leaves(x: Floats, arrays: Arrays) -> Ints:
+    """The leaf that each row of `x` (n, columns) reaches in each tree, (trees, n)."""
+    from winnow.models.forest_kernel import find_leaves
+
+    leaves = np.empty((len(arrays["roots"]), len(x)), np.int64)
+    find_leaves(x, arrays["roots"], arrays["feature"], arrays["threshold"], arrays["right"], leaves)
+    return leaves
 
 
 def _inputs(samples: Samples, typical: Floats) -> Floats:
     """The features with their gaps filled, and the pool member's number, (n, features + 1)."""
-    return np.c_[first_known(samples.x, typical), samples.member].astype(np.float32)
+    return np.c_[first_known(samples.x, typical), samples.member].astype(np.float32, order="C")

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from winnow.models.model import LEVELS, Model
+from winnow.models.rowwise import times
 from winnow.models.samples import Samples
 from winnow.models.scaling import moments, standardised
 from winnow.timeline.arrays import Arrays, Floats
@@ -104,7 +105,7 @@ class QuantileNetwork(Model):
         for layer in range(_LAYERS):
             if layer:
                 out = out * (1 + np.tanh(out / 2)) / 2 if self.smooth else np.maximum(out, 0)
-            out = out @ self.arrays[f"layer{layer}"] + self.arrays[f"layer{layer + _LAYERS}"]
+            out = times(out, self.arrays[f"layer{layer}"]) + self.arrays[f"layer{layer + _LAYERS}"]
         return out.clip(*self.bounds).mean(axis=0)
 
 

@@ -76,12 +76,20 @@ class Samples(Targets):
         """Exactly these features, in this order."""
         if tuple(names) == self.names:
             return self
-        x = np.array([self[name] for name in names]).reshape(len(names), len(self)).T
-        return replace(self, x=x, names=tuple(names))
+        return replace(self, x=self._columns(names), names=tuple(names))
+
+    def _columns(self, names: Sequence[str]) -> Floats:
+        """Row after row in memory. Otherwise one row alone would be summed in another order."""
+        place = {name: column for column, name in enumerate(self.names)}
+        if not place:
+            return np.full((len(self), len(names)), np.nan)
+        x = self.x.take([place.get(name, 0) for name in names], axis=1)
+        x[:, [name not in place for name in names]] = np.nan
+        return x
 
     def lacking(self, names: Sequence[str]) -> Mask:
         """The rows that have none of these features. No row lacks an empty list."""
-        return (np.isfinite(self.with_features(names).x).sum(axis=1) == 0) & bool(names)
+        return (np.isfinite(self._columns(names)).sum(axis=1) == 0) & bool(names)
 
     def rounds(self) -> Ints:
         """A number from 0 for each series' day as one issue time saw it, oldest first."""

@@ -27,7 +27,8 @@ class Trained:
         quantiles = np.full((len(samples), len(LEVELS)), np.nan)
         rows = ~samples.lacking(self.needs)
         if rows.any():
-            known = samples.take(rows).with_features(self.features or samples.names)
+            known = samples if rows.all() else samples.take(rows)
+            known = known.with_features(self.features or samples.names)
             made, wanted = self.model.predict(known), (len(known), len(LEVELS))
             if np.shape(made) != wanted:
                 raise ValueError(f"predict gave the shape {np.shape(made)}, and not {wanted}")

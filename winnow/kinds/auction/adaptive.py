@@ -6,6 +6,7 @@ from winnow.kinds.auction.features import BEFORE
 from winnow.kinds.auction.naive import LAPLACE
 from winnow.kinds.auction.settings import AuctionSeries, Learner
 from winnow.models.model import Model
+from winnow.models.rowwise import times
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Arrays, Floats, Ints, first_known
 
@@ -63,7 +64,7 @@ class AdaptiveLearner(Model):
         return arrays | {"moves": np.array([moves]), "ratio": np.array([ratio])}
 
     def predict(self, samples: Samples) -> Floats:
-        change = _design(samples, self.arrays) @ self.arrays["slopes"] * self.arrays["usual"]
+        change = times(_design(samples, self.arrays), self.arrays["slopes"]) * self.arrays["usual"]
         size = self.arrays["ratio"] * _expected_move(samples, self.arrays["moves"][0])
         return (samples["last"] + change)[:, None] + size[:, None] * LAPLACE
 
@@ -89,7 +90,7 @@ def _design(samples: Samples, arrays: Arrays) -> Floats:
         x = np.nan_to_num((_columns(samples, rules, prefix) - arrays["centre"]) / arrays["spread"])
         return np.c_[x.clip(-_SHOCK, _SHOCK) if rules.scaling else x, np.ones(len(x))]
 
-    expected, shock = scaled(BEFORE) @ arrays["slopes"][:-2], np.zeros(len(samples))
+    expected, shock = times(scaled(BEFORE), arrays["slopes"][:-2]), np.zeros(len(samples))
     for back in (4, 3, 2, 1):
         error = np.nan_to_num(samples[f"move{back}"] / arrays["usual"] - expected * (back == 1))
         # As far as a move only undoes the shock before it, it is no news.

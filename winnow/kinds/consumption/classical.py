@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from winnow.models.rowwise import times
 from winnow.timeline.arrays import Floats, Mask, mean_known
 
 CHI_SQUARE_LIMIT = 3.84
@@ -31,7 +32,7 @@ def mended(months: Floats, bad: Mask) -> Floats:
 def polynomial_years(years: Floats, degree: int) -> Floats:
     """Smooth each year of `years` (..., 12) into its least-squares polynomial."""
     powers = np.vander(np.linspace(-1, 1, 12), degree + 1)
-    return years @ (powers @ np.linalg.pinv(powers))
+    return times(years, powers @ np.linalg.pinv(powers))
 
 
 def linear_smoothing(values: Floats, alpha: float, ahead: int = 1) -> Floats:

@@ -10,6 +10,7 @@ from winnow.kinds.investment import books
 from winnow.kinds.investment.trees import drawing, post_pruned_tree, tree_values
 from winnow.models.median import weighted_median
 from winnow.models.ratio import FlexibleRatioModel
+from winnow.models.rowwise import times
 from winnow.models.samples import Samples
 from winnow.models.scaling import moments
 from winnow.timeline.arrays import Arrays, Floats
@@ -130,4 +131,4 @@ class AdaBoostSvr(_AdaBoost):
     @classmethod
     def _votes(cls, learner: Floats, x: Floats) -> Floats:
         distance = (((x / learner[0, :-1])[:, None] - learner[1:, :-1]) ** 2).sum(axis=2)
-        return np.exp(-_GAMMA * distance) @ learner[1:, -1] + learner[0, -1]
+        return times(np.exp(-_GAMMA * distance), learner[1:, -1]) + learner[0, -1]

@@ -4,6 +4,7 @@ import numpy as np
 
 from winnow.kinds.periods import logs, robust_ridge
 from winnow.models.ratio import RatioModel
+from winnow.models.rowwise import times
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Arrays, Floats, mean_known
 
@@ -38,7 +39,7 @@ class PooledRegression(RatioModel):
 
     @classmethod
     def _point(cls, samples: Samples, arrays: Arrays) -> Floats:
-        return _design(samples, arrays) @ arrays["slopes"]
+        return times(_design(samples, arrays), arrays["slopes"])
 
 
 def _books(samples: Samples) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 
 from winnow.models.model import Model
 from winnow.models.residuals import error_bands, held_out, with_bands
+from winnow.models.rowwise import times
 from winnow.models.samples import Samples
 from winnow.models.scaling import moments, standardised
 from winnow.timeline.arrays import Arrays, Floats
@@ -86,4 +87,5 @@ def _point(samples: Samples, arrays: Arrays) -> Floats:
     """The network's forecast of each row's target, (n,)."""
     x, weights = _inputs(samples, arrays), arrays["weights"]
     inner, outer = weights[: -_UNITS - 1].reshape(-1, _UNITS), weights[-_UNITS - 1 : -1]
-    return (np.tanh(x @ inner) @ outer + weights[-1]) * arrays["deviation"][-1] + arrays["mean"][-1]
+    point = times(np.tanh(times(x, inner)), outer) + weights[-1]
+    return point * arrays["deviation"][-1] + arrays["mean"][-1]

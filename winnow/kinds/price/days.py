@@ -28,7 +28,8 @@ class PriceDays(Days):
         if relative:
             known = np.where(np.isnan(self.lags), usual, self.lags)
             self.centre = np.median(known[0], axis=1)[:, None]
-            distance = abs(known - self.centre).clip(max=4 * usual_spread).mean(axis=(0, 2))
+            # An axis at a time, or one day alone would be summed in another order than many.
+            distance = abs(known - self.centre).clip(max=4 * usual_spread).mean(axis=0).mean(axis=1)
             self.spread = distance[:, None] + 0.3 * usual_spread
 
     @staticmethod

@@ -8,6 +8,7 @@ import numpy as np
 from winnow.kinds.price.days import PriceDays, bands
 from winnow.models.lasso import solve_lasso
 from winnow.models.model import Model
+from winnow.models.rowwise import times
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Arrays, Floats
 
@@ -50,7 +51,7 @@ class _Linear(Model):
 
     def predict(self, samples: Samples) -> Floats:
         days = PriceDays(samples, self.arrays, self.relative)
-        centre = days.inputs() @ self.arrays["slopes"] + self.arrays["intercept"]
+        centre = times(days.inputs(), self.arrays["slopes"]) + self.arrays["intercept"]
         return days.prices(centre[days.row, days.slot, None] + self.arrays["bands"][days.slot])
 
 

@@ -10,6 +10,7 @@ from winnow.kinds.wind.features import LAG_DAYS
 from winnow.models.days import Days
 from winnow.models.model import Model
 from winnow.models.residuals import error_bands, held_out, with_bands
+from winnow.models.rowwise import times
 from winnow.models.samples import Samples
 from winnow.models.scaling import moments, z_scored
 from winnow.timeline.arrays import Arrays, Floats
@@ -80,12 +81,12 @@ def run(weights: Arrays, sequence: Floats, context: Floats) -> Floats:
     )
     hidden = cell = np.zeros((len(sequence), len(recurrent)))
     for day in sequence.transpose(1, 0, 2):
-        gates = day @ weights["lstm.weight_ih_l0"].T + hidden @ recurrent + bias
+        gates = times(day, weights["lstm.weight_ih_l0"].T) + times(hidden, recurrent) + bias
         input_gate, forget_gate, candidate, output_gate = np.split(gates, 4, axis=1)
         cell = expit(forget_gate) * cell + expit(input_gate) * np.tanh(candidate)
         hidden = expit(output_gate) * np.tanh(cell)
-    dense = np.c_[hidden, context] @ weights["dense.0.weight"].T + weights["dense.0.bias"]
-    return expit((dense * expit(dense)) @ weights["dense.3.weight"].T + weights["dense.3.bias"])
+    dense = times(np.c_[hidden, context], weights["dense.0.weight"].T) + weights["dense.0.bias"]
+    return expit(times(dense * expit(dense), weights["dense.3.weight"].T) + weights["dense.3.bias"])
 
 
 class PlainLstm(WeatherLstm):

@@ -26,11 +26,11 @@ class FadingPersistence(Model):
         last = first_known(samples["last_output"], 0.0) + fresh * USUAL_OUTPUT
         mean = (last + (1 - fresh) * usual).clip(0.02, 0.98)
         concentration = (_CONCENTRATION + 1) / (1.01 - fresh**2) - 1
-        # Rounded, because the inverse is slow and the same ones are asked for again and again.
-        shapes = map(_beta, mean.round(2).tolist(), concentration.round(1).tolist())
-        return np.array(list(shapes)).reshape(-1, len(LEVELS))
+        # Rounded, because the inverse is slow, and the same ones are then asked for many times.
+        shapes = mean.round(2).tolist(), concentration.round(1).tolist()
+        return np.array(list(map(_beta_quantiles, *shapes)))
 
 
-@lru_cache(maxsize=1 << 14)
-def _beta(mean: float, concentration: float) -> Floats:
+@lru_cache(1 << 14)
+def _beta_quantiles(mean: float, concentration: float) -> Floats:
     return betaincinv(concentration * mean, concentration * (1 - mean), LEVELS)

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
+from copy import copy
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,6 +22,7 @@ from winnow.schemas.settings import Settings
 from winnow.steps import runner
 from winnow.steps.processes import cores, use_one_thread
 from winnow.store.store import Store
+from winnow.store.unchanging import UnchangingFacts
 from winnow.timeline.facts import Fact
 
 _BATCH = 20_000
@@ -63,6 +65,8 @@ def run_steps(
 ) -> None:
     """Run each step that falls due from `start` up to `end`, in order."""
     use_one_thread()
+    store = copy(store)
+    store.facts = UnchangingFacts(store.engine)
 
     def run(steps: list[Step]) -> list[Cursor]:
         heavy = steps[0].task.phase.heavy

@@ -47,6 +47,16 @@ def read_readings(source: FactSource, series: Series, first: int, end: int, as_o
     return readings.where(readings.time >= first)
 
 
+def spans_read(series: Series, first: int, end: int) -> dict[Stream, tuple[int, int]]:
+    """Each stream that `read_span` reads, and the times that it asks of it."""
+    own = own_stream(series)
+    sisters = [Stream(own.topic, name) for name in series.sisters or ()]
+    spans = dict.fromkeys([own, *sisters, *driver_streams(series)], (first, end))
+    if series.capacity_mw is not None:
+        spans[Stream("availability", series.name)] = first - LONGEST_RESTRICTION, end
+    return spans
+
+
 def _read(
     source: FactSource, series: Series, first: int, end: int, as_of: int, sources: tuple[str, ...]
 ) -> History:
@@ -64,9 +74,9 @@ def _read(
             impossible |= {prefix + name: track for name, track in bad.items()}
     notices = Facts.empty()
     if series.capacity_mw is not None:
-        stream = Stream("availability", series.name)
-        notices = source.read(stream, first - LONGEST_RESTRICTION, end).known_at(as_of)
-        notices = notices.take(notices.column("end") > first)
+        notices = source.read(Stream("availability", series.name), first - LONGEST_RESTRICTION, end)
+    if len(notices):
+        notices = notices.take(notices.column("end") > first).known_at(as_of)
     own = source.read(own_stream(series), first, end).known_at(as_of)
     sisters = []
     for name in series.sisters or ():

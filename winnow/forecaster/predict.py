@@ -11,7 +11,7 @@ from winnow.forecaster.distribution import distribution_of
 from winnow.forecaster.failures import ModelFailures
 from winnow.forecaster.guard.forecasting import Guarded, guard
 from winnow.forecaster.guard.profile import study
-from winnow.forecaster.history import read_history, read_span
+from winnow.forecaster.history import read_span, spans_read
 from winnow.forecaster.message import Prediction, Request, prediction_of
 from winnow.forecaster.pool import Pool
 from winnow.forecaster.silence import silence
@@ -20,11 +20,17 @@ from winnow.forecaster.state.fits import profile_of, trained_model
 from winnow.forecaster.state.records import Feedback, record_in_use
 from winnow.kinds.candidates import candidates
 from winnow.kinds.parts.products import Product
+from winnow.kinds.registry import KINDS
 from winnow.models.model import LEVELS
 from winnow.models.samples import Samples
 from winnow.models.trained import Trained
+from winnow.schemas.durations import DAY
 from winnow.timeline.arrays import Floats
+from winnow.timeline.facts import Stream
 from winnow.timeline.source import FactSource
+
+_LAST_NEWS_WITHIN = DAY
+"""`silence` reads back from a feed's last news, and not from the issue time."""
 
 
 class _Case(NamedTuple):
@@ -63,12 +69,25 @@ def predict(
     return predictions
 
 
+def spans_needed(product: Product, request: Request) -> dict[Stream, tuple[int, int]]:
+    """The facts that `predict` reads for a request on most days, so that they can be fetched."""
+    first, end = _window(product, request)
+    return spans_read(request.series, first - _LAST_NEWS_WITHIN, end)
+
+
+def _window(product: Product, request: Request) -> tuple[int, int]:
+    """The times that a forecast reads about."""
+    series, at, stride = request.series, request.at, product.window_stride
+    first, last = at - KINDS[series.kind].schedule.lookback, at + product.horizon(series) - 1
+    return first - first % stride, last - last % stride + stride
+
+
 def _guarded(
     facts: FactSource, state: State, pool: Pool, product: Product, request: Request
 ) -> _Case | None:
     """Read the history, hold it against what the models were trained on, and make its rows."""
-    series, at, horizon = request.series, request.at, product.horizon(request.series)
-    history = read_history(facts, series, at, pool.kind.schedule.lookback, horizon)
+    series, at, (first, end) = request.series, request.at, _window(product, request)
+    history = read_span(facts, series, first, end, at)
     targets = request.targets or product.targets(history)
     if not len(targets.end) or (request.made_at is not None and targets.end[-1] <= request.made_at):
         return None
@@ -77,7 +96,7 @@ def _guarded(
         targets,
         profile_of(state, series, product.name) or study(history, product)[1],
         record_in_use(state, series, product.name),
-        read_since=partial(read_span, facts, series, end=at + horizon, as_of=at),
+        read_since=partial(read_span, facts, series, end=end, as_of=at),
     )
     scenario = np.arange(guarded.scenarios + 1).repeat(len(targets.start))
     repeated = targets.take(np.arange(len(scenario)) % len(targets.start))

@@ -6,11 +6,12 @@ from typing import get_args
 
 from winnow.forecaster.message import Prediction, Request
 from winnow.forecaster.outcome import Outcome
-from winnow.forecaster.predict import predict
+from winnow.forecaster.predict import predict, spans_needed
 from winnow.schedule.tasks import Step, Task
 from winnow.schemas.outputs import WarningCode
 from winnow.steps.refitting import without_unready
 from winnow.store.store import Store
+from winnow.timeline.facts import Stream
 from winnow.trading.bids import with_bids
 
 # The inspect step has the alert for silence, since it need not wait for a gate.
@@ -26,8 +27,11 @@ def forecast(store: Store, steps: Sequence[Step]) -> list[Outcome]:
 def answer(store: Store, requests: dict[Task, Request], can_wait: bool) -> list[Outcome]:
     """An outcome for each request. All are read for together, and a pool's are one prediction."""
     by_product, outcomes = defaultdict(list), {}
-    for task in requests:
+    spans: dict[Stream, tuple[int, int]] = {}
+    for task, request in requests.items():
         by_product[task.product].append(task)
+        spans |= spans_needed(task.product, request)
+    facts = store.facts.snapshot(spans)
     for product, tasks in by_product.items():
         pools = defaultdict(list)
         for task in tasks:
@@ -36,7 +40,7 @@ def answer(store: Store, requests: dict[Task, Request], can_wait: bool) -> list[
         state = store.state.load(owners, product.name)
         for pool, own in pools.items():
             ready = state if can_wait else without_unready(state, own[0])
-            for made in predict(store.facts, ready, pool, product, [requests[t] for t in own]):
+            for made in predict(facts, ready, pool, product, [requests[t] for t in own]):
                 outcomes[made.message.series, product] = _outcome(made)
     return [outcomes.get((task.series.name, task.product)) or Outcome() for task in requests]
 

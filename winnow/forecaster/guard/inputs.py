@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import sha256
 
 import numpy as np
 from pydantic import BaseModel
@@ -26,6 +28,11 @@ class KnownInputs(BaseModel):
     faults: dict[str, Fault] = {}
     """Those that were still going on."""
 
+    @cached_property
+    def last_screening(self) -> dict[bytes, dict[str, Track]]:
+        """The `Screened.verdicts` of the inputs last held against this, by their digest."""
+        return {}
+
 
 @dataclass(frozen=True)
 class Screened:
@@ -46,14 +53,32 @@ def learn_inputs(history: History) -> tuple[Screened, KnownInputs]:
             known.habits[name] = habits
         if fault is not None:
             known.faults[name] = fault
-    sound = _screened(history, pieces, verdicts).sound
+    sound = _screened(history, _condemned(history, pieces, verdicts)).sound
     known.neighbours = learn_neighbours(history, sound, pieces, verdicts)
     verdicts = with_agreement(history, pieces, verdicts, known.neighbours)
-    return _screened(history, pieces, verdicts), known
+    return _screened(history, _condemned(history, pieces, verdicts)), known
 
 
 def screen_inputs(history: History, known: KnownInputs) -> Screened:
     """Hold a history against what a training learnt. An input that it lacked is held to itself."""
+    if (condemned := known.last_screening.get(digest := _digest(history))) is None:
+        known.last_screening.clear()
+        condemned = known.last_screening[digest] = _judged(history, known)
+    return _screened(history, condemned)
+
+
+def _digest(history: History) -> bytes:
+    """Of all that a screening reads of a history."""
+    digest = sha256(history.series.timezone.encode())
+    for tracks in (history.weather, history.indicators, history.impossible):
+        digest.update(repr([(name, len(track.time)) for name, track in tracks.items()]).encode())
+        for track in tracks.values():
+            for array in (track.time, track.available_at, track.value):
+                digest.update(array.tobytes())
+    return digest.digest()
+
+
+def _judged(history: History, known: KnownInputs) -> dict[str, Track]:
     pieces, verdicts = _pieces(history), {}
     for name, own in pieces.items():
         if (habits := known.habits.get(name)) is None:
@@ -62,7 +87,7 @@ def screen_inputs(history: History, known: KnownInputs) -> Screened:
             fault = known.faults.get(name)
             earlier = fault if fault is not None and fault.since <= own.start[0] else None
             verdicts[name] = judge(own, habits, earlier)[0]
-    return _screened(history, pieces, with_agreement(history, pieces, verdicts, known.neighbours))
+    return _condemned(history, pieces, with_agreement(history, pieces, verdicts, known.neighbours))
 
 
 def _pieces(history: History) -> dict[str, Pieces]:
@@ -83,14 +108,20 @@ def _pieces(history: History) -> dict[str, Pieces]:
     return pieces
 
 
-def _screened(history: History, pieces: dict[str, Pieces], verdicts: dict[str, Ints]) -> Screened:
+def _condemned(
+    history: History, pieces: dict[str, Pieces], verdicts: dict[str, Ints]
+) -> dict[str, Track]:
+    """From the verdict on each piece to `Screened.verdicts`."""
     if not any(found.any() for found in verdicts.values()):
-        return Screened(history, history, {})
+        return {}
     by_version = {
         name: replace(history.drivers[name], value=found[pieces[name].of_version].astype(float))
         for name, found in verdicts.items()
     }
-    condemned = {name: t for name, t in _with_whole_winds(by_version).items() if t.value.any()}
+    return {name: t for name, t in _with_whole_winds(by_version).items() if t.value.any()}
+
+
+def _screened(history: History, condemned: dict[str, Track]) -> Screened:
     kept = {name: history.drivers[name].where(t.value == 0) for name, t in condemned.items()}
     return Screened(history, history.with_drivers(kept), condemned)
 

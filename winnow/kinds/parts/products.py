@@ -27,6 +27,9 @@ class Product(ABC):
     """The settings of a series that shape its training rows."""
     patience: ClassVar[int] = 90 * DAY
     """How long a forecast waits for readings from a feed that has died."""
+    window_stride: ClassVar[int] = 1
+    """The span that a forecast reads moves on in steps of this many seconds. Forecasts in quick
+    succession then see the same weather, which the guard need judge only once."""
 
     def next_gate(self, series: Series, after: int) -> int | None:
         """The first moment after `after` at which the clock alone makes a forecast due."""
@@ -97,6 +100,7 @@ class Intraday(Product):
     on_drivers = True
     settings = frozenset({"intraday_hours"})
     patience = 7 * DAY
+    window_stride = 6 * HOUR
 
     def next_gate(self, series: Series, after: int) -> int:
         grid = Grid.of(series)

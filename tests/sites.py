@@ -136,14 +136,14 @@ def write_site(folder, series, feeds=None, **tables):
     return config
 
 
-def replayed(folder, series, feeds, start, end, **tables):
+def replayed(folder, series, feeds, start, end, failing=(), **tables):
     """The messages of a replay, by topic. Threads stand in for the pool, which is slow to start."""
     settings, topics = load_settings(write_site(folder, series, feeds, **tables)), defaultdict(list)
     with store_of_files(settings) as store, ThreadPoolExecutor(1) as pool:
         run_steps(store, settings, at(start), at(end), pool)
         for message in store.messages.unsent(10**6):
             topics[message.topic].append(json.loads(message.body))
-    assert not [alert for alert in topics["alerts"] if alert["code"] == "step_failed"]
+    assert [a["series"] for a in topics["alerts"] if a["code"] == "step_failed"] == list(failing)
     return topics
 
 

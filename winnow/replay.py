@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
-from copy import copy
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,8 +20,8 @@ from winnow.schemas.outputs import OUTPUTS, DeadLetter
 from winnow.schemas.settings import Settings
 from winnow.steps import runner
 from winnow.steps.processes import cores, use_one_thread
+from winnow.store.exclusive import ExclusiveStore
 from winnow.store.store import Store
-from winnow.store.unchanging import UnchangingFacts
 from winnow.timeline.facts import Fact
 
 _BATCH = 20_000
@@ -65,18 +64,17 @@ def run_steps(
 ) -> None:
     """Run each step that falls due from `start` up to `end`, in order."""
     use_one_thread()
-    store = copy(store)
-    store.facts = UnchangingFacts(store.engine)
+    store = ExclusiveStore(store)
 
     def run(steps: list[Step]) -> list[Cursor]:
         heavy = steps[0].task.phase.heavy
         done = _run_jobs(store, steps, processes) if heavy else _run_batches(store, steps)
         cursors = [cursor for cursor, _ in filter(None, done)]
-        assert len(cursors) == len(steps), "nobody else writes to a replay's store"
         on_progress(steps[0].due)
         return cursors
 
     Agenda(store, tasks_of(settings), start).run_alone(end, run)
+    store.write()
 
 
 def _run_batches(store: Store, steps: list[Step]) -> Iterator[runner.Committed]:

@@ -8,29 +8,26 @@ from winnow.schedule.order import in_order
 from winnow.schedule.tasks import Step, tasks_of
 
 
-def test_gates_pass_the_steps_that_were_woken_before_them_and_a_series_has_one_at_a_time():
+def test_gates_go_first_in_batches_of_a_workers_own_series_each_with_one_step_at_a_time():
     farm = sites.FARM | {"intraday_hours": 1, "retention": {}}
-    tasks = tasks_of(SettingsByKind(series={"a": farm, "b": farm}))
+    tasks = tasks_of(SettingsByKind(series=dict.fromkeys("abcz", farm)))
     # The forecasts fell due last.
     steps = [Step(t, int("forecast" in t.key), Cursor(t.key, 0)) for t in tasks]
     jobs, taken = [], []
 
     async def work():
-        scheduler = Scheduler(lambda: in_order(steps))
-
-        async def wake(woken):
-            for step in reversed(woken):
-                scheduler.claim(step.task.key)
-
-        ticking = asyncio.create_task(scheduler.run(wake, jobs.append))
+        scheduler = Scheduler(lambda: (in_order(steps), False))
+        ticking = asyncio.create_task(
+            scheduler.run(lambda: lambda task: task.series.name != "z", jobs.append)
+        )
         for _ in range(4):
-            pair = [await scheduler.next_step(), await scheduler.next_step()]
-            taken.append([step.task.key for step in pair])
-            for step in pair:
-                scheduler.finished(step)
+            batches = [await scheduler.next_steps(bool, lambda task: 2) for _ in range(2)]
+            taken.append([[step.task.key for step in batch] for batch in batches])
+            for batch in batches:
+                scheduler.finished(batch)
         ticking.cancel()
 
     asyncio.run(work())
     order = "forecast/day_ahead", "forecast/intraday", "settle/day_ahead", "inspect/day_ahead"
-    assert taken == [[f"{task}/a", f"{task}/b"] for task in order]
-    assert [job.task.phase.label for job in jobs[:6]] == ["train"] * 4 + ["revalue"] * 2
+    assert taken == [[[f"{task}/a", f"{task}/b"], [f"{task}/c"]] for task in order]
+    assert [job.task.phase.label for job in jobs[:12]] == ["train"] * 8 + ["revalue"] * 4

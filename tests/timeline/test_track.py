@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose, assert_equal
 
 from winnow.schemas.durations import EVER
 from winnow.timeline.facts import Facts
-from winnow.timeline.track import Track
+from winnow.timeline.track import Track, share_stamps
 from winnow.timeline.weather import with_wind_vectors
 
 VERSIONS = st.lists(st.tuples(st.integers(0, 8), st.integers(0, 8)), unique=True).map(sorted)
@@ -48,3 +48,12 @@ def test_an_older_run_that_arrives_late_does_not_replace_a_newer_one():
 def test_a_message_without_a_price_erases_nothing():
     market = facts([50, 50], [20, 30], [0, 0], price=[41, np.nan], offered=[np.nan, 9])
     assert market.track("price").at(50, 40) == 41
+
+
+def test_tracks_that_share_their_look_ups_keep_their_own_values_and_their_own_past():
+    time, known_at = np.array([0, 0, 10, 10]), np.array([1, 5, 1, 5])
+    values = {"a": [0, 2, 10, 4], "b": [1, 3, 1, 9], "gap": [1, np.nan, 1, 9]}
+    tracks = {name: Track(time, known_at, np.array(own, float)) for name, own in values.items()}
+    share_stamps(tracks)
+    for as_of, expected in ((1, [5, 1, 1]), (5, [3, 6, 9]), (1, [5, 1, 1])):
+        assert [t.around(np.array([5]), as_of)[0] for t in tracks.values()] == expected

@@ -25,7 +25,7 @@ from winnow.timeline.arrays import Floats, Ints, Mask, first_known
 _FALLBACK_WIDTH = 1.2
 _WIDER_EACH_LEAD = 0.1
 """Until a lead has a record. Its models may have been trained on shorter horizons only."""
-_FINE_LEVELS = (np.arange(400) + 0.5) / 400
+_FINE_LEVELS = (np.arange(200) + 0.5) / 200
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class Distribution:
         """Quantiles, (n, len(levels))."""
         quantiles = self._of_models(levels)
         for row, (outcomes, shares) in self._mixtures.items():
-            quantiles[row] = outcomes[shares.searchsorted(levels).clip(max=len(shares) - 1)]
+            quantiles[row] = outcomes.take(shares.searchsorted(levels), mode="clip")
         quantiles = (quantiles.clip(*self._bounds) * self.samples.scale[:, None]).clip(*self.limits)
         return first_known(self.certain[:, None], quantiles)
 
@@ -132,13 +132,15 @@ class Distribution:
         rows = np.flatnonzero((self.shutdown > 0) | (self.factors != 1).any(axis=0)).tolist()
         if not rows:
             return {}
-        plain, found = self._of_models(_FINE_LEVELS), {}
-        factors = np.vstack([self.factors, 0 * self.shutdown])
-        chances = np.vstack([self.chances * (1 - self.shutdown), self.shutdown])
+        factors, chances = self.factors, self.chances
+        if self.shutdown.any():
+            factors = np.vstack([factors, 0 * self.shutdown])
+            chances = np.vstack([chances * (1 - self.shutdown), self.shutdown])
+        plain, weights, found = self._of_models(_FINE_LEVELS), chances.T / len(_FINE_LEVELS), {}
         for row in rows:
             outcomes = (factors[:, row, None] * plain[row]).ravel()
             order = outcomes.argsort(kind="stable")
-            shares = chances[order // len(_FINE_LEVELS), row].cumsum() / len(_FINE_LEVELS)
+            shares = weights[row].repeat(len(_FINE_LEVELS))[order].cumsum()
             found[row] = outcomes[order], shares
         return found
 

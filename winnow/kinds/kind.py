@@ -74,7 +74,7 @@ class Kind(ABC):
             member=np.full(len(scale), member),
             scale=scale,
             target=(readings / scale).clip(*self.measure.bounds),
-            x=np.array(list(features.values()), float).T.copy(),
+            x=np.array(list(features.values()), float).T,
             names=tuple(features),
             series=history.series,
             histories=np.full(len(scale), history, object),

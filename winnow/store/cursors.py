@@ -16,11 +16,12 @@ _MOST_NAMED = 1000
 def move_cursors(connection: Connection, news: Sequence[Cursor]) -> list[bool]:
     """Move each task on from the version before. False where somebody else already has."""
     moved = {}
-    for new in sorted(news):  # In one order, so that two workers' locks cannot cross.
+    # In one order, so that two workers' locks cannot cross.
+    for new in sorted(news, key=lambda cursor: (cursor.task, cursor.version)):
         row = {"done": new.done, "version": new.version, "alerts": new.alerts, **new.seen._asdict()}
         row |= {"leased_by": None, "leased_until": 0, "key": new.task, "before": new.version - 1}
-        moved[new.task] = connection.execute(_MOVE, row).rowcount == 1
-    return [moved[new.task] for new in news]
+        moved[new.task, new.version] = connection.execute(_MOVE, row).rowcount == 1
+    return [moved[new.task, new.version] for new in news]
 
 
 class Cursors:

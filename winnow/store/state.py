@@ -67,7 +67,7 @@ class StoredState:
                 _VERSIONS, {"owners": list(owners)}
             ).all():
                 key = Key(LEARNT[name], *rest)
-                if product is None or key.product in ("", product):
+                if key.serves(product):
                     found[key] = self._value(connection, key, version)
         return found
 

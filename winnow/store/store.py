@@ -110,7 +110,7 @@ class Store:
         return self.commit_all([(cursor, outcome)])[0]
 
     def commit_all(self, steps: Sequence[tuple[Cursor, Outcome]]) -> list[bool]:
-        """The same for steps of different tasks, in one transaction."""
+        """The same for many steps, in one transaction."""
         changes = [_Changes.of(cursor.task, outcome) for cursor, outcome in steps]
         with self.engine.begin() as connection:
             moved = move_cursors(connection, [cursor for cursor, _ in steps])

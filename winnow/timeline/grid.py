@@ -70,7 +70,11 @@ class Grid:
         A repeated time is its first pass, unless `second`. A skipped one moves on by the change.
         """
         wall = np.asarray(wall, dtype=np.int64)
-        early, late = (wall - (self.wall(near) - near) for near in (wall - DAY, wall + DAY))
+        since, offset = _offsets(self.timezone)
+        before, after = (since.searchsorted(near, "right") - 1 for near in (wall - DAY, wall + DAY))
+        early, late = wall - offset[before], wall - offset[after]
+        if (before == after).all():
+            return early
         early_fits, late_fits = self.wall(early) == wall, self.wall(late) == wall
         return np.where(late_fits & (second | ~early_fits), late, early)
 

@@ -93,14 +93,16 @@ def unless_habitual(flagged: Mask, times: Ints, grid: Grid, spell: Ints | None =
     if not flagged.any():
         return flagged
     spell, rows = runs(flagged.astype(float)) if spell is None else spell, np.flatnonzero(flagged)
+    if spell[rows[0]] == spell[rows[-1]]:  # There is no other.
+        return flagged
     recurs = np.zeros(len(rows), bool)
     for steps in (12 // grid.months * _YEARS_AROUND,) if grid.months else _DAYS_AROUND:
         move = grid.shift if grid.months else grid.days_earlier
-        then = move(times[rows, None], np.r_[steps, -steps])
-        other = times.searchsorted(then).clip(max=len(times) - 1)
+        then = move(times[rows], np.append(steps, -steps)[:, None])
+        other = np.minimum(times.searchsorted(then), len(times) - 1)
         known = times[other] == then
-        alike = (known & flagged[other] & (spell[other] != spell[rows, None])).sum(axis=1)
-        recurs |= (alike >= 2) & (alike >= _MOST_OF_THE_TIME * known.sum(axis=1))
+        alike = (known & flagged[other] & (spell[other] != spell[rows])).sum(axis=0)
+        recurs |= (alike >= 2) & (alike >= _MOST_OF_THE_TIME * known.sum(axis=0))
     habit = np.bincount(spell[rows], recurs) >= np.bincount(spell[rows]) / 2
     unusual = flagged.copy()
     unusual[rows] = ~habit[spell[rows]]

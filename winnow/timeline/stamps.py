@@ -62,8 +62,10 @@ class Stamps:
         if not len(self.time):
             return np.full(times.shape, NONE)
         rank = np.minimum(self._times.searchsorted(times), len(self._times) - 1)
-        found = self.finals[rank] if self._is_whole(as_of) else self._version(rank, as_of)
-        return np.where(self._times[rank] == times, found, NONE)
+        versions = np.where(self._times[rank] == times, self.finals[rank], NONE)
+        if (early := self._too_early(versions, as_of)) is not None:
+            versions[early] = self._version(rank[early], _spread(as_of, times)[early])
+        return versions
 
     def nearest(
         self, times: ArrayLike, as_of: ArrayLike, within: int, direction: int
@@ -73,27 +75,20 @@ class Stamps:
         Where there is none `within` that many seconds, it is the time itself and NONE.
         """
         times = _spread(times, as_of)
+        if not len(self.time):
+            return times, np.full(times.shape, NONE)
         rank = self._times.searchsorted(times, "right" if direction < 0 else "left")
         rank -= direction < 0
-        if self._is_whole(as_of):
-            found = self._times.take(rank, mode="clip")
-            gap = (found - times) * direction
-            near = (gap >= 0) & (gap <= within)
-            versions = self.finals.take(rank, mode="clip")
-            return np.where(near, found, times), np.where(near, versions, NONE)
-        wanted, known_by, rank = times.ravel(), _spread(as_of, times).ravel(), np.ravel(rank)
-        found, versions = wanted.copy(), np.full(len(wanted), NONE)
-        newest = self._frontier.searchsorted(known_by, "right") - 1
-        rank = np.minimum(rank, newest) if direction < 0 else rank
-        rows = np.arange(len(wanted))
-        while len(rows := rows[(rank[rows] >= 0) & (rank[rows] <= newest[rows])]):
-            rows = rows[abs(self._times[rank[rows]] - wanted[rows]) <= within]
-            versions[rows] = self._version(rank[rows], known_by[rows])
-            missing = versions[rows] == NONE
-            found[rows[~missing]] = self._times[rank[rows[~missing]]]
-            rows = rows[missing]
-            rank[rows] += direction
-        return found.reshape(times.shape), versions.reshape(times.shape)
+        found = self._times.take(rank, mode="clip")
+        gap = (found - times) * direction
+        near = (gap >= 0) & (gap <= within)
+        found = np.where(near, found, times)
+        versions = np.where(near, self.finals.take(rank, mode="clip"), NONE)
+        if (early := self._too_early(versions, as_of)) is not None:
+            found[early], versions[early] = self._nearest_known(
+                times[early], rank[early], _spread(as_of, times)[early], within, direction
+            )
+        return found, versions
 
     def around(self, times: ArrayLike, as_of: ArrayLike, gap: int) -> Between:
         """The versions on both sides of each instant, where they are at most `gap` apart.
@@ -140,10 +135,36 @@ class Stamps:
             return as_of >= self._whole_from
         return bool(len(self.time) and (np.asarray(as_of) >= self._whole_from).all())
 
-    def _version(self, rank: Ints, as_of: ArrayLike) -> Ints:
-        found = self._keys.searchsorted(rank * _SPAN + np.asarray(as_of) + _ZERO, "right") - 1
+    def _too_early(self, finals: Ints, as_of: ArrayLike) -> Mask | None:
+        """Which of these final versions a look-up may not have. None where it may have all."""
+        if self._is_whole(as_of):
+            return None
+        early = self.available_at[finals] > np.asarray(as_of)
+        early = (early if self.blank is None else early | self.blank[finals]) & (finals != NONE)
+        return early if early.any() else None
+
+    def _version(self, rank: Ints, as_of: Ints) -> Ints:
+        """The last one known of the time of each rank."""
+        found = self._keys.searchsorted(rank * _SPAN + as_of + _ZERO, "right") - 1
         known = found >= self.firsts[rank]
         return np.where(known if self.blank is None else known & ~self.blank[found], found, NONE)
+
+    def _nearest_known(
+        self, times: Ints, rank: Ints, as_of: Ints, within: int, direction: int
+    ) -> tuple[Ints, Ints]:
+        """Walk on from the time of each rank until one is known. All arrays are (n,)."""
+        found, versions = times.copy(), np.full(len(times), NONE)
+        newest = self._frontier.searchsorted(as_of, "right") - 1
+        rank = np.minimum(rank, newest) if direction < 0 else rank
+        rows = np.arange(len(times))
+        while len(rows := rows[(rank[rows] >= 0) & (rank[rows] <= newest[rows])]):
+            rows = rows[abs(self._times[rank[rows]] - times[rows]) <= within]
+            versions[rows] = self._version(rank[rows], as_of[rows])
+            missing = versions[rows] == NONE
+            found[rows[~missing]] = self._times[rank[rows[~missing]]]
+            rows = rows[missing]
+            rank[rows] += direction
+        return found, versions
 
 
 def _spread(times: ArrayLike, others: ArrayLike) -> Ints:

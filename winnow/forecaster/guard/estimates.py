@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from winnow.models.ridge import solve_ridge
-from winnow.models.scaling import moments, z_scored
+from winnow.models.scaling import z_scored
 from winnow.schemas.durations import DAY, HOUR
-from winnow.timeline.arrays import Floats, Ints, Mask, mean_known
+from winnow.timeline.arrays import Floats, Ints, Mask, or_zero
 from winnow.timeline.history import History
 from winnow.timeline.track import Track
 
@@ -69,20 +68,17 @@ def estimate(history: History, name: str, first: int, end: int, hindsight: bool)
     now = [*_best_others(history, name, times, y, gaps), weekend]
     if hindsight:
         now.append(history.readings.holding(times, history.as_of))
-    lately = pd.DataFrame(y).rolling(7, 1).mean().to_numpy()
+    lately = _weeks_mean(y)
     # As they stood when the input was last known: how far the others have moved since is news.
     before = np.stack([*now, y, lately], axis=-1)
     present = np.stack(now, axis=-1)
     rows, columns = np.nonzero(gaps)
     x = np.c_[present[rows, columns], before[rows - age[rows, columns], columns]]
     cases = np.c_[np.minimum(age[rows, columns], _LONGEST_LAG_DAYS), np.isfinite(x)]
-    distinct, case = np.unique(cases, axis=0, return_inverse=True)
-    for number, (lag, *usable) in enumerate(distinct):
-        lag, used, own = (
-            int(np.clip(lag, 1, max(1, len(y) // 3))),
-            np.array(usable) > 0,
-            case == number,
-        )
+    case = cases @ (1 << np.arange(cases.shape[1]))[::-1]
+    for first_of_case in np.unique(case, return_index=True)[1]:
+        lag = max(min(int(cases[first_of_case, 0]), len(y) // 3), 1)
+        used, own = cases[first_of_case, 1:] > 0, case == case[first_of_case]
         table = np.concatenate([present[lag:], before[:-lag]], axis=-1)[..., used]
         if (fit := _fit(table, y[lag:], x[own][:, used])) is not None:
             at = rows[own], columns[own]
@@ -103,16 +99,25 @@ def last_sound_value(track: Track, times: Ints) -> Estimate:
     return Estimate(times, sound.value[last], np.zeros(len(times)), np.outer(moves, periods**0.5))
 
 
+def _weeks_mean(table: Floats) -> Floats:
+    """The mean of what is known in each row of (days, slots) and the six before it."""
+    totals = np.cumsum([or_zero(table), np.isfinite(table)], axis=1)
+    totals[:, 7:] = totals[:, 7:] - totals[:, :-7]
+    return totals[0] / np.where(totals[1] > 0, totals[1], np.nan)
+
+
 def _best_others(history: History, name: str, times: Ints, y: Floats, gaps: Mask) -> list[Floats]:
     """The tables of the inputs that are there in some gap, and follow this one most closely."""
     ranked, every = [], slice(None, None, max(1, y.size // _MOST_ROWS))
-    for other in history.drivers:
-        if np.isfinite(history.driver_at(other, times[gaps], history.as_of)).any():
-            x = history.driver_at(other, times[every], history.as_of)
-            both = np.isfinite(x + y[every])
-            if both.sum() >= np.isfinite(y[every]).sum() / 4 and both.any():
-                a, b = (table[both] - table[both].mean() for table in (x, y[every]))
-                ranked.append((abs(a @ b) / (np.sqrt((a @ a) * (b @ b)) + 1e-300), other))
+    in_gaps = {
+        other: history.driver_at(other, times[gaps], history.as_of) for other in history.drivers
+    }
+    for other in (other for other, values in in_gaps.items() if np.isfinite(values).any()):
+        x = history.driver_at(other, times[every], history.as_of)
+        both = np.isfinite(x + y[every])
+        if both.sum() >= np.isfinite(y[every]).sum() / 4 and both.any():
+            a, b = (table[both] - table[both].mean() for table in (x, y[every]))
+            ranked.append((abs(a @ b) / (np.sqrt((a @ a) * (b @ b)) + 1e-300), other))
     best = sorted(ranked, reverse=True)[:_MOST_OTHERS]
     return [history.driver_at(other, times, history.as_of) for _, other in best]
 
@@ -122,14 +127,15 @@ def _fit(x: Floats, y: Floats, wanted: Floats) -> tuple[Floats, float, Floats] |
     whole = np.isfinite(x).all(axis=-1) & np.isfinite(y)
     if (count := int(whole.sum())) < _ROWS_FOR_A_COLUMN * (x.shape[-1] + 1):
         return None
-    scaling = moments(x[whole], epsilon=1e-9)
-    z, centre = z_scored(x[whole], scaling), y[whole].mean()
-    slopes = solve_ridge(z.T @ z, z.T @ (y[whole] - centre), _PENALTY * count + 1)
-    misses = np.full(y.shape, np.nan)
-    misses[whole] = y[whole] - centre - z @ slopes
-    size = float(np.sqrt(mean_known(misses.ravel() ** 2)))
+    columns, truth = np.ascontiguousarray(x[whole].T), y[whole]
+    scaling = {"mean": columns.mean(axis=1), "deviation": columns.std(axis=1) + 1e-9}
+    z, centre = z_scored(columns.T, scaling), truth.mean()
+    slopes = solve_ridge(z.T @ z, z.T @ (truth - centre), _PENALTY * count + 1)
+    misses = np.zeros(y.shape)
+    misses[whole] = truth - centre - z @ slopes
+    size = float(np.sqrt((misses**2).sum() / count))
     days = np.flatnonzero(whole.sum(axis=1) >= 0.8 * whole.sum(axis=1).max())
-    chosen = np.nan_to_num(misses[days[np.linspace(0, len(days) - 1, ERRORS).astype(np.int64)]])
+    chosen = misses[days[np.linspace(0, len(days) - 1, ERRORS).astype(np.int64)]]
     chosen *= size / (np.sqrt(np.mean(chosen**2)) + 1e-300)  # So few days vary in size by chance.
-    explained = 1 - size**2 / y[whole].var() if np.ptp(y[whole]) else 1.0
+    explained = 1 - size**2 / truth.var() if np.ptp(truth) else 1.0
     return centre + z_scored(wanted, scaling) @ slopes, explained, chosen

@@ -71,10 +71,13 @@ def _digest(history: History) -> bytes:
     """Of all that a screening reads of a history."""
     digest = sha256(history.series.timezone.encode())
     for tracks in (history.weather, history.indicators, history.impossible):
-        digest.update(repr([(name, len(track.time)) for name, track in tracks.items()]).encode())
+        stamps = list(dict.fromkeys(track.stamps for track in tracks.values()))
+        layout = [(name, len(one.time), stamps.index(one.stamps)) for name, one in tracks.items()]
+        digest.update(repr(layout).encode())
+        for one in stamps:
+            digest.update(one.time.tobytes() + one.available_at.tobytes())
         for track in tracks.values():
-            for array in (track.time, track.available_at, track.value):
-                digest.update(array.tobytes())
+            digest.update(track.value.tobytes())
     return digest.digest()
 
 

@@ -33,6 +33,10 @@ class Key(NamedTuple):
     product: str = ""
     model: str = ""
 
+    def serves(self, product: str | None) -> bool:
+        """Whether work on this product, or with None on any, may need the value."""
+        return product is None or self.product in ("", product)
+
 
 class State(dict[Key, Value]):
     """Values by their keys."""

@@ -72,7 +72,9 @@ class _FarmQuality(Quality):
         return faults(history)
 
     def held_back(self, history: History, starts: Ints) -> Mask:
-        flagged = history.field("curtailed").at(starts, history.as_of) > 0
+        flagged = np.zeros(len(starts), bool)
+        if (history.facts.column("curtailed") > 0).any():
+            flagged = history.field("curtailed").at(starts, history.as_of) > 0
         if not len(history.notices):
             return flagged
         installed = capacity_mw(history.series, starts)

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from winnow.feeds.files import read_files
 from winnow.forecaster.streams import own_stream
+from winnow.progress import Show, show_nothing
 from winnow.schedule.agenda import Agenda
 from winnow.schedule.cursor import Cursor
 from winnow.schedule.default_times import backtest_span
@@ -60,7 +61,7 @@ def run_steps(
     start: int,
     end: int,
     processes: Executor,
-    on_progress: Callable[[int], object] = lambda due: None,
+    show: Show = show_nothing,
 ) -> None:
     """Run each step that falls due from `start` up to `end`, in order."""
     use_one_thread()
@@ -69,11 +70,9 @@ def run_steps(
     def run(steps: list[Step]) -> list[Cursor]:
         heavy = steps[0].task.phase.heavy
         done = _run_jobs(store, steps, processes) if heavy else _run_batches(store, steps)
-        cursors = [cursor for cursor, _ in filter(None, done)]
-        on_progress(steps[0].due)
-        return cursors
+        return [cursor for cursor, _ in filter(None, done)]
 
-    Agenda(store, tasks_of(settings), start).run_alone(end, run)
+    Agenda(store, tasks_of(settings), start).run_alone(end, run, show)
     store.write()
 
 

@@ -16,6 +16,7 @@ from winnow.forecaster.predict import predict
 from winnow.forecaster.state import State
 from winnow.forecaster.train import train
 from winnow.kinds.parts.products import Product
+from winnow.progress import Show, show_nothing
 from winnow.schedule.agenda import Agenda
 from winnow.schedule.cursor import Cursor, Firing
 from winnow.schedule.settlement import ripe_forecasts
@@ -74,6 +75,7 @@ class Memory:
         run_calls: RunCalls,
         sent: list[Output] | None = None,
         every_update: bool = True,
+        show: Show = show_nothing,
     ) -> "Memory":
         """A copy that has also run the steps up to and including `until`.
 
@@ -93,7 +95,7 @@ class Memory:
                     new.cursors[task.key],
                 )
                 new.cursors[task.key] = cursor._replace(done=max(cursor.done, last - 1))
-        agenda.run_alone(until + 1, partial(run.do, sent))
+        agenda.run_alone(until + 1, partial(run.do, sent), show)
         new.reached = until
         return new
 

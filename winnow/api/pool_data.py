@@ -10,6 +10,7 @@ from winnow.api.memory import Memory
 from winnow.api.threads import run_on_one_thread
 from winnow.forecaster.pool import Pool, pools_of
 from winnow.forecaster.streams import own_stream
+from winnow.progress import progress_bar
 from winnow.schemas.durations import DAY, EVER
 from winnow.schemas.outputs import Output, stamp
 from winnow.schemas.settings import Settings
@@ -45,8 +46,8 @@ class PoolData:
 
     def advance(self, memory: Memory, until: int, sent: list[Output] | None = None) -> Memory:
         """The memory after the steps up to `until`, whose messages are added to `sent`."""
-        with threadpool_limits(1):
-            return memory.advanced(self.facts, self.pool, until, run_on_one_thread, sent)
+        with threadpool_limits(1), progress_bar("Learning") as show:
+            return memory.advanced(self.facts, self.pool, until, run_on_one_thread, sent, show=show)
 
     def memory_at(self, at: int, shortcut: Memory | None = None) -> Memory:
         """Go on from the newest memory that knows nothing from after `at`, or else train anew.

@@ -1,7 +1,6 @@
 """One run: read what is new, learn from it, forecast, and keep what was learnt."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from winnow.api.memory import Memory, RunCalls
 from winnow.batch.file_facts import FileFacts, FileVersion
 from winnow.forecaster.pool import Pool, pools_of
 from winnow.forecaster.streams import own_stream
+from winnow.progress import Show, show_nothing
 from winnow.schedule.default_times import in_hand, issue_time
 from winnow.schemas.durations import DAY, EVER
 from winnow.schemas.outputs import Output, stamp
@@ -52,7 +52,7 @@ def next_forecasts(
     at: int | None,
     now: int,
     run_calls: RunCalls,
-    on_progress: Callable[[str], object] = lambda doing: None,
+    show: Show = show_nothing,
 ) -> Results:
     """Forecast each series `at` that time, or by `issue_time`. The caller has locked the folder.
 
@@ -60,7 +60,6 @@ def next_forecasts(
     """
     results, files = Results(), FileFacts(folder)
     last, memories = _last_run(folder / "state", results)
-    on_progress("Reading files")
     versions, pieces = map(list, zip(*files.read(settings, last.files), strict=True))
     results.notes += [
         f"Lines were left out, such as {v.refusal.text}" for v in versions if v.refusal
@@ -79,8 +78,8 @@ def next_forecasts(
     )
     run = _Run(facts, at, now if at else header.now, run_calls, results)
     kept = {}
-    for pool in pools_of(settings):
-        on_progress(f"Learning {_name_of(pool)}")
+    for number, pool in enumerate(pools := pools_of(settings)):
+        show(f"Learning {_name_of(pool)}", number / len(pools) or None)
         if memory := run.forecast(pool, memories.get(pool.key)):
             kept[pool.key] = saving.packed_memory(memory)
     saving.write_file(folder / "state", header.model_dump(), kept)

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from rich.console import Console
 
 from winnow.api.memory import NOTHING_AHEAD
 from winnow.api.saving import replacing
 from winnow.batch.run import next_forecasts
 from winnow.cli.options import spare_the_files, writing
+from winnow.progress import progress_bar
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import Bids, Forecast
 from winnow.schemas.settings import Settings
@@ -38,13 +38,13 @@ def forecast_to(
     if out:
         spare_the_files(out, settings)
     use_one_thread()
-    folder, console = config.with_name(f"{config.stem}.state"), Console(stderr=True)
-    with writing(folder), _alone_in(folder), process_pool() as processes, console.status("") as bar:
+    folder, bar = config.with_name(f"{config.stem}.state"), progress_bar("Reading files")
+    with writing(folder), _alone_in(folder), process_pool() as processes, bar as show:
 
         def run_calls(calls: list[Callable[[], Any]]) -> list[Any]:
             return list(processes.map(call, calls))
 
-        results = next_forecasts(settings, folder, at, now, run_calls, bar.update)
+        results = next_forecasts(settings, folder, at, now, run_calls, show)
     forecasts = [message for message in results.messages if isinstance(message, Forecast)]
     bids = [message for message in results.messages if isinstance(message, Bids)]
     entries = entries_of(forecasts, bids, Selection(settings.series))

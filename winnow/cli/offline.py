@@ -45,13 +45,16 @@ def init(
 @commands.command()
 def check(config: Config) -> None:
     """Say what the [[files]] hold for each series, and what looks wrong. Trains nothing."""
+    from winnow.progress import progress_bar
     from winnow.replay import store_of_files
     from winnow.views.check import check_lines
     from winnow.views.tally import Tally
 
     settings, tally = settings_in(config), Tally()
-    with store_of_files(settings, tally.add) as store:
-        print(*check_lines(store, settings, tally), sep="\n")
+    with progress_bar("Reading files") as show, store_of_files(settings, tally.add) as store:
+        show("Checking")
+        lines = list(check_lines(store, settings, tally))
+    print(*lines, sep="\n")
 
 
 @commands.command()
@@ -101,6 +104,7 @@ def compare(
 ) -> None:
     """Train models on the first 80% of the [[files]]' days, and compare them on the rest."""
     from winnow.forecaster import compare as experiment
+    from winnow.progress import progress_bar
     from winnow.replay import store_of_files
     from winnow.steps.processes import process_pool
     from winnow.views.comparison import table_of, write_comparison
@@ -108,8 +112,12 @@ def compare(
     settings, names = settings_in(config), models.replace(",", " ").split()
     with writing(out):
         out.mkdir(parents=True, exist_ok=True)
-    with store_of_files(settings) as store, process_pool() as processes:
-        trials = experiment.compare(store.facts, settings, names, seeds, processes)
+    with (
+        progress_bar("Reading files") as show,
+        store_of_files(settings) as store,
+        process_pool() as processes,
+    ):
+        trials = experiment.compare(store.facts, settings, names, seeds, processes, show)
     for kind, rows in trials.groupby("kind"):
         print(f"{kind}, {rows.series.nunique()} series\n{table_of(rows).to_string()}\n")
     with writing(out):

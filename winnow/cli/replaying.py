@@ -4,10 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from rich.console import Console
-from rich.progress import Progress
-
 from winnow.cli.options import writing
+from winnow.progress import progress_bar
 from winnow.replay import replay_span, run_steps, store_of_files, write_topics
 from winnow.schemas.outputs import DeadLetter, stamp
 from winnow.schemas.settings import Settings
@@ -35,31 +33,24 @@ def replay_to(
     end: int | None,
     prepare: Callable[[Store], object] = lambda store: None,
 ) -> Replayed:
-    """Replay with progress bars, and write the topics and the report.
+    """Replay with a progress bar, and write the topics and the report.
 
     `prepare` gets the store once the files are in it.
     """
     with writing(out):
         out.mkdir(parents=True, exist_ok=True)
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        reading = progress.add_task("Reading files", total=None)
-        with store_of_files(settings) as store:
-            progress.update(reading, total=1, completed=1)
-            prepare(store)
-            first, last = replay_span(store, settings, start, end)
-            bar = progress.add_task("Training", total=last - first)
-
-            def show(due: int) -> None:
-                progress.update(bar, completed=max(0, due - first), description=stamp(due)[:10])
-
-            with process_pool() as processes:
-                run_steps(store, settings, first, last, processes, show)
-            summaries = summarise(store, settings, last)
-            with writing(out):
-                write_topics(store, out)
-                write_report(store, summaries, report := out / "report.html")
-            return Replayed(first, summaries, store.messages.count(DeadLetter), report.resolve())
+    with progress_bar("Reading files") as show, store_of_files(settings) as store:
+        show("Training")
+        prepare(store)
+        first, last = replay_span(store, settings, start, end)
+        with process_pool() as processes:
+            run_steps(store, settings, first, last, processes, show)
+        show("Writing the report")
+        summaries = summarise(store, settings, last)
+        with writing(out):
+            write_topics(store, out)
+            write_report(store, summaries, report := out / "report.html")
+        return Replayed(first, summaries, store.messages.count(DeadLetter), report.resolve())
 
 
 def tell(replayed: Replayed) -> None:

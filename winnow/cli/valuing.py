@@ -21,6 +21,7 @@ def value(
 ) -> None:
     """Put a money value on each day, input and source in the [[files]]."""
     from winnow.kinds.registry import KINDS
+    from winnow.progress import progress_bar
     from winnow.replay import store_of_files
     from winnow.steps.processes import cores, use_one_thread
     from winnow.valuation import Budget
@@ -36,8 +37,11 @@ def value(
         out.mkdir(parents=True, exist_ok=True)
     use_one_thread()
     budget = Budget(permutations, threads=cores())
-    with store_of_files(settings) as store:
-        everyone = [appraise(store.facts, one, budget, seed) for one in chosen]
+    everyone = []
+    with progress_bar("Reading files") as show, store_of_files(settings) as store:
+        for number, one in enumerate(chosen):
+            show(f"Valuing {one.name}", number / len(chosen) or None)
+            everyone.append(appraise(store.facts, one, budget, seed))
     for found in everyone:
         print(found.series.name, *story(found, everyone), sep="\n  ", end="\n\n")
     with writing(out):

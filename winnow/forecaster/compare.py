@@ -20,6 +20,7 @@ from winnow.models.losses import EVEN_LEVELS, Tariff, cheapest_point, pinball
 from winnow.models.model import LEVELS, Model
 from winnow.models.samples import Samples
 from winnow.models.trained import fit_and_predict
+from winnow.progress import Show, show_nothing
 from winnow.schemas.durations import EVER
 from winnow.schemas.errors import UserError
 from winnow.schemas.series import Series, did_you_mean
@@ -34,7 +35,12 @@ _YEARS_TESTED = 4
 
 
 def compare(
-    facts: FactSource, settings: Settings, names: Sequence[str], seeds: int, processes: Executor
+    facts: FactSource,
+    settings: Settings,
+    names: Sequence[str],
+    seeds: int,
+    processes: Executor,
+    show: Show = show_nothing,
 ) -> pd.DataFrame:
     """A row of scores for each series, model, seed and block of the tested days.
 
@@ -51,7 +57,8 @@ def compare(
     # The Friedman test needs independent blocks. Seeds are not, so few series are cut in time.
     blocks = -(-_FEWEST_BLOCKS // len(settings.series))
     rows: list[dict[str, object]] = []
-    for pool, models in able.items():
+    for number, (pool, models) in enumerate(able.items()):
+        show(f"Training on {pool.members[0].name}", number / len(able) or None)
         chosen = [model for model in models if not names or model.name in names]
         rows += _trials(facts, pool, chosen, seeds, blocks, processes)
     if not rows:

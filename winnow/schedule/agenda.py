@@ -5,17 +5,20 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from itertools import islice
 
+from winnow.progress import Show
 from winnow.schedule.cursor import Cursor, Seen
 from winnow.schedule.ledger import Ledger
 from winnow.schedule.order import earliest
 from winnow.schedule.settlement import settlement_times
 from winnow.schedule.tasks import Phase, Step, Task
 from winnow.schemas.durations import DAY, HOUR
+from winnow.schemas.outputs import stamp
 from winnow.timeline.facts import Stream
 from winnow.timeline.grid import Grid
 from winnow.timeline.source import Revision
 
 _HEAVY_WORK_BEFORE_GATE = 2 * HOUR
+_DOING = {Phase.TRAIN: ", training", Phase.REVALUE: ", valuing days"}
 _RETRY_SETTLING = 6 * HOUR
 
 
@@ -47,13 +50,18 @@ class Agenda:
         self.refresh()
         return self._earliest(end)
 
-    def run_alone(self, end: int, run: Callable[[list[Step]], Iterable[Cursor]]) -> None:
+    def run_alone(
+        self, end: int, run: Callable[[list[Step]], Iterable[Cursor]], show: Show
+    ) -> None:
         """Have `run` do all the `earliest` steps in turn, on a ledger that nobody else writes.
 
         It gives the cursors that they leave, so the ledger need not be asked what has changed.
         """
         self.refresh()
         while steps := self._earliest(end):
+            due, phase = steps[0].due, steps[0].task.phase
+            share = max(due - self._start, 0) / max(end - self._start, 1)
+            show(stamp(due)[:10] + _DOING.get(phase, ""), share)
             self._note({cursor.task: cursor for cursor in run(steps)}, [])
             self._derive_stale(None)
 

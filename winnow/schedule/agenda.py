@@ -34,7 +34,8 @@ class Agenda:
         self.due: dict[str, int | None] = {}
         """When each task's next step falls due, if anything yet says so."""
         self._changes = (-1, -1)
-        self._stale: dict[str, None] = {}
+        self._stale: dict[str, bool] = {}
+        """The tasks whose due time is out of date, and whether `refresh` has yet to name them."""
         self._touched_by: dict[Stream | str, list[str]] = defaultdict(list)
         settles = {t.series.name: t.key for t in self.tasks.values() if t.phase is Phase.SETTLE}
         for key, task in self.tasks.items():
@@ -88,9 +89,9 @@ class Agenda:
     def _derive_stale(self, most_settles: int | None) -> list[str]:
         settles = [key for key in self._stale if self.tasks[key].phase is Phase.SETTLE]
         later = set(islice(settles, most_settles, None)) if most_settles else set()
-        touched = list(self._stale)
+        touched = [key for key, is_new in self._stale.items() if is_new or key not in later]
         self.due |= {key: self._derive(key) for key in touched if key not in later}
-        self._stale = {key: None for key in touched if key in later}
+        self._stale = {key: False for key in self._stale if key in later}
         return touched
 
     def is_stale(self, key: str) -> bool:
@@ -122,7 +123,7 @@ class Agenda:
     def _note(self, moved: dict[str, Cursor], grown: list[Stream]) -> None:
         causes: list[Stream | str] = [*moved, *grown]
         for cause in causes:
-            self._stale |= dict.fromkeys(self._touched_by.get(cause, ()))
+            self._stale |= dict.fromkeys(self._touched_by.get(cause, ()), True)
         self.cursors |= moved
         self.due |= dict.fromkeys(moved)
 

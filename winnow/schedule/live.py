@@ -22,7 +22,7 @@ _QUIET_FOR_A_RUN_SECONDS = 0.08
 _WAIT_FOR_TRAINING_SECONDS = 600.0
 _INSPECT_EVERY_SECONDS = 900
 _PLAN_AGAIN_SECONDS = 60
-_SETTLES_AT_ONCE = 10
+_SETTLES_AT_ONCE, _TASKS_FOR_ONE_MORE = 10, 500
 _IN_TURN = (Phase.SETTLE, Phase.CORRECT, Phase.FORECAST)
 
 
@@ -55,7 +55,8 @@ class LiveAgenda:
 
     def ready(self, now: float, ingested_through: Callable[[Series], float]) -> list[Step]:
         """The steps to run now. A series' records from before `ingested_through` are all stored."""
-        tasks, touched = self._agenda.tasks, set(self._agenda.refresh(_SETTLES_AT_ONCE))
+        tasks = self._agenda.tasks
+        touched = set(self._agenda.refresh(_SETTLES_AT_ONCE + len(tasks) // _TASKS_FOR_ONE_MORE))
         self._wake_at |= {key: self._wake_time(tasks[key]) for key in touched}
         self._waits = {
             key: self._wait(tasks[key], key in touched, now)

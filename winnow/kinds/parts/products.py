@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import ClassVar
 
 import numpy as np
@@ -63,13 +64,12 @@ class DayAhead(Product):
     settings = frozenset({"gate", "days_ahead"})
 
     def next_gate(self, series: Series, after: int) -> int:
-        grid = Grid.of(series)
-        gates = grid.at(grid.day(after) + np.arange(3), series.gate)
-        return int(gates[gates > after][0])
+        return next(
+            gate for gate in _gates(Grid.of(series), series.gate, after)[1:] if gate > after
+        )
 
     def oldest_open_gate(self, series: Series, now: int) -> int:
-        grid = Grid.of(series)
-        return int(grid.at(grid.day(now) - 1, series.gate))
+        return _gates(Grid.of(series), series.gate, now)[0]
 
     def horizon(self, series: Series) -> int:
         return (series.days_ahead + 2) * DAY
@@ -91,6 +91,12 @@ class DayAhead(Product):
             start = np.r_[start, start]
         issued = grid.at(grid.day(start) - 1 - lead, series.gate)
         return Targets(issued, start, grid.shift(start, 1), lead)
+
+
+@lru_cache(maxsize=1 << 10)
+def _gates(grid: Grid, clock: int, moment: int) -> tuple[int, ...]:
+    """From the day before a moment's to two days after. A whole fleet asks for the same ones."""
+    return tuple(grid.at(grid.day(moment) + np.arange(-1, 3), clock).tolist())
 
 
 class Intraday(Product):

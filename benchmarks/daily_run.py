@@ -1,4 +1,4 @@
-"""`winnow forecast` and `winnow.Forecaster`, with default models, on a small and a large input.
+"""The commands on files and `winnow.Forecaster`, with default models, on a small and a large input.
 
     python benchmarks/daily_run.py
 
@@ -30,6 +30,14 @@ topic = "weather"
 source = "farm"
 values = { wind_speed_100m = "wind_speed_100m" }
 """
+OTHER_COMMANDS = (
+    "init readings.csv --timezone UTC --out draft.toml",
+    "check winnow.toml",
+    "feed winnow.toml --print",
+    "replay winnow.toml --out out",
+    "value winnow.toml",
+    "compare winnow.toml --seeds 1",
+)
 
 
 def farm(turbines: int) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -54,15 +62,17 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
 def command(folder: Path, turbines: int, settings: dict[str, object]) -> dict[str, float]:
     table = "".join(f"{name} = {value!r}\n" for name, value in settings.items())
     (folder / "winnow.toml").write_text(f"[series.farm]\nintraday_hours = 0\n{table}{FILES}")
-    words = [Path(sys.executable).with_name("winnow"), "forecast", "winnow.toml", "--out", "a.xlsx"]
+
+    def timed(*words: str) -> float:
+        whole = [Path(sys.executable).with_name("winnow"), *words]
+        return seconds(lambda: subprocess.run(whole, cwd=folder, capture_output=True, check=True))
+
     (readings, weather), found = farm(turbines), {}
     for name, days in (("first", DAYS - 1), ("nothing new", DAYS - 1), ("a day more", DAYS)):
         readings[: days * A_DAY * turbines].to_csv(folder / "readings.csv", index=False)
         weather[: days * A_DAY].to_csv(folder / "weather.csv", index=False)
-        found[name] = seconds(
-            lambda: subprocess.run(words, cwd=folder, capture_output=True, check=True)
-        )
-    return found
+        found[name] = timed("forecast", "winnow.toml", "--out", "a.xlsx")
+    return found | {line.split()[0]: timed(*line.split()) for line in OTHER_COMMANDS}
 
 
 def methods(folder: Path, turbines: int, settings: dict[str, object]) -> dict[str, float]:

@@ -17,7 +17,7 @@ def test_a_replay_shows_how_far_it_is_on_a_terminal_and_nowhere_else(tmp_path):
     wide = os.environ | {"TERM": "xterm", "COLUMNS": "100"}
     with subprocess.Popen([WINNOW, *arguments], stdout=subprocess.PIPE, stderr=terminal, env=wide):
         os.close(terminal)
-        with suppress(OSError), open(screen, "rb", buffering=0) as output:
+        with suppress(OSError), os.fdopen(screen, "rb", buffering=0) as output:
             while more := output.read(4096):
                 shown += more
     assert b"Reading files" in shown

@@ -3,6 +3,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+from tests.records import taken
 from tests.sites import at
 from winnow.config.kinds import SettingsByKind
 from winnow.feeds.intake import Intake
@@ -27,7 +28,7 @@ class Service:
     def receive(self, topic, messages, now):
         self.offset += 1
         origin = origin_of("test", self.offset, at(now) * 1000, at(now))
-        self.store.ingest(list(self.intake.decode(topic, json.dumps(messages).encode(), origin)))
+        self.store.ingest(taken(self.intake, topic, messages, origin))
 
     def run(self, now, seconds=10, ingest_lag=0, topic="forecasts"):
         with ThreadPoolExecutor(1) as pool:

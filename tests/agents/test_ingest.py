@@ -52,8 +52,10 @@ def test_a_record_that_the_database_will_not_take_is_a_dead_letter(postgres_url)
 
 
 def test_so_is_one_on_which_the_decoder_fails(any_store, monkeypatch):
-    take = Intake.take
-    monkeypatch.setattr(Intake, "take", lambda *a: 1 / 0 if a[2] == READINGS[1] else take(*a))
+    readings, second = Intake.readings, sites.at("2021-01-01 01:00")
+    monkeypatch.setattr(
+        Intake, "readings", lambda *a: 1 / 0 if second in a[2].start else readings(*a)
+    )
     ingest(any_store)
     assert_only_the_second_is_a_dead_letter(any_store)
 

@@ -88,7 +88,7 @@ def test_of_a_file_that_has_grown_only_the_end_is_read(tmp_path, monkeypatch):
     for path in whole.state.glob("facts-*"):
         path.unlink()
     with monkeypatch.context() as counting:
-        counting.setattr(Intake, "mapped", lambda *a: rows.append(a) or mapped(*a))
+        counting.setattr(Intake, "mapped", lambda *a: rows.extend(a[2].start) or mapped(*a))
         site.write(31).run()
     whole.write(31).run()
     assert len(rows) == 60 + 24

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests import sites
+from tests.records import taken
 from tests.sites import at
 from winnow.feeds.intake import Intake
 from winnow.feeds.letters import Origin
@@ -62,7 +63,7 @@ def test_a_skipped_time_is_a_dead_letter(read):
 def decode(message, sent):
     intake = Intake(Settings(series={"farm": sites.FARM | {"timezone": "Europe/Berlin"}}))
     origin = Origin("here", 0, 1000 * at(sent))
-    return list(intake.decode("generation", json.dumps(message).encode(), origin))
+    return taken(intake, "generation", message, origin)
 
 
 def test_on_kafka_the_order_of_an_array_or_the_time_of_sending_tells():

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests import sites
+from tests.records import taken
 from tests.sites import at
 from winnow.feeds.intake import Intake
 from winnow.feeds.letters import Origin
@@ -20,7 +21,7 @@ NOON = {"series": "farm", "start": "2021-06-02T12:00", "power_mw": 5}
 
 def decode(topic, message, sent=None):
     origin = Origin("here", 0, 1000 * at(sent) if sent else 0)
-    (result,) = Intake(Settings(series=SERIES)).decode(topic, json.dumps(message).encode(), origin)
+    (result,) = taken(Intake(Settings(series=SERIES)), topic, message, origin)
     return result
 
 

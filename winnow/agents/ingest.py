@@ -3,13 +3,13 @@
 import asyncio
 import logging
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from winnow.feeds.known_times import origin_of
 from winnow.feeds.letters import Origin
-from winnow.feeds.records import FAULT_OF_WINNOW, Records
+from winnow.feeds.records import FAULT_OF_WINNOW, Record, Records
 from winnow.feeds.registry import RegistryAway
 from winnow.schemas.outputs import DeadLetter
 from winnow.store.database import DATABASE_AWAY, cause_of
@@ -67,10 +67,7 @@ class Ingest:
         while True:
             await asyncio.sleep(1)
             for record in list(self._waiting.values()):
-                if (
-                    await asyncio.to_thread(self._decode, record, _origin(record, time.time(), {}))
-                    is not None
-                ):
+                if await asyncio.to_thread(self._decode, [record], time.time(), {}):
                     self.must_rewind = True
 
     def _wanted(self, record: Any) -> bool:
@@ -78,13 +75,13 @@ class Ingest:
 
     def store_records(self, records: Sequence[Any], now: float) -> None:
         """Each ends as facts or dead letters, or waits for its registry. They were read `now`."""
-        through, stored, decoded = dict(self._through), self._store.offsets.read(), []
+        through, stored = dict(self._through), self._store.offsets.read()
+        by_topic = defaultdict(list)
         for record in records:
             # After a rebalance, another worker may have been quicker.
-            if record.offset < stored.get(record.tp, 0) or record.topic in self._waiting:
-                continue
-            if (results := self._decode(record, _origin(record, now, through))) is not None:
-                decoded.append((record, results))
+            if record.offset >= stored.get(record.tp, 0) and record.topic not in self._waiting:
+                by_topic[record.topic].append(record)
+        decoded = [one for own in by_topic.values() for one in self._decode(own, now, through)]
         if decoded and self._failure(decoded):
             for record, results in decoded:
                 if error := self._failure([(record, results)]):
@@ -99,14 +96,19 @@ class Ingest:
                         ]
                     )
 
-    def _decode(self, record: Any, origin: Origin) -> list[Fact | DeadLetter] | None:
-        """None while its registry is away."""
+    def _decode(
+        self, records: Sequence[Any], now: float, through: Mapping[str, float]
+    ) -> list[tuple[Any, list[Fact | DeadLetter]]]:
+        """One topic's records with what they say, up to the first whose registry is away."""
+        topic, decoded = records[0].topic, []
+        own = [Record(one.value, _origin(one, now, through), one.key) for one in records]
         try:
-            return self._records.decode(record.topic, record.value, origin, record.key)
+            for record, said in zip(records, self._records.decode_all(topic, own), strict=True):
+                decoded.append((record, said))
         except RegistryAway as away:
-            self._waiting[record.topic] = record
-            troubles.report((self, record.topic), Trouble("registry", record.topic, str(away)))
-            return None
+            self._waiting[topic] = records[len(decoded)]
+            troubles.report((self, topic), Trouble("registry", topic, str(away)))
+        return decoded
 
     def _failure(self, decoded: Sequence[tuple[Any, list[Any]]]) -> Exception | None:
         """Store these records, or say what in them the database would not take."""

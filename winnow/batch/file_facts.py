@@ -12,11 +12,13 @@ from pydantic import BaseModel
 from winnow.api import saving
 from winnow.feeds.files import Places, feeds_of, paths_of, read_feed
 from winnow.feeds.intake import Intake
+from winnow.feeds.pieces import piece_from
+from winnow.feeds.results import Results
 from winnow.schemas.errors import UserError
 from winnow.schemas.mapping import FileFeed
 from winnow.schemas.settings import Settings
-from winnow.timeline.archive import Piece, piece_of
-from winnow.timeline.facts import ITEMS_BITS, Fact, Facts, RefusedReading
+from winnow.timeline.archive import Piece
+from winnow.timeline.facts import ITEMS_BITS, Fact, Facts
 
 _OVERLAP = 5000
 """Where a file has only grown, twice this many of its old rows are read again.
@@ -120,20 +122,22 @@ def _read(
 ) -> tuple[Piece, Refusal | None]:
     refusals: list[Refusal] = []
 
-    def facts() -> Iterator[Fact]:
+    def batches() -> Iterator[Results]:
         position = skipped << ITEMS_BITS
-        for result in read_feed(intake, feed, paths, Places(skipped=skipped)):
-            if isinstance(result, Fact):
-                position = result.position
-                yield result
-                continue
+        for results in read_feed(intake, feed, paths, Places(skipped=skipped)):
             if not refusals:
-                text = f"{result.where}: {result.reason}"
-                refusals.append(Refusal(text=text, after_row=position >> ITEMS_BITS))
-            if isinstance(result, RefusedReading):
-                yield result.mark
+                positions = results.in_order(
+                    lambda facts: facts.position.tolist(),
+                    lambda one: one.position if isinstance(one, Fact) else None,
+                )
+                taken = [position, *(one for one in positions if one is not None)]
+                for facts_before, letter in results.letters()[:1]:
+                    text = f"{letter.where}: {letter.reason}"
+                    refusals.append(Refusal(text=text, after_row=taken[facts_before] >> ITEMS_BITS))
+                position = taken[-1]
+            yield results
 
-    return piece_of(facts()), next(iter(refusals), None)
+    return piece_from(batches()), next(iter(refusals), None)
 
 
 def _resumed(

@@ -4,44 +4,38 @@ import gc
 import sys
 import time
 from collections.abc import Iterator
-from itertools import islice
 
-from pydantic_core import to_json
-
-from winnow.feeds.files import read_files
-from winnow.feeds.messages import as_message
+from winnow.feeds.files import read_batches
+from winnow.feeds.messages import as_json
+from winnow.feeds.results import Results
 from winnow.schemas.settings import Settings
-from winnow.timeline.facts import Fact, RefusedReading
+from winnow.timeline.facts import Fact
 
 
 def feed_files(settings: Settings, show: bool) -> None:
     """Print or publish what the files say."""
+    gc.freeze()  # Or each collection would walk through all that has been imported.
     if show:
         _print(_kept(settings, 0))
         return
     from winnow.streams.feed import publish
 
     # A mostly bad file must be found before any of it is published.
-    for _ in read_files(settings, now := int(time.time())):
+    for _ in read_batches(settings, now := int(time.time())):
         pass
     print(f"Published {publish(settings.kafka, _kept(settings, now)):,} messages.")
 
 
-def _print(results: Iterator[Fact | RefusedReading]) -> None:
-    gc.freeze()  # Or each collection would walk through all that has been imported.
-    while batch := list(islice(results, 200)):
-        if messages := [as_message(result) for result in batch if type(result) is Fact]:
-            # One call is quicker than many. Within a string, a quote would be escaped.
-            sys.stdout.buffer.write(to_json(messages)[1:-1].replace(b'},{"s', b'}\n{"s') + b"\n")
+def _print(batches: Iterator[Results]) -> None:
+    for results in batches:
+        lines = results.in_order(as_json, lambda one: as_json(one)[0] if type(one) is Fact else b"")
+        sys.stdout.buffer.write(b"\n".join([*filter(None, lines), b""]))
 
 
-def _kept(settings: Settings, now: int) -> Iterator[Fact | RefusedReading]:
+def _kept(settings: Settings, now: int) -> Iterator[Results]:
     """Dead letters are listed at the end, so that a mostly bad file gives only its one message."""
-    refusals = []
-    for result in read_files(settings, now):
-        if not isinstance(result, Fact):
-            refusals.append(f"{result.where}: {result.reason}\n")
-            if not isinstance(result, RefusedReading):
-                continue
-        yield result
+    refusals: list[str] = []
+    for results in read_batches(settings, now):
+        refusals += (f"{letter.where}: {letter.reason}\n" for _, letter in results.letters())
+        yield results
     sys.stderr.writelines(refusals)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
+from winnow.feeds.results import Results
 from winnow.feeds.retake import letters_in, retake
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import DeadLetter
@@ -32,7 +33,7 @@ def retake_letters(settings: Settings, file: Path | None, dry_run: bool) -> None
             facts = [result for result in results if isinstance(result, Fact)]
             news = not_overtaken(store.engine, facts)
     if news and not dry_run:
-        publish(settings.kafka, sorted(news, key=lambda fact: fact.sent_ms))
+        publish(settings.kafka, [Results.of(sorted(news, key=lambda fact: fact.sent_ms))])
     print(f"{'Would take' if dry_run else 'Taken'}: {len(news):,}")
     print(f"Already taken, or corrected since: {len(facts) - len(news):,}")
     _explain([result for result in results if isinstance(result, DeadLetter)])

@@ -3,6 +3,7 @@
 import time
 
 from winnow.feeds.letters import Origin
+from winnow.feeds.results import Results
 from winnow.feeds.roster import Roster
 from winnow.feeds.withdrawals import withdrawal
 from winnow.schemas.durations import EVER
@@ -43,7 +44,7 @@ def withdraw_facts(
             f"The store has no such {topic} of {name}. Check the times, and their zone."
         )
     if not dry_run:
-        publish(settings.kafka, [fact._replace(sent_ms=0)])
+        publish(settings.kafka, [Results.of([fact._replace(sent_ms=0)])])
     print(f"{'Would withdraw' if dry_run else 'Withdrawn'}: {count:,}")
     if not dry_run:
         print("Forecasts that have gone out stay as they are. `winnow reissue` revises one.")

@@ -1,31 +1,37 @@
 """Read the `[[files]]` of the settings."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from glob import glob
-from itertools import count, islice
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from winnow.feeds.arrays import items_of
+import numpy as np
+
+from winnow.feeds.arrays import Unreadable, items_of, parsed
+from winnow.feeds.batch import Batch
 from winnow.feeds.formats.tables import Table, check_size, read_table
-from winnow.feeds.formats.text import lines_of
-from winnow.feeds.intake import NOT_AN_OBJECT, Intake
-from winnow.feeds.letters import Origin, as_raw, dead_letter
+from winnow.feeds.formats.text import blocks_of
+from winnow.feeds.intake import Intake
+from winnow.feeds.letters import Origins
 from winnow.feeds.limits import LINE_CHARACTERS, MESSAGE_BYTES
 from winnow.feeds.local_clock import LocalClock
 from winnow.feeds.mapping.layouts import ObjectLayout, TableLayout
+from winnow.feeds.mapping.mapper import Mapper
 from winnow.feeds.mapping.totals import by_month
 from winnow.feeds.name_limits import TooManyNames
+from winnow.feeds.own_messages import NOT_AN_OBJECT, take_messages
 from winnow.feeds.records import mapper_for
+from winnow.feeds.results import Results
 from winnow.schemas.errors import UserError
 from winnow.schemas.mapping import FileFeed
 from winnow.schemas.outputs import DeadLetter
 from winnow.schemas.settings import Settings
+from winnow.timeline.arrays import Ints
 from winnow.timeline.facts import ITEMS_BITS, Fact
-
-Results = Iterator[Fact | DeadLetter]
 
 _JSON = (".jsonl", ".ndjson", ".json")
 _HOPELESS_ROWS = 20_000
@@ -38,14 +44,24 @@ class Places:
     now: int = 0
     skipped: int = 0
     """How many rows at the start are only counted."""
-    positions: Iterator[int] = field(default_factory=count)
+    counted: int = 0
+
+    def number(self, rows: int) -> Ints:
+        """The numbers of the next so many rows, without those that are skipped."""
+        self.counted += rows
+        return np.arange(max(self.counted - rows, self.skipped), self.counted)
 
 
-def read_files(settings: Settings, now: int = 0) -> Results:
+def read_files(settings: Settings, now: int = 0) -> Iterator[Fact | DeadLetter]:
     """What each row of each file says, in order. Raises UserError for a mostly bad file.
 
     Given `now`, what cannot exist yet is refused, as a worker would refuse it.
     """
+    return chain.from_iterable(read_batches(settings, now))
+
+
+def read_batches(settings: Settings, now: int = 0) -> Iterator[Results]:
+    """The same, some thousands of rows at a time."""
     intake, places = Intake(settings), Places(now)
     for feed in feeds_of(settings):
         yield from read_feed(intake, feed, paths_of(feed), places)
@@ -58,33 +74,39 @@ def feeds_of(settings: Settings) -> tuple[FileFeed, ...]:
     return settings.files
 
 
-def read_feed(intake: Intake, feed: FileFeed, paths: list[Path], places: Places) -> Results:
+def read_feed(
+    intake: Intake, feed: FileFeed, paths: list[Path], places: Places
+) -> Iterator[Results]:
     """What these files of one feed say. Totals for the year to date need all its files at once."""
-    results = _read_paths(intake, feed, paths, places)
-    return by_month(results) if feed.year_to_date else results
+    batches = _read_paths(intake, feed, paths, places)
+    if feed.year_to_date:
+        yield Results.of(by_month(chain.from_iterable(batches)))
+    else:
+        yield from batches
 
 
-def _read_paths(intake: Intake, feed: FileFeed, paths: list[Path], places: Places) -> Results:
+def _read_paths(
+    intake: Intake, feed: FileFeed, paths: list[Path], places: Places
+) -> Iterator[Results]:
     for path in paths:
         read = _read_json if path.suffix.lower() in _JSON else _read_rows
-        taken, refused, first = 0, 0, None
+        taken, refused, first = 0, 0, ""
         try:
-            for result in read(intake, feed, path, places):
-                if isinstance(result, Fact):
-                    taken += 1
-                else:
-                    first, refused = first or result, refused + 1
-                    if refused > _HOPELESS_ROWS + 10 * taken:
-                        break
-                yield result
+            for results in read(intake, feed, path, places):
+                for facts_before, letter in (letters := results.letters()):
+                    first, refused = first or f"{letter.where}: {letter.reason}", refused + 1
+                    if refused > _HOPELESS_ROWS + 10 * (taken + facts_before):
+                        raise UserError(first)
+                taken += len(results) - len(letters)
+                yield results
         except OSError as error:
             raise UserError(f"Cannot read {path}: {error.strerror}.") from None
         except UnicodeError as error:
             raise UserError(f"{path.name}: {error}. Check `encoding`.") from None
         except (ValueError, TooManyNames) as error:
             raise UserError(f"{path.name}: {error}") from None
-        if first is not None and refused > taken:
-            raise UserError(f"{first.where}: {first.reason}")
+        if refused > taken:
+            raise UserError(first)
 
 
 def paths_of(feed: FileFeed) -> list[Path]:
@@ -97,31 +119,54 @@ def paths_of(feed: FileFeed) -> list[Path]:
     return paths
 
 
-def _read_rows(intake: Intake, feed: FileFeed, path: Path, places: Places) -> Results:
+def _read_rows(intake: Intake, feed: FileFeed, path: Path, places: Places) -> Iterator[Results]:
     wanted = feed.columns.get("start") or feed.columns.get("time") or ("start", "time")
     table = read_table(path, feed.sheet, feed.encoding, wanted)
     mapper, clock = mapper_for(feed, TableLayout(table), intake), LocalClock()
-    place, width = f"{path.name}, {'line' if table.delimiter else 'row'} ", len(table.header)
-    now, rows = places.now, zip(table.rows(), places.positions, strict=False)
-    for (number, cells), position in islice(rows, places.skipped, None):
-        origin = tuple.__new__(
-            Origin, (f"{place}{number}", position << ITEMS_BITS, 0, now, 0, True)
+    place = f"{path.name}, {'line' if table.delimiter else 'row'} "
+
+    def take(
+        numbers: Sequence[int], rows: Sequence[list[str]], positions: Ints
+    ) -> Iterator[Results]:
+        origins = Origins.in_file(
+            lambda n: f"{place}{numbers[n]}", positions << ITEMS_BITS, places.now
         )
-        try:
-            results = mapper.take(
-                cells if len(cells) == width else _fitted(cells, table), origin, clock
-            )
-            yield from _whole(results) if feed.year_to_date else results
-        except ValueError as error:
-            yield dead_letter(feed.topic, origin, str(error), (table.delimiter or ",").join(cells))
+        batch = Batch(feed.topic, origins, lambda n: (table.delimiter or ",").join(rows[n]))
+        return _mapped(feed, mapper, batch, _of_one_width(batch, rows, table), clock)
+
+    for numbers, rows in table.blocks():
+        if len(positions := places.number(len(rows))):
+            yield from take(numbers[-len(positions) :], rows[-len(positions) :], positions)
 
 
-def _whole(results: list[Fact | DeadLetter]) -> list[Fact | DeadLetter]:
+def _mapped(
+    feed: FileFeed, mapper: Mapper, batch: Batch, rows: Sequence[Any], clock: LocalClock
+) -> Iterator[Results]:
+    for results in mapper.take(batch, rows, clock):
+        yield Results.of(_whole_rows(batch, results)) if feed.year_to_date else results
+
+
+def _whole_rows(batch: Batch, results: Results) -> Iterator[Fact | DeadLetter]:
     """Refuse a total as its row. Taken in again as a message, it would pass for one month."""
-    for result in results:
-        if isinstance(result, DeadLetter):
-            raise ValueError(result.reason)
-    return results
+    for row, group in groupby(results.with_rows(), itemgetter(0)):
+        own = [result for _, result in group]
+        refusal = next((one for one in own if isinstance(one, DeadLetter)), None)
+        yield from (
+            own if refusal is None or row in batch.settled else [batch.letter(row, refusal.reason)]
+        )
+
+
+def _of_one_width(batch: Batch, rows: Sequence[list[str]], table: Table) -> list[list[str]]:
+    """The rows, each with at least the header's columns."""
+    fitted, width = list(rows), len(table.header)
+    blank = [""] * width
+
+    def fit(row: int) -> None:
+        fitted[row] = blank  # Which stays if the row is refused.
+        fitted[row] = _fitted(rows[row], table)
+
+    batch.visit(np.fromiter(map(len, rows), np.int64, len(rows)) != width, fit)
+    return fitted
 
 
 def _fitted(cells: list[str], table: Table) -> list[str]:
@@ -139,38 +184,43 @@ def _fitted(cells: list[str], table: Table) -> list[str]:
     return cells + [""] * (width - len(cells))
 
 
-def _read_json(intake: Intake, feed: FileFeed, path: Path, places: Places) -> Results:
+def _read_json(intake: Intake, feed: FileFeed, path: Path, places: Places) -> Iterator[Results]:
     check_size(path)
     clock = LocalClock()
 
     def objects() -> Iterator[Any]:
-        return (item[0] for item in _items(feed, path, Places()) if isinstance(item, tuple))
+        items = (item for _, items in _items(feed, path, Places()) for item in items)
+        return (item for item in items if type(item) is not Unreadable)
 
     mapper = None if feed.plain else mapper_for(feed, ObjectLayout(objects), intake)
-    for found in _items(feed, path, places):
-        if isinstance(found, DeadLetter):
-            yield found
-        elif mapper is None:
-            yield intake.take(feed.topic, *found, clock)
+    for batch, items in _items(feed, path, places):
+        if mapper is None:
+            yield take_messages(intake, batch, items, clock)
         else:
-            item, origin = found
-            try:
-                if not isinstance(item, dict):
-                    raise ValueError(NOT_AN_OBJECT)
-                results = mapper.take(item, origin, clock)
-                yield from _whole(results) if feed.year_to_date else results
-            except ValueError as error:
-                yield dead_letter(feed.topic, origin, str(error), as_raw(item))
+            batch.refuse(np.array([type(item) is not dict for item in items], bool), NOT_AN_OBJECT)
+            yield from _mapped(feed, mapper, batch, items, clock)
 
 
-def _items(feed: FileFeed, path: Path, places: Places) -> Iterator[tuple[Any, Origin] | DeadLetter]:
+def _items(feed: FileFeed, path: Path, places: Places) -> Iterator[tuple[Batch, list[Any]]]:
+    def items(lines: list[tuple[int, str]], positions: Ints) -> tuple[Batch, list[Any]]:
+        origins = Origins.in_file(
+            lambda n: f"{path.name}, line {lines[n][0]}", positions, places.now
+        )
+        messages = [parsed(text.encode(errors="surrogateescape")) for _, text in lines]
+        return items_of(feed.topic, messages, origins)
+
+    for lines in _json_lines(path, feed.encoding):
+        if len(positions := places.number(len(lines))):
+            yield items(lines[-len(positions) :], positions)
+
+
+def _json_lines(path: Path, encoding: str | None) -> Iterator[list[tuple[int, str]]]:
+    """The lines that are not empty, with their numbers, a block at a time."""
     with path.open("rb") as file:
-        encoding = feed.encoding or json.detect_encoding(file.read(4))
-    lines = lines_of(path, encoding, "surrogateescape")
-    for number, line in lines:
-        if number == 1 and line.strip() == "[" and path.stat().st_size <= MESSAGE_BYTES:
-            line += "".join(rest for _, rest in lines)  # One array, laid out for the eye.
-        if (text := line.strip()) and (position := next(places.positions)) >= places.skipped:
-            origin = Origin(f"{path.name}, line {number}", position, 0, places.now)
-            items = items_of(feed.topic, text.encode(errors="surrogateescape"), origin)
-            yield from [items] if isinstance(items, DeadLetter) else items
+        encoding = encoding or json.detect_encoding(file.read(4))
+    blocks = blocks_of(path, encoding, "surrogateescape")
+    for first, lines in blocks:
+        if first == 1 and lines[0].strip() == "[" and path.stat().st_size <= MESSAGE_BYTES:
+            # One array, laid out for the eye.
+            lines = ["".join(chain(lines, *(rest for _, rest in blocks)))]
+        yield [(n, text) for n, line in enumerate(lines, first) if (text := line.strip())]

@@ -1,249 +1,245 @@
-"""Check messages, and work out when each was known."""
+"""The rules for readings and drivers, from wherever they come, and when each was known."""
 
-from collections.abc import Callable, Iterator
-from datetime import datetime, timedelta
-from functools import partial
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
-from pydantic import ValidationError
+import numpy as np
 
-from winnow.feeds.arrays import items_of
+from winnow.feeds.batch import Batch
 from winnow.feeds.known_times import (
     ANY_TIME_ZONE,
+    UNSTATED,
     YEAR_1971,
-    YEAR_2070,
     check_exists,
-    check_time,
-    edge_of_notice,
+    check_times,
     is_backfill,
     known_at,
     likely_sent_ms,
-    seconds,
-    stated_time,
 )
-from winnow.feeds.letters import Origin, as_raw, dead_letter
+from winnow.feeds.labels import Labels
+from winnow.feeds.letters import as_raw, dead_letter
 from winnow.feeds.limits import SPARE_PART_NAMES, VALUE_NAMES
-from winnow.feeds.local_clock import LocalClock, read_record, wall_seconds
 from winnow.feeds.messages import as_message
-from winnow.feeds.name_limits import NameCounts, check_value_names
-from winnow.feeds.roster import Roster
-from winnow.feeds.withdrawals import withdrawal
-from winnow.schemas.durations import DAY, EVER, HOUR
-from winnow.schemas.errors import complaint
-from winnow.schemas.inputs import (
-    DRIVER_TOPICS,
-    LONGEST_RESTRICTION,
-    MESSAGES,
-    Availability,
-    Driver,
-    Reading,
-    Withdrawal,
-)
+from winnow.feeds.name_limits import NameCounts
+from winnow.feeds.results import FactColumns, Results
+from winnow.feeds.roster import KnownSeries, Roster
+from winnow.schemas.durations import DAY, EVER
 from winnow.schemas.outputs import DeadLetter
 from winnow.schemas.settings import Settings
+from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.timeline.facts import Fact, RefusedReading, Stream
 
-NOT_AN_OBJECT = "a message should be a JSON object, or an array of them"
-_NOT_VALUES = {"series", "start", "available_at", "part"}
 _MONTH, _BETWEEN_ROUNDS = 30 * DAY, 7 * DAY
-# Twice as quick as a named tuple's own constructor, which is written in Python.
-_fact: Callable[[tuple[Any, ...]], Fact] = partial(tuple.__new__, Fact)
+
+
+@dataclass(frozen=True)
+class Readings:
+    """What each row of a batch says. Its figures are finite, or NaN where it has none."""
+
+    series: Labels[str]
+    start: Ints
+    values: dict[str, Floats]
+    part: Labels[str]
+    stated: Ints
+    """Its own `available_at`, or UNSTATED."""
+
+
+@dataclass(frozen=True)
+class Drivers:
+    """The same for weather and indicators."""
+
+    source: Labels[str]
+    time: Ints
+    issued_at: Ints
+    values: dict[str, Floats] | Sequence[dict[str, float]]
+    """As columns, or row by row where each has names of its own."""
+    stated: Ints
 
 
 class Intake:
-    """Turns what a topic carries into facts, and what it cannot take into dead letters."""
+    """Turns the open rows of a batch into facts, and refuses those that cannot be true.
+
+    `delay` is added to a row's time of publication. Each method raises TooManyNames.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self.roster, self.names = Roster(settings), NameCounts()
 
-    def decode(self, topic: str, raw: bytes | None, origin: Origin) -> Iterator[Fact | DeadLetter]:
-        """One result for a JSON object, or for each item of an array. Raises TooManyNames."""
-        items = items_of(topic, raw, origin)
-        if isinstance(items, DeadLetter):
-            yield items
-        else:
-            yield from read_record(
-                origin.sent_ms, lambda clock: [self.take(topic, *item, clock) for item in items]
+    def mapped(self, batch: Batch, said: Readings, delay: int) -> Results:
+        """Like `readings`, for rows whose dead letters show the messages that they stand for."""
+        batch.write_letters()
+        facts = self.readings(batch, said, delay)
+        refused = list(batch.errors)
+        shown = {
+            row: _message(fact._replace(time=int(said.start[row])), int(said.stated[row]))
+            for row, fact in zip(
+                refused, facts.take(refused).facts() if refused else (), strict=True
             )
+        }
+        batch.write_letters(lambda row, reason: self.letter(batch, row, shown[row], reason))
+        return batch.results(facts)
 
-    def take(
-        self, topic: str, item: Any, origin: Origin, clock: LocalClock | None = None, delay: int = 0
-    ) -> Fact | DeadLetter:
-        """The fact in one parsed message, or the reason why it has none.
-
-        `clock` has read the messages before it. `delay` is added to its time of publication.
-        """
-        try:
-            if not isinstance(item, dict):
-                raise ValueError(NOT_AN_OBJECT)
-            if item.get("withdraw") is True:
-                return withdrawal(self.roster, topic, Withdrawal.model_validate(item), origin)
-            if topic in DRIVER_TOPICS and isinstance(item.get("values"), dict):
-                check_value_names(item["values"])
-            message = MESSAGES[topic].model_validate(item)
-            if isinstance(message, Driver):
-                return self._driver(topic, message, origin, delay)
-            if isinstance(message, Availability):
-                return self._availability(message, origin, delay)
-            if clock is None:
-                return read_record(
-                    origin.sent_ms, lambda new: self._message(topic, message, origin, new)
-                )
-            return self._message(topic, message, origin, clock)
-        except ValidationError as invalid:
-            error = invalid.errors()[0]
-            reason = f"{'.'.join(map(str, error['loc']))} {complaint(error)}"
-        except (ValueError, OverflowError) as error:
-            reason = str(error)
-        if delay and isinstance(issued_at := item.get("issued_at"), datetime):
-            item = {"available_at": issued_at + timedelta(seconds=delay)} | item
-        return self._letter(topic, item, origin, reason)
-
-    def mapped(
-        self,
-        topic: str,
-        name: str,
-        start: int,
-        values: dict[str, float],
-        part: str,
-        stated: str | None,
-        origin: Origin,
-        delay: int,
-    ) -> Fact | DeadLetter:
-        """Like `take`, for a reading whose time and figures a mapping has already checked."""
-        try:
-            if part and (len(part) > 200 or "\0" in part):
-                raise ValueError("part should be a name of at most 200 characters")
-            said = datetime.fromisoformat(stated) if stated else None
-            return self._reading(topic, name, start, values, part, said, origin, delay)
-        except (ValueError, OverflowError) as error:
-            item = _unstated(Fact(Stream(topic, name), start, 0, values, 0, part))
-            item |= {"available_at": stated} if stated else {}
-            return self._letter(topic, item, origin, str(error))
-
-    def _letter(self, topic: str, item: Any, origin: Origin, reason: str) -> DeadLetter:
+    def letter(self, batch: Batch, row: int, item: object, reason: str) -> DeadLetter:
+        """The dead letter of a row whose message is `item`."""
         name = item.get("series") if isinstance(item, dict) else None
         series = name if isinstance(name, str) and name in self.roster.by_name else None
-        return dead_letter(topic, origin, reason, as_raw(item), series)
+        return dead_letter(batch.topic, batch.origins[row], reason, as_raw(item), series)
 
-    def _message(
-        self, topic: str, message: Reading, origin: Origin, clock: LocalClock
-    ) -> Fact | DeadLetter:
-        name, fields = message.series, vars(message)
-        known, part = self.roster.known(name), fields.get("part") or ""
-        values = {k: float(v) for k, v in fields.items() if v is not None and k not in _NOT_VALUES}
-        if message.start.tzinfo is None:
-            wall, step = wall_seconds(message.start), min(known.step, HOUR)
-            check_time("start", wall, by_the_month=True)
-            start = clock.instant(wall, known.zone, (name, part), values, step)
-        else:
-            start = seconds(message.start, None)
-        return self._reading(topic, name, start, values, part, message.available_at, origin, 0)
+    def known(self, batch: Batch, series: Labels[str]) -> Labels[KnownSeries]:
+        """Each row's series. A row whose series is not in the settings is refused."""
+        return batch.read(self.roster.known, series, next(iter(self.roster.by_name.values())))
 
-    def _reading(
-        self,
-        topic: str,
-        name: str,
-        start: int,
-        values: dict[str, float],
-        part: str,
-        stated: datetime | None,
-        origin: Origin,
-        delay: int,
-    ) -> Fact | DeadLetter:
-        known = self.roster.known(name)
-        if known.stream.topic != topic:
-            raise ValueError(f"{name} is read from the topic {known.stream.topic}")
-        if not YEAR_1971 <= start < YEAR_2070:
-            check_time("start", start, by_the_month=bool(known.months))
-        if (
-            known.months
-            and not known.kind.schedule.instants
-            and start - known.grid.floor(start) >= DAY
-        ):
-            raise ValueError(f"start should be the first day of its period, in {known.zone} time")
-        if part and known.series.parts is None:
-            raise ValueError(f"it has a part, so set series.{name}.parts to their number")
-        published, earliest, latest_until = known.publication(start) + delay, -EVER, 0
-        # What is measured, and not agreed or announced ahead.
-        if published - delay > start and known.kind.field in values:
-            check_exists("start", earliest := start, origin, ANY_TIME_ZONE)
-        said = stated_time(stated, known.zone)
-        available_at = known_at(published, origin, earliest, said)
-        backfill = is_backfill(available_at, origin)
-        if said is None and not delay and (known.months or known.kind.schedule.instants):
-            latest_until = published + max(known.months * _MONTH, _BETWEEN_ROUNDS)
-        if part:
-            most = 2 * (known.series.parts or 0) + SPARE_PART_NAMES
-            self.names.admit(known.stream, (part,), most, "parts")
-        about = known.stream, start, available_at, values, 0, part
-        sending = origin.sent_ms, origin.position, backfill, latest_until
-        fact = _fact((*about, *sending, likely_sent_ms(available_at, origin), False, 0))
-        reason = known.kind.quality.refusal(known.series, values.get(known.kind.field, 0), part)
-        if reason is None:
-            return fact
-        raw = as_raw(as_message(fact) if stated or delay else _unstated(fact))
-        letter = dead_letter(topic, origin, reason, raw, name)
-        return RefusedReading(**vars(letter), mark=fact._replace(values={"refused": 1.0}))
+    def readings(self, batch: Batch, said: Readings, delay: int) -> FactColumns:
+        """The facts of a series' own topic."""
+        origins, nothing = batch.origins, np.zeros(len(batch), np.int64)
+        known = self._whose(batch, said)
+        start = np.where(batch.open, said.start, YEAR_1971)
+        published, figure = nothing.copy(), np.full(len(batch), np.nan)
+        for when, rows in known.map(attrgetter("publication")).groups():
+            published[rows] = when(start[rows])
+        for field, rows in known.map(attrgetter("kind.field")).groups():
+            figure = np.where(rows, said.values.get(field, np.nan), figure)
+        # As against what is agreed or announced ahead.
+        is_measured = (published > start) & ~np.isnan(figure)
+        earliest = np.where(is_measured, start, -EVER)
+        check_exists(batch, "start", earliest, ANY_TIME_ZONE)
+        _check_stated(batch, said.stated)
+        self._admit_parts(batch, known, said.part)
+        available_at = known_at(published + delay, origins, earliest, said.stated)
+        until_next = known.array(_until_next_figure)
+        is_by_rule = (until_next > 0) & (said.stated == UNSTATED) & (not delay)
+        facts = _facts(
+            batch,
+            said.series,
+            available_at,
+            time=start,
+            values=said.values,
+            issued_at=nothing,
+            part=said.part,
+            latest_until=np.where(is_by_rule, published + until_next, 0),
+        )
+        _refuse_too_large(batch, known, figure, facts, (said.stated != UNSTATED) | bool(delay))
+        return facts
 
-    def _availability(self, message: Availability, origin: Origin, delay: int) -> Fact:
-        known = self.roster.known(message.series)
-        if known.series.capacity_mw is None:
-            raise ValueError(f"{message.series} has no capacity, so availability does not apply")
-        start, end = (edge_of_notice(time, known.zone) for time in (message.start, message.end))
-        check_time("start", start)
-        if not start < end <= start + LONGEST_RESTRICTION:
-            raise ValueError("end should be after start, and at most two years after")
-        if reason := known.kind.quality.refusal(known.series, message.available_mw, ""):
-            raise ValueError(reason.replace("power_mw", "available_mw"))
-        stated = stated_time(message.available_at, known.zone)
-        available_at = known_at(start + delay, origin, stated=stated)
-        limit = {"end": end, "available_mw": message.available_mw}
-        values = limit | {"curtailment": float(message.reason == "curtailment")}
-        about = Stream("availability", message.series), start, available_at, values, 0
-        backfill = is_backfill(available_at, origin)
-        return Fact(
-            *about,
-            message.reason,
-            origin.sent_ms,
-            origin.position,
-            backfill,
-            renews=stated is None and not backfill,
+    def drivers(self, batch: Batch, said: Drivers, delay: int) -> FactColumns:
+        """The facts of weather or indicators. Rows with names of their own are settled."""
+        _check_stated(batch, said.stated)
+        batch.read(self.roster.check_source, said.source, None)
+        check_times(batch, "time", said.time, batch.topic == "indicators")
+        check_times(batch, "issued_at", said.issued_at, batch.topic == "indicators")
+        check_exists(batch, "issued_at", said.issued_at)
+        for row, names in _names_of_values(batch, said):
+            stream = Stream(batch.topic, said.source[row])
+            self.names.admit(stream, names, VALUE_NAMES, "names of values")
+        facts = _facts(
+            batch,
+            said.source,
+            known_at(said.issued_at + delay, batch.origins, said.issued_at, said.stated),
+            time=said.time,
+            values=said.values if isinstance(said.values, dict) else {},
+            issued_at=said.issued_at,
+            part=Labels.same("", len(batch)),
+            latest_until=np.zeros(len(batch), np.int64),
+        )
+        if not isinstance(said.values, dict):
+            rows = batch.rows()
+            own = facts.take(rows).facts([said.values[row] for row in rows])
+            batch.settled.update(zip(rows, own, strict=True))
+            batch.drop(batch.open)
+        return facts
+
+    def _whose(self, batch: Batch, said: Readings) -> Labels[KnownSeries]:
+        """Each row's series. A row is refused if its topic, start or part does not suit that."""
+        batch.refuse(
+            said.part.array(lambda part: len(part) > 200 or "\0" in part, bool),
+            "part should be a name of at most 200 characters",
+        )
+        known = self.known(batch, said.series)
+        batch.refuse(
+            known.array(lambda one: one.stream.topic != batch.topic, bool),
+            lambda row: f"{said.series[row]} is read from the topic {known[row].stream.topic}",
+        )
+        check_times(batch, "start", said.start, known.array(attrgetter("months"), bool))
+        periods = known.map(lambda k: k.grid if k.months and not k.kind.schedule.instants else None)
+        for grid, rows in periods.groups():
+            if grid is not None:
+                start = np.where(batch.open, said.start, YEAR_1971)
+                batch.refuse(
+                    rows & (start - grid.floor(start) >= DAY),
+                    f"start should be the first day of its period, in {grid.timezone} time",
+                )
+        batch.refuse(
+            said.part.array(bool, bool) & known.array(lambda k: k.series.parts is None, bool),
+            lambda row: f"it has a part, so set series.{said.series[row]}.parts to their number",
+        )
+        return known
+
+    def _admit_parts(self, batch: Batch, known: Labels[KnownSeries], parts: Labels[str]) -> None:
+        pairs = known.codes * len(parts.values) + parts.codes
+        for row in _first_rows(pairs, batch.open & parts.array(bool, bool)):
+            most = 2 * (known[row].series.parts or 0) + SPARE_PART_NAMES
+            self.names.admit(known[row].stream, (parts[row],), most, "parts")
+
+
+def _facts(batch: Batch, names: Labels[str], available_at: Ints, **others: Any) -> FactColumns:
+    """The columns that say how and when the rows came, beside the others."""
+    origins = batch.origins
+    return FactColumns(
+        stream=names.map(lambda name: Stream(batch.topic, name)),
+        available_at=available_at,
+        sent_ms=origins.sent_ms,
+        position=origins.position,
+        backfill=is_backfill(available_at, origins),
+        likely_sent_ms=likely_sent_ms(available_at, origins),
+        **others,
+    )
+
+
+def _check_stated(batch: Batch, stated: Ints) -> None:
+    check_times(batch, "available_at", np.where(stated == UNSTATED, YEAR_1971, stated), True)
+
+
+def _until_next_figure(known: KnownSeries) -> int:
+    """The seconds between figures that are monthly or rarer, and 0 for others."""
+    is_rare = known.months or known.kind.schedule.instants
+    return max(known.months * _MONTH, _BETWEEN_ROUNDS) if is_rare else 0
+
+
+def _refuse_too_large(
+    batch: Batch, known: Labels[KnownSeries], figure: Floats, facts: FactColumns, is_dated: Mask
+) -> None:
+    """Their letters leave marks. One shows `available_at` if the rule alone would not give it."""
+    cases = known.paired(facts.part.map(bool).merged())
+    most = cases.array(lambda case: case[0].kind.quality.ceiling(case[0].series, case[1]), float)
+    rows = batch.rows(figure > most)
+    for row, fact in zip(rows, facts.take(rows).facts() if rows else (), strict=True):
+        reason = known[row].kind.quality.refusal(known[row].series, float(figure[row]))
+        raw = as_raw(_message(fact, fact.available_at if is_dated[row] else UNSTATED))
+        letter = dead_letter(batch.topic, batch.origins[row], reason, raw, fact.stream.name)
+        batch.settle(
+            row, RefusedReading(**vars(letter), mark=fact._replace(values={"refused": 1.0}))
         )
 
-    def _driver(self, topic: str, message: Driver, origin: Origin, delay: int) -> Fact:
-        time, issued_at = seconds(message.time, None), seconds(message.issued_at, None)
-        stated = stated_time(message.available_at, None)
-        values = message.values
-        return self.driver(topic, message.source, time, issued_at, values, origin, delay, stated)
 
-    def driver(
-        self,
-        topic: str,
-        source: str,
-        time: int,
-        issued_at: int,
-        values: dict[str, float],
-        origin: Origin,
-        delay: int,
-        stated: int | None = None,
-    ) -> Fact:
-        """The fact of weather or indicators whose figures are checked. Raises ValueError."""
-        self.roster.check_source(source)
-        if not YEAR_1971 <= issued_at <= time < YEAR_2070:
-            check_time("time", time, topic == "indicators")
-            check_time("issued_at", issued_at, topic == "indicators")
-        check_exists("issued_at", issued_at, origin)
-        self.names.admit(stream := Stream(topic, source), values, VALUE_NAMES, "names of values")
-        available_at = known_at(issued_at + delay, origin, issued_at, stated)
-        about, backfill = (stream, time, available_at, values), is_backfill(available_at, origin)
-        sending = origin.sent_ms, origin.position, backfill, 0
-        return _fact(
-            (*about, issued_at, "", *sending, likely_sent_ms(available_at, origin), False, 0)
-        )
+def _names_of_values(batch: Batch, said: Drivers) -> Iterator[tuple[int, Collection[str]]]:
+    """In order, each open row that may be the first of its source with a name, and its names."""
+    if not isinstance(said.values, dict):
+        return ((row, said.values[row]) for row in batch.rows())
+    has = {name: batch.open & ~np.isnan(column) for name, column in said.values.items()}
+    firsts = {row for rows in has.values() for row in _first_rows(said.source.codes, rows)}
+    return ((row, [name for name, rows in has.items() if rows[row]]) for row in sorted(firsts))
 
 
-def _unstated(fact: Fact) -> dict[str, Any]:
-    message = as_message(fact)
-    del message["available_at"]
+def _first_rows(codes: Ints, among: Mask) -> list[int]:
+    """In order, the first of these rows with each code."""
+    rows = np.flatnonzero(among)
+    return np.sort(rows[np.unique(codes[rows], return_index=True)[1]]).tolist()
+
+
+def _message(fact: Fact, stated: int) -> dict[str, object]:
+    message = as_message(fact._replace(available_at=0 if stated == UNSTATED else stated))
+    if stated == UNSTATED:
+        del message["available_at"]
     return message

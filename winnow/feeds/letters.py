@@ -1,11 +1,15 @@
 """Where a message came from, and the dead letter for one that cannot be taken."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 from pydantic_core import to_json
 
 from winnow.feeds.limits import RAW_CHARACTERS
 from winnow.schemas.outputs import DeadLetter, message_id, moment
+from winnow.timeline.arrays import Ints, Mask
 
 _REASON_CHARACTERS = 1000
 
@@ -23,6 +27,47 @@ class Origin(NamedTuple):
     """When ingest had last caught up without it."""
     stamped: bool = True
     """False where its stamp is not believable."""
+
+
+@dataclass(frozen=True)
+class Origins:
+    """Where each row of a batch came from, with a column for each field of `Origin`."""
+
+    where: Callable[[int], str]
+    """Spelt only for the rows that are refused."""
+    position: Ints
+    sent_ms: Ints
+    received: Ints
+    not_before: Ints
+    stamped: Mask
+    record: Ints
+    """Rows with one number here came together and in order, as a record's items or a file's do."""
+
+    @classmethod
+    def of(cls, origins: Sequence[Origin]) -> "Origins":
+        """A row for each of these records."""
+        where, *columns = zip(*origins, strict=True)
+        position, sent_ms, received, not_before, stamped = np.array(columns, np.int64)
+        times = sent_ms, received, not_before
+        return cls(where.__getitem__, position, *times, stamped != 0, np.arange(len(where)))
+
+    @classmethod
+    def in_file(cls, where: Callable[[int], str], position: Ints, received: int = 0) -> "Origins":
+        """Rows that no one has sent, and that are read in order at the time `received`."""
+        zero = np.zeros(len(position), np.int64)
+        return cls(where, position, zero, zero + received, zero, zero == 0, zero)
+
+    def __len__(self) -> int:
+        return len(self.position)
+
+    def __getitem__(self, row: int) -> Origin:
+        columns = (getattr(self, name) for name in Origin._fields[1:])
+        return Origin(self.where(row), *(column.item(row) for column in columns))
+
+    def take(self, rows: Ints) -> "Origins":
+        """These rows, any of which may come more than once."""
+        columns = {name: column[rows] for name, column in vars(self).items() if name != "where"}
+        return Origins(lambda row: self.where(int(rows[row])), **columns)
 
 
 def dead_letter(

@@ -1,13 +1,19 @@
 """From what a local clock showed to the instant, also on the night that the clock changes."""
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import TypeVar
 from zoneinfo import ZoneInfo
 
+import numpy as np
+
+from winnow.feeds.batch import Batch
+from winnow.feeds.labels import Labels
 from winnow.schemas.durations import DAY, HOUR, MINUTE
+from winnow.timeline.arrays import Ints, Mask
 
 T = TypeVar("T")
 EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001
@@ -35,6 +41,19 @@ def steady_offset(zone: ZoneInfo, day: int) -> int | None:
     return before if before == after else None
 
 
+def steady_offsets(times: Ints, zones: Labels[ZoneInfo | None]) -> tuple[Ints, Mask]:
+    """The same for each time's day in its zone, and which of the rows have one."""
+
+    def offset(place: tuple[ZoneInfo | None, int]) -> int | None:
+        zone, day = place
+        with suppress(OverflowError):
+            return None if zone is None else steady_offset(zone, day)
+        return None
+
+    offsets = zones.merged().paired(Labels.numbers(times // DAY)).map(offset)
+    return offsets.array(lambda one: one or 0), offsets.array(lambda one: one is not None, bool)
+
+
 @dataclass
 class _Hour:
     """One series' way through a repeated hour."""
@@ -53,17 +72,59 @@ class LocalClock:
     Unless `in_order`, a repeated time is always its first pass.
     """
 
-    def __init__(
-        self, sent: int = 0, by_record: frozenset[Hashable] = frozenset(), in_order: bool = True
-    ) -> None:
-        self._sent, self._by_record, self._in_order = sent, by_record, in_order
+    def __init__(self, by_record: frozenset[Hashable] = frozenset(), in_order: bool = True) -> None:
+        self._by_record, self._in_order = by_record, in_order
         self._before: dict[Hashable, int] = {}
         self._hours: dict[Hashable, _Hour] = {}
         self.unsettled: set[Hashable] = set()
         """The keys that began within a repeated hour, and showed only one pass of it."""
 
+    def instants(
+        self,
+        batch: Batch,
+        is_local: Mask,
+        walls: Ints,
+        zones: Labels[ZoneInfo | None],
+        keys: Labels[Hashable],
+        content: Callable[[int], object],
+        steps: Ints,
+        ends: Mask | bool = False,
+    ) -> Ints:
+        """`instant` for each open row that `is_local`. The others keep their time.
+
+        `content` gives what a row says. Rows of different records never share a key.
+        """
+        offsets, is_steady = steady_offsets(walls, zones)
+        times, origins = np.where(is_local, walls - offsets, walls), batch.origins
+        keys, end = Labels.numbers(origins.record).paired(keys), np.broadcast_to(ends, len(batch))
+
+        def follow(row: int) -> None:
+            zone, sent = zones[row], origins.sent_ms.item(row) // 1000
+            assert zone is not None
+            times[row] = self.instant(
+                walls.item(row), zone, keys[row], content(row), steps.item(row), end.item(row), sent
+            )
+
+        # Of a key's rows far from a clock change, only the last of each run leaves a trace.
+        rows = np.flatnonzero(batch.open & is_local)
+        rows = rows[keys.codes[rows].argsort(kind="stable")]
+        row, after = rows[:-1], rows[1:]
+        is_followed = is_local.copy()
+        is_followed[row] = ~(is_steady[row] & is_steady[after]) | (
+            keys.codes[row] != keys.codes[after]
+        )
+        batch.visit(is_followed, follow)
+        return times
+
     def instant(
-        self, wall: int, zone: ZoneInfo, key: Hashable, row: object, step: int, end: bool = False
+        self,
+        wall: int,
+        zone: ZoneInfo,
+        key: Hashable,
+        row: object,
+        step: int,
+        end: bool = False,
+        sent: int = 0,
     ) -> int:
         """The instant of a row that covers `step` seconds from its stamp, or up to it if `end`."""
         offset = steady_offset(zone, wall // DAY)
@@ -92,7 +153,7 @@ class LocalClock:
             return second if self._is_second(wall, key, row, step) else first
         lasting = 0 if end or wall % step else step
         for time in (second, first):
-            if -MINUTE <= self._sent - time - lasting < HOUR:
+            if -MINUTE <= sent - time - lasting < HOUR:
                 return time
         raise ValueError(f"{shown} comes twice in {zone}. Send it with its offset from UTC")
 
@@ -114,10 +175,8 @@ class LocalClock:
         return (hour.turned or again) != hour.backwards
 
 
-def read_record(sent_ms: int, read: Callable[[LocalClock], T]) -> T:
-    """Read one Kafka record, and again by its time of sending where its order is not enough."""
+def read_records(read: Callable[[LocalClock], T]) -> T:
+    """Read Kafka records, and again by the time of sending where their order is not enough."""
     clock = LocalClock()
     results = read(clock)
-    if clock.unsettled:
-        return read(LocalClock(sent_ms // 1000, frozenset(clock.unsettled)))
-    return results
+    return read(LocalClock(frozenset(clock.unsettled))) if clock.unsettled else results

@@ -39,12 +39,12 @@ class NameCounts:
             self._added.append((stream, new))
 
     @contextmanager
-    def one_record(self) -> Iterator[None]:
-        """A record that is refused uses up no names."""
+    def all_or_none(self) -> Iterator[None]:
+        """Records whose reading fails use up no names."""
         self._added.clear()
         try:
             yield
-        except TooManyNames:
+        except Exception:
             for stream, names in self._added:
                 self._used[stream] -= names
             raise

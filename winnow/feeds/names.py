@@ -20,10 +20,16 @@ def names_in(feed: FileFeed) -> dict[str, str]:
                 layout.find(feed.columns.get("series", ("series",))[0]),
                 layout.find(times[0]),
             )
-            tests = [among(choices, layout.find(column)) for column, choices in feed.where.items()]
+            tests = [
+                (among(choices), layout.find(column)) for column, choices in feed.where.items()
+            ]
             for _, cells in table.rows():
                 row = [*cells, *[""] * (len(table.header) - len(cells))]
-                if label(name(row)) and label(time(row)) and all(test(row) for test in tests):
+                if (
+                    label(name(row))
+                    and label(time(row))
+                    and all(test(get(row)) for test, get in tests)
+                ):
                     names.setdefault(folded(label(name(row))), label(name(row)))
         except (OSError, ValueError) as error:
             raise UserError(f"{path.name}: {error}") from None

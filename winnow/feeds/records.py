@@ -2,22 +2,30 @@
 
 import logging
 from base64 import b64encode
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple
 
-from winnow.feeds.arrays import items_of, parsed_json, whole_letter
-from winnow.feeds.intake import NOT_AN_OBJECT, Intake
+import numpy as np
+
+from winnow.feeds.arrays import Unreadable, items_of, parsed, parsed_json, whole_letter
+from winnow.feeds.batch import Batch
+from winnow.feeds.intake import Intake
 from winnow.feeds.known_times import unstamped
-from winnow.feeds.letters import Origin, as_raw, dead_letter
+from winnow.feeds.letters import Origin, Origins, as_raw, dead_letter
 from winnow.feeds.limits import KEPT_BYTES
-from winnow.feeds.local_clock import LocalClock, read_record
+from winnow.feeds.local_clock import LocalClock, read_records
 from winnow.feeds.mapping.availability import AvailabilityMapper
 from winnow.feeds.mapping.drivers import DriverMapper
 from winnow.feeds.mapping.layouts import Layout, ObjectLayout
 from winnow.feeds.mapping.mapper import Mapper
 from winnow.feeds.mapping.readings import ReadingMapper
 from winnow.feeds.name_limits import TooManyNames
+from winnow.feeds.own_messages import NOT_AN_OBJECT, take_messages
 from winnow.feeds.registry import RegistryAway
+from winnow.feeds.results import Results
 from winnow.feeds.wire import Wire
 from winnow.schemas.errors import UserError
 from winnow.schemas.inputs import DRIVER_TOPICS, INPUT_TOPICS
@@ -29,6 +37,17 @@ from winnow.timeline.facts import Fact, RefusedReading
 log = logging.getLogger(__name__)
 
 FAULT_OF_WINNOW = "winnow failed on it"
+_PIECES = 32
+
+Said = list[Fact | DeadLetter]
+
+
+class Record(NamedTuple):
+    """One record of a topic."""
+
+    raw: bytes | None
+    origin: Origin
+    key: bytes | None = None
 
 
 def mapper_for(mapping: Mapping, layout: Layout, intake: Intake) -> Mapper:
@@ -58,93 +77,122 @@ class Records:
 
     def decode(
         self, topic: str, raw: bytes | None, origin: Origin, key: bytes | None = None
-    ) -> list[Fact | DeadLetter]:
+    ) -> Said:
         """What a record says. No bytes make it raise. It raises RegistryAway, to be tried again."""
-        if topic in self._own:
-            return self._guarded(topic, raw, origin, parsed_json)
-        wire = self._wires[topic]
-        results = self._guarded(topic, raw, origin, lambda value: wire.parse(value, key))
-        if len(results) == 1 and isinstance(letter := results[0], DeadLetter):
-            _keep_bytes(letter, raw, key)
-        return results
+        return next(self.decode_all(topic, [Record(raw, origin, key)]))
 
-    def decode_letter(
-        self, topic: str, raw: bytes | None, origin: Origin
-    ) -> list[Fact | DeadLetter]:
-        """The same for a dead letter's `raw`."""
-        parse = self._wires[topic].parse_letter if topic in self._wires else parsed_json
-        return self._guarded(topic, raw, origin, parse)
+    def decode_all(
+        self, topic: str, records: Sequence[Record], are_letters: bool = False
+    ) -> Iterator[Said]:
+        """The same for each in turn, and far quicker. No record changes what another says.
+
+        Where they `are_letters`, each has the `raw` of a dead letter.
+        """
+        wire, messages, away = self._wires.get(topic), [], None
+        parse = parsed_json if wire is None else wire.parse_letter
+        for raw, origin, key in records:
+            if wire and not are_letters:
+                parse = partial(wire.parse, key=key)
+            try:
+                messages.append(parsed(raw, parse))
+            except RegistryAway as error:
+                away = error
+                break
+            except Exception as error:
+                messages.append(Unreadable(raw, _fault(origin, error)))
+        if read := records[: len(messages)]:
+            for record, said in zip(read, self._guarded(topic, read, messages), strict=True):
+                if wire and not are_letters and len(said) == 1 and not isinstance(said[0], Fact):
+                    _keep_bytes(said[0], record.raw, record.key)
+                yield said
+        if away:
+            raise away
 
     def refused(self, topic: str, raw: bytes | None, origin: Origin, reason: str) -> DeadLetter:
         """The dead letter of a whole record."""
         return whole_letter(self._own.get(topic, topic), raw, origin, reason)
 
-    def _guarded(
-        self, topic: str, raw: bytes | None, origin: Origin, parse: Callable[[bytes], Any]
-    ) -> list[Fact | DeadLetter]:
+    def _guarded(self, topic: str, records: Sequence[Record], messages: list[Any]) -> list[Said]:
+        """Where one record spoils the batch, ever smaller pieces are read until it stands alone."""
         try:
-            with self._intake.names.one_record():
-                results = self._read(topic, raw, origin, parse)
-                seconds, rest = divmod(origin.sent_ms, 1000)
-                # Some producers stamp a record with the time of its event, and not of its sending.
-                facts = (r.mark if isinstance(r, RefusedReading) else r for r in results)
-                is_believed = origin.received and origin.stamped
-                if is_believed and not rest and any(_is_at(f, seconds) for f in facts):
-                    return self._read(topic, raw, unstamped(origin), parse)
-                return results
-        except TooManyNames as error:
-            return [self.refused(topic, raw, origin, str(error))]
-        except RegistryAway:
-            raise
+            with self._intake.names.all_or_none():
+                return self._dated(topic, [record.origin for record in records], messages)
         except Exception as error:
-            log.exception("Could not decode %s", origin.where)
-            return [self.refused(topic, raw, origin, f"{FAULT_OF_WINNOW}: {error!r}")]
+            if len(records) == 1:
+                raw, origin, _ = records[0]
+                reason = str(error) if isinstance(error, TooManyNames) else _fault(origin, error)
+                return [[self.refused(topic, raw, origin, reason)]]
+        size = -(-len(records) // _PIECES)
+        pieces = (slice(first, first + size) for first in range(0, len(records), size))
+        return [said for at in pieces for said in self._guarded(topic, records[at], messages[at])]
 
-    def _read(
-        self, topic: str, raw: bytes | None, origin: Origin, parse: Callable[[bytes], Any]
-    ) -> list[Fact | DeadLetter]:
-        if topic in self._own:
-            return list(self._intake.decode(self._own[topic], raw, origin))
-        items = items_of(topic, raw, origin, parse)
-        if isinstance(items, DeadLetter):
-            return [items]
+    def _dated(self, topic: str, origins: list[Origin], messages: list[Any]) -> list[Said]:
+        """Some producers stamp a record with the time of its event, and not of its sending."""
+        said = self._read(topic, origins, messages)
+        if again := [n for n, origin in enumerate(origins) if _is_event_time(origin, said[n])]:
+            anew = [unstamped(origins[n]) for n in again], [messages[n] for n in again]
+            for n, results in zip(again, self._read(topic, *anew), strict=True):
+                said[n] = results
+        return said
 
-        def read(clock: LocalClock) -> list[Fact | DeadLetter]:
-            return [result for item in items for result in self._mapped(topic, *item, clock)]
+    def _read(self, topic: str, origins: list[Origin], messages: list[Any]) -> list[Said]:
+        def read(clock: LocalClock) -> list[Said]:
+            batch, items = items_of(self._own.get(topic, topic), messages, Origins.of(origins))
+            if topic in self._own:
+                results = take_messages(self._intake, batch, items, clock).with_rows()
+            else:
+                results = self._mapped(batch, items, clock)
+            said: list[Said] = [[] for _ in messages]
+            record = batch.origins.record.tolist()
+            for row, result in results:
+                said[record[row]].append(result)
+            return said
 
-        return read_record(origin.sent_ms, read)
+        return read_records(read)
 
     def _mapped(
-        self, topic: str, item: Any, origin: Origin, clock: LocalClock
-    ) -> Iterator[Fact | DeadLetter]:
+        self, batch: Batch, items: list[Any], clock: LocalClock
+    ) -> Iterator[tuple[int, Fact | DeadLetter]]:
         """An item has one dead letter at the most, besides those that mark a reading."""
-        if not isinstance(item, dict):
-            yield dead_letter(topic, origin, NOT_AN_OBJECT, as_raw(item))
-            return
-        refused, lacking = False, [mapper.lacking(item) for mapper in self._mappers[topic]]
-        if all(lacking):
-            reason = f"it has no {lacking[0]!r}, which `where` names"
-            yield dead_letter(topic, origin, reason, as_raw(item))
-            return
-        for mapper in self._mappers[topic]:
-            try:
-                results = mapper.take(item, origin, clock)
-            except ValueError as error:
-                results = [dead_letter(topic, origin, str(error), None)]
-            for result in results:
+        mappers = self._mappers[batch.topic]
+        batch.refuse(np.array([not isinstance(item, dict) for item in items], bool), NOT_AN_OBJECT)
+        lacks = np.ones(len(batch), bool)
+        for mapper in mappers:
+            lacks[lacks] = [bool(mapper.lacking(items[row])) for row in np.flatnonzero(lacks)]
+        batch.refuse(
+            lacks, lambda row: f"it has no {mappers[0].lacking(items[row])!r}, which `where` names"
+        )
+        by_row = defaultdict(list, {row: [one] for row, one in batch.results().with_rows()})
+        refused = set()
+        for mapper in mappers:
+            own = Batch(mapper.topic, batch.origins, lambda _: None)
+            own.drop(~batch.open)
+            taken = map(Results.with_rows, mapper.take(own, items, clock))
+            for row, result in chain.from_iterable(taken):
                 if isinstance(result, Fact):
-                    yield result
+                    by_row[row].append(result)
                     continue
-                letter = dead_letter(topic, origin, result.reason, as_raw(item), result.series)
+                origin, raw = batch.origins[row], as_raw(items[row])
+                letter = dead_letter(batch.topic, origin, result.reason, raw, result.series)
                 if isinstance(result, RefusedReading):
-                    yield RefusedReading(**vars(letter), mark=result.mark)
-                elif not refused:
-                    yield letter
-                refused = True
+                    by_row[row].append(RefusedReading(**vars(letter), mark=result.mark))
+                elif row not in refused:
+                    by_row[row].append(letter)
+                refused.add(row)
+        return ((row, result) for row in sorted(by_row) for result in by_row[row])
 
 
-def _is_at(result: Fact | DeadLetter, time: int) -> bool:
-    return isinstance(result, Fact) and result.time == time
+def _fault(origin: Origin, error: Exception) -> str:
+    log.exception("Could not decode %s", origin.where)
+    return f"{FAULT_OF_WINNOW}: {error!r}"
+
+
+def _is_event_time(origin: Origin, said: Said) -> bool:
+    """Whether a stamp that has been believed is the very time that one of its facts is about."""
+    if origin.sent_ms % 1000 or not (origin.received and origin.stamped):
+        return False
+    facts = (one.mark if isinstance(one, RefusedReading) else one for one in said)
+    return any(isinstance(one, Fact) and one.time * 1000 == origin.sent_ms for one in facts)
 
 
 def _keep_bytes(letter: DeadLetter, raw: bytes | None, key: bytes | None) -> None:

@@ -4,13 +4,14 @@ import json
 import time
 from base64 import b64decode
 from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from winnow.feeds.formats.text import lines_of
 from winnow.feeds.letters import Origin, as_raw
-from winnow.feeds.records import Records
+from winnow.feeds.records import Record, Records
 from winnow.schemas.errors import UserError, complaint
 from winnow.schemas.inputs import INPUT_TOPICS
 from winnow.schemas.outputs import DeadLetter
@@ -18,28 +19,38 @@ from winnow.schemas.settings import Settings
 from winnow.timeline.facts import Fact
 
 _OPTIONAL = {"id": "", "series": None, "issued_at": None, "reason": ""}
+_AT_ONCE = 500
 _CURE = "Each line should be a dead letter, as `winnow tail CONFIG dead-letters` prints it."
 
 
 def retake(settings: Settings, letters: Iterable[DeadLetter]) -> Iterator[Fact | DeadLetter]:
     """What each letter says now. Its facts were known when its record was first sent."""
     records = Records(settings)
-    for letter in letters:
-        topic = _broker_topic(settings, letter)
+    for topic, run in groupby(letters, lambda letter: _broker_topic(settings, letter)):
         if topic not in records.topics:
             reason = f"{topic!r} is neither an input topic nor the `from` of a [[streams]] table"
-            yield letter.model_copy(update={"reason": reason})
+            yield from (letter.model_copy(update={"reason": reason}) for letter in run)
             continue
-        sent_ms = int(letter.issued_at.timestamp()) * 1000 if letter.issued_at else 0
-        raw, origin = (
-            None if letter.raw is None else letter.raw.encode(),
-            Origin(letter.where, 0, sent_ms, int(time.time())),
-        )
-        results = records.decode_letter(topic, raw, origin)
+        while batch := list(islice(run, _AT_ONCE)):
+            yield from _retaken(records, topic, batch)
+
+
+def _retaken(
+    records: Records, topic: str, letters: list[DeadLetter]
+) -> Iterator[Fact | DeadLetter]:
+    own = list(map(_record, letters))
+    said = records.decode_all(topic, own, are_letters=True)
+    for letter, record, results in zip(letters, own, said, strict=True):
         if letter.value_base64 and not any(isinstance(result, Fact) for result in results):
             key = None if letter.key_base64 is None else _bytes(letter, letter.key_base64)
-            results = records.decode(topic, _bytes(letter, letter.value_base64), origin, key)
+            results = records.decode(topic, _bytes(letter, letter.value_base64), record.origin, key)
         yield from results
+
+
+def _record(letter: DeadLetter) -> Record:
+    sent_ms = int(letter.issued_at.timestamp()) * 1000 if letter.issued_at else 0
+    raw = None if letter.raw is None else letter.raw.encode()
+    return Record(raw, Origin(letter.where, 0, sent_ms, int(time.time())))
 
 
 def _bytes(letter: DeadLetter, text: str) -> bytes:

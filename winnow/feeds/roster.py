@@ -10,6 +10,7 @@ from winnow.kinds.kind import Kind
 from winnow.kinds.registry import KINDS
 from winnow.schemas.series import Series, did_you_mean
 from winnow.schemas.settings import Settings
+from winnow.timeline.arrays import Ints
 from winnow.timeline.facts import Stream
 from winnow.timeline.grid import Grid
 
@@ -23,7 +24,7 @@ class KnownSeries:
     stream: Stream
     grid: Grid
     zone: ZoneInfo
-    publication: Callable[[int], int]
+    publication: Callable[[Ints], Ints]
     months: int
     step: int
 

@@ -1,6 +1,6 @@
 """Check a message that takes facts back."""
 
-from winnow.feeds.known_times import check_time, is_backfill, seconds, stated_time
+from winnow.feeds.known_times import UNSTATED, check_time, is_backfill, seconds, stated_time
 from winnow.feeds.letters import Origin
 from winnow.feeds.roster import Roster
 from winnow.schemas.durations import EVER
@@ -38,8 +38,8 @@ def withdrawal(roster: Roster, topic: str, message: Withdrawal, origin: Origin) 
         raise ValueError("end should be after start")
     stated = stated_time(message.available_at, zone)
     came = origin.sent_ms // 1000 or stated
-    if came is None:
+    if came == UNSTATED:
         raise ValueError("a withdrawal in a file needs available_at")
     about = Stream(topic, name), first, came, {WITHDRAWN_UNTIL: float(end)}, issued_at or 0
-    backfill = is_backfill(issued_at or first, origin)
+    backfill = bool(is_backfill(issued_at or first, origin))
     return Fact(*about, message.part or "", origin.sent_ms, origin.position, backfill)

@@ -1,12 +1,15 @@
 """Publish facts to the input topics."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
+from itertools import repeat
 
 from pydantic_core import to_json
 
-from winnow.feeds.messages import as_message, refused_message
+from winnow.feeds.messages import as_json, refused_message
+from winnow.feeds.results import FactColumns, Results
+from winnow.schemas.outputs import DeadLetter
 from winnow.schemas.settings import Kafka
 from winnow.streams.admin import Admin
 from winnow.streams.connection import reaching, writer
@@ -16,8 +19,11 @@ RETAKEN = "winnow-retaken"
 """The header of a record whose old stamp is true."""
 _ARRAY_BYTES = 64_000
 
+_Message = tuple[Stream, int, bytes, bool]
+"""Its stream, when it was first sent or 0, its JSON, and whether it is a fact."""
 
-def publish(kafka: Kafka, facts: Iterable[Fact | RefusedReading]) -> int:
+
+def publish(kafka: Kafka, batches: Iterable[Results]) -> int:
     """Send each stream's facts in order, as arrays, and return how many Kafka acknowledged.
 
     A refused reading is sent too, uncounted, so that a worker marks it as replay does. A fact that
@@ -39,18 +45,12 @@ def publish(kafka: Kafka, facts: Iterable[Fact | RefusedReading]) -> int:
             if len(receipts) > 256:
                 receipts.pop(0).get()
 
-        for fact in facts:
-            if isinstance(fact, RefusedReading):
-                stream, message, sent_ms = fact.mark.stream, refused_message(fact), 0
-            else:
-                stream, message, sent_ms = fact.stream, as_message(fact), fact.sent_ms
-                count += 1
-                if fact.latest_until:  # Only the worker can tell whether it is news or history.
-                    del message["available_at"]
+        for stream, sent_ms, message, is_fact in _messages(batches):
+            count += is_fact
             if stream in waiting and stamps[stream] != sent_ms:
                 send(stream)
             stamps[stream] = sent_ms
-            waiting[stream] += b"," + to_json(message)
+            waiting[stream] += b"," + message
             if len(waiting[stream]) >= _ARRAY_BYTES:
                 send(stream)
         for stream in list(waiting):
@@ -58,3 +58,19 @@ def publish(kafka: Kafka, facts: Iterable[Fact | RefusedReading]) -> int:
         for receipt in receipts:
             receipt.get()
     return count
+
+
+def _messages(batches: Iterable[Results]) -> Iterator[_Message]:
+    def of_columns(facts: FactColumns) -> list[_Message]:
+        columns = facts.stream.tolist(), facts.sent_ms.tolist(), as_json(facts, to_send=True)
+        return list(zip(*columns, repeat(True)))
+
+    def of_single(one: Fact | DeadLetter) -> _Message | None:
+        if isinstance(one, Fact):
+            return one.stream, one.sent_ms, as_json(one, to_send=True)[0], True
+        if isinstance(one, RefusedReading):
+            return one.mark.stream, 0, to_json(refused_message(one)), False
+        return None
+
+    for results in batches:
+        yield from filter(None, results.in_order(of_columns, of_single))

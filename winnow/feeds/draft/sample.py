@@ -13,7 +13,7 @@ import numpy as np
 from winnow.feeds.draft.words import meaning
 from winnow.feeds.formats.headers import Header, is_figure
 from winnow.feeds.formats.tables import Table, read_table
-from winnow.feeds.formats.text import lines_of
+from winnow.feeds.formats.text import in_blocks, lines_of
 from winnow.feeds.mapping.layouts import TableLayout, label
 from winnow.feeds.mapping.numbers import Numbers
 from winnow.kinds.registry import KINDS
@@ -37,7 +37,7 @@ class Sample:
             raise UserError(f"Cannot read {path}: {error.strerror}.") from None
         except ValueError as error:
             raise UserError(f"{path.name}: {error}") from None
-        self.table = replace(table, source=head.__iter__)
+        self.table = replace(table, source=lambda: in_blocks(head))
         self.layout = TableLayout(self.table)
         self.header, self.rows = table.header, list(self.layout.rows())
         self.meanings = [meaning(name) for name in self.header]
@@ -100,7 +100,9 @@ def _flattened(path: Path) -> Table:
     names = list(dict.fromkeys(name for item in items for name in item))
     rows = [(n, [item.get(name, "") for name in names]) for n, item in enumerate(items, 1)]
     figures = [c for c in range(len(names)) if any(is_figure(row[c]) for _, row in rows)]
-    return Table(Header(names, [[name] for name in names], 0, figures), rows.__iter__, len(names))
+    return Table(
+        Header(names, [[name] for name in names], 0, figures), lambda: in_blocks(rows), len(names)
+    )
 
 
 def _fields(item: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

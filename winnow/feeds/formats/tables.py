@@ -5,16 +5,24 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import dropwhile, islice
+from itertools import islice
 from pathlib import Path
 
 from winnow.feeds.formats.headers import Header, find_header, is_figure
 from winnow.feeds.formats.sheets import WORKBOOKS, parquet_rows, workbook_sheets
-from winnow.feeds.formats.text import Row, delimited_rows, delimiter_of, encoding_of
+from winnow.feeds.formats.text import (
+    Block,
+    Row,
+    delimited_blocks,
+    delimiter_of,
+    encoding_of,
+    in_blocks,
+)
 from winnow.feeds.limits import FILE_BYTES, WORKBOOK_BYTES
 from winnow.schemas.errors import UserError
 
 _HEAD_ROWS = 200
+_CELLS_AT_ONCE = 1 << 18
 _FOOTER_ROWS = 50
 _MOST_COLUMNS = 16_384
 _SUMMARY = re.compile(
@@ -29,7 +37,7 @@ class Table:
     """`delimiter` and `encoding` are empty unless the file is text."""
 
     head: Header
-    source: Callable[[], Iterator[Row]]
+    source: Callable[[], Iterator[Block]]
     width: int
     """How many cells most rows have."""
     delimiter: str = ""
@@ -40,24 +48,41 @@ class Table:
         """The name of each column."""
         return self.head.names
 
-    def rows(self) -> Iterator[Row]:
-        """Each row of data with its line's number, without empty rows and the footer."""
+    def blocks(self) -> Iterator[Block]:
+        """The rows of data with their lines' numbers, without empty rows and the footer."""
         lead, last_line = next(iter(self.head.figures), 0), self.head.last_line
-        beside = 0 if lead else 1
+        beside, least = 0 if lead else 1, lead or 1
         doubtful: list[Row] = []
-        for row in dropwhile(lambda row: row[0] <= last_line, self.source()):
-            cells = row[1]
-            if not (len(cells) > (lead or 1) and cells[lead][:1].isdigit() and cells[beside]):
-                filled = [cell.strip() for cell in cells if cell.strip()]
-                if not filled or filled == [name for name in self.header if name]:
+        for numbers, rows in self._bounded():
+            is_data = [len(row) > least and row[lead][:1].isdigit() and row[beside] for row in rows]
+            if all(is_data) and numbers[0] > last_line and not doubtful:
+                yield numbers, rows
+                continue
+            kept: list[Row] = []
+            for number, cells, is_sure in zip(numbers, rows, is_data, strict=True):
+                if number <= last_line:
                     continue
-                if len(doubtful) < _FOOTER_ROWS and _like_a_footer(filled):
-                    doubtful.append(row)
-                    continue
-            if doubtful:
-                yield from doubtful
+                if not is_sure:
+                    filled = [cell.strip() for cell in cells if cell.strip()]
+                    if not filled or filled == [name for name in self.header if name]:
+                        continue
+                    if len(doubtful) < _FOOTER_ROWS and _like_a_footer(filled):
+                        doubtful.append((number, cells))
+                        continue
+                kept += [*doubtful, (number, cells)]
                 doubtful = []
-            yield row
+            yield [number for number, _ in kept], [cells for _, cells in kept]
+
+    def _bounded(self) -> Iterator[Block]:
+        """Short rows are filled out to the header's width, so a wide table needs small blocks."""
+        size = max(1, _CELLS_AT_ONCE // max(len(self.header), 1))
+        for numbers, rows in self.source():
+            for first in range(0, len(rows), size):
+                yield numbers[first : first + size], rows[first : first + size]
+
+    def rows(self) -> Iterator[Row]:
+        """The same, one at a time."""
+        return _rows(self.blocks())
 
 
 def read_table(
@@ -73,18 +98,18 @@ def read_table(
         names, *rows = (cells for _, cells in islice(parquet_rows(path), _HEAD_ROWS))
         figures = [c for c in range(len(names)) if any(is_figure(row[c]) for row in rows)]
         header = Header(names, [[name] for name in names], 0, figures)
-        return Table(header, partial(parquet_rows, path), len(names))
+        return Table(header, lambda: in_blocks(parquet_rows(path)), len(names))
     found = None
     if suffix in WORKBOOKS:
         for cells in workbook_sheets(path, sheet):
-            table = _table(path, cells.__iter__)
+            table = _table(path, partial(in_blocks, cells))
             if table and table.head.figures and any(map(table.head.matches, wanted or [1])):
                 return table
             found = found or table
     else:
         encoding = encoding or encoding_of(path)
         delimiter = delimiter_of(path, encoding)
-        source = partial(delimited_rows, path, encoding, delimiter)
+        source = partial(delimited_blocks, path, encoding, delimiter)
         found = _table(path, source, delimiter, encoding)
     if found is None:
         raise UserError(f"{path.name} is empty. It needs a header and rows.")
@@ -102,10 +127,15 @@ def check_size(path: Path) -> None:
         )
 
 
+def _rows(blocks: Iterator[Block]) -> Iterator[Row]:
+    for numbers, rows in blocks:
+        yield from zip(numbers, rows, strict=True)
+
+
 def _table(
-    path: Path, source: Callable[[], Iterator[Row]], delimiter: str = "", encoding: str = ""
+    path: Path, source: Callable[[], Iterator[Block]], delimiter: str = "", encoding: str = ""
 ) -> Table | None:
-    head = list(islice((row for row in source() if any(map(str.strip, row[1]))), _HEAD_ROWS))
+    head = list(islice((row for row in _rows(source()) if any(map(str.strip, row[1]))), _HEAD_ROWS))
     if not head:
         return None
     for line, cells in head:

@@ -2,16 +2,17 @@
 
 import csv
 import re
-from collections import Counter, deque
-from collections.abc import Iterator
-from functools import partial
-from itertools import islice
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 from winnow.feeds.limits import LINE_CHARACTERS
 from winnow.schemas.errors import UserError
 
 Row = tuple[int, list[str]]
+Block = tuple[Sequence[int], Sequence[list[str]]]
+"""Some rows' numbers, and their cells."""
 
 _ENCODINGS = [
     "utf-8",
@@ -24,6 +25,8 @@ _ENCODINGS = [
     "cp1252",
 ]
 _SAMPLE_BYTES = 1 << 20
+_BLOCK_CHARACTERS = 1 << 18
+_BLOCK_CELLS = 1 << 15
 _LINES_IN_A_CELL = 20
 
 
@@ -39,14 +42,34 @@ def encoding_of(path: Path) -> str:
     return encoding
 
 
-def lines_of(path: Path, encoding: str, errors: str = "replace") -> Iterator[tuple[int, str]]:
-    """Each line with its number. One past the limit is cut just after it."""
+def blocks_of(
+    path: Path, encoding: str, errors: str = "replace"
+) -> Iterator[tuple[int, list[str]]]:
+    """Some lines at a time, after the first's number. One past the limit is cut just after it."""
+    number = 1
     with path.open(encoding=encoding, errors=errors) as file:
-        lines = iter(partial(file.readline, LINE_CHARACTERS + 1), "")
-        for number, line in enumerate(lines, 1):
-            if len(line) > LINE_CHARACTERS and line[-1] != "\n":
-                next((rest for rest in lines if rest[-1] == "\n"), None)
-            yield number, line.strip("\n\ufeff")
+        while text := file.read(_BLOCK_CHARACTERS):
+            lines = text.split("\n")
+            if last := lines.pop():
+                lines.append(last := last + file.readline(LINE_CHARACTERS + 1 - len(last)))
+                while len(last) > LINE_CHARACTERS and last[-1] != "\n":
+                    last = file.readline(LINE_CHARACTERS + 1)
+            yield number, [line.strip("\n\ufeff") for line in lines]
+            number += len(lines)
+
+
+def lines_of(path: Path, encoding: str, errors: str = "replace") -> Iterator[tuple[int, str]]:
+    """The same, each line with its number."""
+    for first, lines in blocks_of(path, encoding, errors):
+        yield from enumerate(lines, first)
+
+
+def in_blocks(rows: Iterable[Row]) -> Iterator[Block]:
+    """These rows, a bounded number of cells at a time."""
+    rows = iter(rows)
+    for first in rows:
+        block = [first, *islice(rows, _BLOCK_CELLS // max(len(first[1]), 4))]
+        yield [number for number, _ in block], [cells for _, cells in block]
 
 
 def delimiter_of(path: Path, encoding: str) -> str:
@@ -61,25 +84,37 @@ def delimiter_of(path: Path, encoding: str) -> str:
     return max("\t;|,", key=alike)
 
 
-def delimited_rows(path: Path, encoding: str, delimiter: str) -> Iterator[Row]:
-    """Each record with its first line's number. A stray quote spoils only its own line."""
-    lines = lines_of(path, encoding)
-    ahead: deque[tuple[int, str]] = deque()
-    while numbered := ahead.popleft() if ahead else next(lines, None):
-        number, line = numbered
+def delimited_blocks(path: Path, encoding: str, delimiter: str) -> Iterator[Block]:
+    """The records, with their first lines' numbers. A stray quote spoils only its own line."""
+    blocks, held = blocks_of(path, encoding), list[str]()
+    for (first, lines), following in pairwise(chain(blocks, [None])):  # type: ignore[misc]
+        first, lines = first - len(held), held + lines
+        # A record may run on into the next block, so the last lines wait for that.
+        end = len(lines) - _LINES_IN_A_CELL if following else len(lines)
+        numbers, rows, used = _records(lines, end, delimiter)
+        held = lines[used:]
+        yield [first + n for n in numbers], rows
+
+
+def _records(lines: list[str], end: int, delimiter: str) -> tuple[list[int], list[list[str]], int]:
+    """Where each record that begins before line `end` does, its cells, and where the next does."""
+    numbers, rows, n = [], [], 0
+    while n < end:
+        numbers.append(n)
+        line = lines[n]
+        n += 1
         if '"' not in line:
-            yield number, line.split(delimiter) if len(line) <= LINE_CHARACTERS else [line]
+            rows.append(line.split(delimiter) if len(line) <= LINE_CHARACTERS else [line])
             continue
         if line.count('"') % 2:
-            ahead.extend(islice(lines, _LINES_IN_A_CELL - len(ahead)))
-            last = next((n for n, (_, text) in enumerate(ahead, 1) if text.count('"') % 2), 0)
-            record = "\n".join([line, *(text for _, text in islice(ahead, last))])
-            if cells := _quoted_cells(record, delimiter, strict=True):
-                for _ in range(last):
-                    ahead.popleft()
-                yield number, cells
+            ahead = lines[n : n + _LINES_IN_A_CELL]
+            last = next((m for m, text in enumerate(ahead, 1) if text.count('"') % 2), 0)
+            if cells := _quoted_cells("\n".join([line, *ahead[:last]]), delimiter, strict=True):
+                rows.append(cells)
+                n += last
                 continue
-        yield number, _quoted_cells(line, delimiter, strict=False) or [line]
+        rows.append(_quoted_cells(line, delimiter, strict=False) or [line])
+    return numbers, rows, n
 
 
 def _quoted_cells(record: str, delimiter: str, strict: bool) -> list[str]:

@@ -1,18 +1,20 @@
 """Map rows to announcements of maintenance, outage or curtailment."""
 
+from operator import attrgetter
 from typing import Any
-from zoneinfo import ZoneInfo
 
+from winnow.feeds.batch import Batch
 from winnow.feeds.intake import Intake
-from winnow.feeds.letters import Origin
+from winnow.feeds.known_times import UNSTATED
+from winnow.feeds.labels import Labels
 from winnow.feeds.local_clock import LocalClock
 from winnow.feeds.mapping.figures import Figures
 from winnow.feeds.mapping.layouts import Layout
-from winnow.feeds.mapping.mapper import Mapper
-from winnow.schemas.durations import HOUR
+from winnow.feeds.mapping.mapper import Mapper, Rows, Zones, mapping_rows
+from winnow.feeds.own_messages import take_messages
+from winnow.feeds.results import Results
 from winnow.schemas.mapping import Mapping
-from winnow.schemas.outputs import DeadLetter, stamp
-from winnow.timeline.facts import Fact
+from winnow.schemas.outputs import stamp
 
 
 class AvailabilityMapper(Mapper):
@@ -20,18 +22,31 @@ class AvailabilityMapper(Mapper):
 
     def __init__(self, mapping: Mapping, layout: Layout, intake: Intake) -> None:
         super().__init__(mapping, layout, intake)
-        self._series, self._reason = self._name("series"), self._name("reason")
+        self._series, self._reason = self._names("series"), self._names("reason")
         self._edges = {field: self._times(field) for field in ("start", "end")}
         (self._available,) = self._getters("available_mw")
         self._figures = Figures(mapping, layout, [self._available])
 
-    def _take(self, row: Any, origin: Origin, clock: LocalClock) -> list[Fact | DeadLetter]:
-        name = self._series(row)
-        zone = self._zone or ZoneInfo(self._intake.roster.series(name).timezone)
-        message: dict[str, Any] = {"series": name, "reason": self._reason(row).lower()}
-        for field, times in self._edges.items():
-            message[field] = stamp(self._instant(field, times, row, zone, clock, name))
-        message["available_mw"] = self._figures.read("available_mw", self._available(row), HOUR)
-        if stated := self._stated(row, zone, clock, name):
-            message["available_at"] = stated
-        return [self._intake.take("availability", message, origin, delay=self._mapping.delay)]
+    def _take(self, batch: Batch, rows: Rows, clock: LocalClock) -> Results:
+        with mapping_rows(batch):
+            self._choose(batch, rows)
+            series = self._series(batch, rows)
+            zones: Zones = Labels.same(self._zone, len(batch))
+            if self._zone is None:
+                zones = self._intake.known(batch, series).map(attrgetter("zone"))
+            reason = self._reason(batch, rows)
+            edges = {
+                field: self._instants(batch, rows, field, times, zones, clock, series)
+                for field, times in self._edges.items()
+            }
+            figures = self._figures.read(batch, "available_mw", list(map(self._available, rows)))
+            stated = self._stated(batch, rows, zones, clock, lambda: series)
+        messages: list[dict[str, Any]] = [{} for _ in rows]
+        for row in batch.rows():
+            message, figure = messages[row], figures.item(row)
+            message |= {"series": series[row], "reason": reason[row].lower()}
+            message |= {field: stamp(times[row]) for field, times in edges.items()}
+            message["available_mw"] = figure if figure == figure else None
+            if stated[row] != UNSTATED:
+                message["available_at"] = stamp(stated[row])
+        return take_messages(self._intake, batch, messages, clock, self._mapping.delay)

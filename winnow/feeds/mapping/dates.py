@@ -25,6 +25,9 @@ _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)?(\d\d)?(?:t?(\d\d)(\d\d)?(\d\d)?)?
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年m ] ?(\d\d?)(?:[-/.月 ] ?(\d\d?)日?|月份?)?|(\d{4})年")
 _EXCEL_DAYS = 25_569
+_DATE_PATTERN, _CLOCK_PATTERN = r"(?:%[YymdbBj]|[^%])*%[YymdbBj][^%]*?", r"%[HI](?:%[MSfpz]|[^%])*"
+_PATTERN_HALVES = re.compile(rf"({_DATE_PATTERN})([ T_])({_CLOCK_PATTERN})")
+_FAR = 1 << 52
 
 
 class Dates:
@@ -124,7 +127,7 @@ class Dates:
         return ".10" not in months and bool(months & {".11", ".12"})
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 17)
 def time_of_day(text: str) -> Stamp | None:
     """Seconds after midnight, up to 24:00, and the offset from UTC if it has one."""
     match = _CLOCK.fullmatch(text.strip().lower())
@@ -141,18 +144,44 @@ def time_of_day(text: str) -> Stamp | None:
     return (seconds, offset) if fits else None
 
 
+def bounded(seconds: int) -> int:
+    """A count of seconds that fits an array. One that is far out of range stays so."""
+    return seconds if -_FAR < seconds < _FAR else _FAR
+
+
 def _formatted(text: str, form: str) -> Stamp:
     try:
         if form in EPOCHS:
-            return (int(text) if text.isdigit() else int(float(text))) // EPOCHS[form], 0
+            return bounded((int(text) if text.isdigit() else int(float(text))) // EPOCHS[form]), 0
         if form == "excel":
-            return round((float(text.replace(",", ".")) - _EXCEL_DAYS) * DAY), None
-        moment = datetime.strptime(text, form)  # noqa: DTZ007
+            return bounded(round((float(text.replace(",", ".")) - _EXCEL_DAYS) * DAY)), None
+        return _by_halves(text, form) or _by_pattern(text, form)
     except (ValueError, re.error):
         raise ValueError(f"{text[:60]!r} does not fit time_format = {form!r}") from None
+
+
+def _by_pattern(text: str, form: str) -> Stamp:
+    moment = datetime.strptime(text, form)  # noqa: DTZ007
     offset = moment.utcoffset()
     seconds = None if offset is None else int(offset.total_seconds())
     return wall_seconds(moment.replace(tzinfo=None)), seconds
+
+
+_halves_of = lru_cache(maxsize=1 << 6)(_PATTERN_HALVES.fullmatch)
+_half = lru_cache(maxsize=1 << 17)(_by_pattern)
+
+
+def _by_halves(text: str, form: str) -> Stamp | None:
+    """`strptime` is slow, but a column's dates repeat, and so do its times of day."""
+    if len(text) > 80 or not (halves := _halves_of(form)):
+        return None
+    day_form, mark, clock_form = halves.groups()
+    clock = text.split(mark, day_form.count(mark) + 1)[-1]
+    try:
+        time, offset = _half(clock, clock_form)
+        return _half(text[: -len(clock) - 1], day_form)[0] + time % DAY, offset
+    except ValueError:
+        return None
 
 
 def _year(year: int) -> int:

@@ -1,14 +1,18 @@
 """A mapping's numeric columns, in the message's units."""
 
-from collections.abc import Iterable, Iterator
-from math import isfinite
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
+from winnow.feeds.batch import Batch
+from winnow.feeds.labels import Labels
 from winnow.feeds.mapping.layouts import Getter, Layout
 from winnow.feeds.mapping.numbers import Numbers
 from winnow.schemas.durations import HOUR
 from winnow.schemas.mapping import MAIN_FIELDS, Mapping
 from winnow.schemas.units import unit_of
+from winnow.timeline.arrays import Floats, Ints
 
 
 class Figures:
@@ -28,26 +32,34 @@ class Figures:
         }
         """The powers that come as the energy of an interval."""
 
-    def read(self, name: str, cell: Any, step: int) -> float | None:
-        """The figure of a row that covers `step` seconds, or None for a gap."""
-        try:
-            value = self._number(cell)
-        except (ValueError, OverflowError) as error:
-            raise ValueError(f"{name} {error}") from None
-        if value is None:
-            return None
-        if name in self._units:
-            times, over, offset = self._units[name]
-            if name in self.per_interval:
-                times, over = times * HOUR, over * step
-            value = value * times / over
-            if offset:
-                value = round(value + offset, 10)
-        if isfinite(value):
-            return value
-        if value != value and name != self._main:
-            return None
-        raise ValueError(f"{name} should be a finite number, not {repr(cell)[:60]}")
+    def read(
+        self, batch: Batch, name: str | Labels[str], cells: Sequence[Any], step: Ints | int = HOUR
+    ) -> Floats:
+        """The figure of each row, which covers `step` seconds, or NaN for a gap."""
+        names = Labels.same(name, len(batch)) if isinstance(name, str) else name
+        with batch.rewording(lambda row, error: f"{names[row]} {error}", Exception):
+            numbers = batch.read(self._number, Labels.apart(cells), None).values
+        values = np.array(numbers, float)
+        for code, one in enumerate(names.values):
+            if one in self._units:
+                values = np.where(names.codes == code, self._converted(one, values, step), values)
+
+        def check(row: int) -> None:
+            is_gap = numbers[row] is None or (np.isnan(values[row]) and names[row] != self._main)
+            if not is_gap:
+                shown = repr(cells[row])[:60]
+                raise ValueError(f"{names[row]} should be a finite number, not {shown}")
+
+        batch.visit(~np.isfinite(values), check)
+        return values
+
+    def _converted(self, name: str, values: Floats, step: Ints | int) -> Floats:
+        times, over, offset = self._units[name]
+        hours, seconds = (HOUR, step) if name in self.per_interval else (1, 1)
+        with np.errstate(over="ignore"):
+            values = values * float(times * hours) / (float(over) * seconds)
+        # numpy rounds by way of a product, which can be off in the last digit.
+        return np.array([round(one + offset, 10) for one in values.tolist()]) if offset else values
 
     def _cells(self) -> Iterator[Any]:
         return (get(row) for row in self._layout.rows() for get in self._getters)

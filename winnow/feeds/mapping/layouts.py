@@ -1,12 +1,13 @@
 """Where a mapping finds its columns: in a table's rows, or in JSON objects."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from operator import itemgetter
 from typing import Any, Protocol
 
 from winnow.feeds.formats.headers import folded
 from winnow.feeds.formats.tables import Table
+from winnow.feeds.labels import Labels
 from winnow.schemas.series import did_you_mean
 
 Getter = Callable[[Any], Any]
@@ -26,6 +27,9 @@ class Layout(Protocol):
 
     def rows(self) -> Iterable[Any]:
         """All rows, for what only a whole column can settle. A stream has none."""
+
+    def labels(self, cells: Sequence[Any]) -> Labels[Any]:
+        """These cells of a column, with equal ones as one where they are sure to mean the same."""
 
 
 class TableLayout:
@@ -59,6 +63,9 @@ class TableLayout:
         width = len(self._table.header)
         return (cells + [""] * (width - len(cells)) for _, cells in self._table.rows())
 
+    def labels(self, cells: Sequence[Any]) -> Labels[Any]:
+        return Labels.of(cells)
+
 
 class ObjectLayout:
     """Rows that are JSON objects. `turbine.id` and `phases.0` reach into them."""
@@ -77,6 +84,10 @@ class ObjectLayout:
 
     def rows(self) -> Iterable[Any]:
         return self._rows()
+
+    def labels(self, cells: Sequence[Any]) -> Labels[Any]:
+        # Python takes 1, 1.0 and true for equal, and cannot hash a list.
+        return Labels.of(cells) if set(map(type, cells)) == {str} else Labels.apart(cells)
 
 
 def _nested(name: str, path: list[str], item: Any) -> Any:
@@ -102,8 +113,8 @@ def label(cell: Any) -> str:
     return text[:-2] if text.endswith(".0") and text[:-2].isdigit() else text
 
 
-def among(choices: Iterable[str], get: Getter) -> Callable[[Any], bool]:
-    """Whether a row's cell is one of the choices."""
+def among(choices: Iterable[str]) -> Callable[[Any], bool]:
+    """What tells whether a cell is one of the choices."""
     wanted = set(map(folded, choices))
     chosen = lru_cache(maxsize=1 << 10)(lambda text: folded(text) in wanted)
-    return lambda row: chosen(label(get(row))[:200])
+    return lambda cell: chosen(label(cell)[:200])

@@ -1,49 +1,71 @@
-"""What mapping a row of readings and a row of drivers have in common."""
+"""What mapping rows of readings and rows of drivers have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
+import numpy as np
+
+from winnow.feeds.batch import Batch
 from winnow.feeds.intake import Intake
-from winnow.feeds.letters import Origin
+from winnow.feeds.known_times import UNSTATED
+from winnow.feeds.labels import Labels
 from winnow.feeds.local_clock import LocalClock
 from winnow.feeds.mapping.layouts import Getter, Layout, among, label
 from winnow.feeds.mapping.times import Times
+from winnow.feeds.results import Results
 from winnow.schemas.mapping import Mapping
-from winnow.schemas.outputs import DeadLetter, stamp
-from winnow.timeline.facts import Fact
+from winnow.timeline.arrays import Ints
+
+T = TypeVar("T")
+Rows = Sequence[Any]
+Zones = Labels[ZoneInfo | None]
 
 _YEAR_1000, _YEAR_9000 = -30_610_224_000, 221_845_392_000
+_CELLS_AT_ONCE = 1 << 16
 
 
 class Mapper(ABC):
     """One mapping, bound to a feed's columns. Raises ValueError if one is missing."""
 
+    _width = 1
+    """How many cells of a row are spread out as rows, or are values of a driver."""
+
     def __init__(self, mapping: Mapping, layout: Layout, intake: Intake) -> None:
         self._mapping, self._layout, self._intake = mapping, layout, intake
+        self.topic = mapping.topic
         self._zone = ZoneInfo(mapping.timezone) if mapping.timezone else None
-        self._tested = {name: layout.find(name) for name in mapping.where}
-        self._tests = [among(mapping.where[name], get) for name, get in self._tested.items()]
+        self._tests = {n: (layout.find(n), among(choices)) for n, choices in mapping.where.items()}
         self._available_at = self._times("available_at") if self._has("available_at") else None
-        self._known_cell = self._getters("available_at")[0] if self._available_at else None
 
-    def take(self, row: Any, origin: Origin, clock: LocalClock) -> list[Fact | DeadLetter]:
-        """What a row says, which for a gap is nothing. Raises ValueError if it cannot be mapped."""
-        if self._tests and not all(test(row) for test in self._tests):
-            return []
-        try:
-            return self._take(row, origin, clock)
-        except OverflowError:
-            raise ValueError("a time or a number is out of range") from None
+    def take(self, batch: Batch, rows: Rows, clock: LocalClock) -> Iterator[Results]:
+        """What the open rows say. A gap says nothing. `clock` has read the rows before them."""
+        size = max(1, _CELLS_AT_ONCE // self._width)
+        for first in range(0, len(batch), size):
+            piece = batch.piece(first, size)
+            yield replace(self._take(piece, rows[first : first + size], clock), first_row=first)
+
+    @abstractmethod
+    def _take(self, batch: Batch, rows: Rows, clock: LocalClock) -> Results: ...
 
     def lacking(self, item: Any) -> str | None:
         """A field that `where` names, and that an object does not have."""
-        return next((name for name, get in self._tested.items() if get(item) is None), None)
+        return next((name for name, (get, _) in self._tests.items() if get(item) is None), None)
 
-    @abstractmethod
-    def _take(self, row: Any, origin: Origin, clock: LocalClock) -> list[Fact | DeadLetter]: ...
+    def _choose(self, batch: Batch, rows: Rows) -> None:
+        """Drop the rows that `where` does not keep."""
+        for get, is_chosen in self._tests.values():
+            batch.drop(~self._read(batch, rows, get, is_chosen, False).array(bool, bool))
+
+    def _read(
+        self, batch: Batch, rows: Rows, get: Getter, parse: Callable[[Any], T], blank: T
+    ) -> Labels[T]:
+        """What the cells of one column mean. A cell for which `parse` raises refuses its row."""
+        return batch.read(parse, self._layout.labels(list(map(get, rows))), blank)
 
     def _has(self, field: str) -> bool:
         mapping = self._mapping
@@ -55,55 +77,65 @@ class Mapper(ABC):
     def _times(self, field: str) -> Times:
         return Times(self._mapping, self._layout, self._getters(field))
 
-    def _name(self, field: str) -> Getter:
-        """What gives a row's series, source, part or reason."""
+    def _names(self, field: str) -> Callable[[Batch, Rows], Labels[str]]:
+        """What gives each row's series, source, part or reason."""
         if fixed := getattr(self._mapping, field):
-            return lambda _: fixed
+            return lambda batch, _: Labels.same(fixed, len(batch))
         if not self._has(field):
             raise ValueError(f'nothing names the {field}. Set {field} = "…", or columns.{field}')
         (get,) = self._getters(field)
-        if field in ("series", "source") and self._layout.table:
-            name = lru_cache(maxsize=1 << 12)(
-                lambda cell: self._intake.roster.spelling(label(cell))
-            )
-            return lambda row: name(get(row)[:201])
-        if field in ("series", "source"):
-            spelt = lru_cache(maxsize=1 << 12)(self._intake.roster.spelling)
-            return lambda row: spelt(label(get(row))[:201])
-        return lambda row: label(get(row))
+        spelt = lru_cache(maxsize=1 << 16)(self._intake.roster.spelling)
 
-    def _instant(
+        def name(cell: Any) -> str:
+            return spelt(label(cell)[:201]) if field in ("series", "source") else label(cell)
+
+        return lambda batch, rows: self._read(batch, rows, get, name, "").merged()
+
+    def _instants(
         self,
+        batch: Batch,
+        rows: Rows,
         field: str,
         times: Times,
-        row: Any,
-        zone: ZoneInfo | None,
+        zones: Zones,
         clock: LocalClock,
-        key: Hashable,
-    ) -> int:
-        """A time that is no interval's edge."""
-        try:
-            return in_range(
-                times.instant(row, zone, clock, (self, field, key), times.spacing, False)[0]
-            )
-        except ValueError as error:
-            raise ValueError(f"{field} {error}") from None
+        keys: Labels[Hashable],
+    ) -> Ints:
+        """Times that are no interval's edge."""
+        if not batch.open.any():
+            return np.zeros(len(batch), np.int64)
+        keys, steps = keys.map(lambda key: (self, field, key)), np.full(len(batch), times.spacing)
+        with batch.about(field):
+            return in_range(batch, times.instants(batch, rows, zones, clock, keys, steps, False)[0])
 
     def _stated(
-        self, row: Any, zone: ZoneInfo | None, clock: LocalClock, key: Hashable
-    ) -> str | None:
-        """The row's own `available_at`."""
-        if (
-            self._available_at is None
-            or self._known_cell is None
-            or not label(self._known_cell(row))
-        ):
-            return None
-        return stamp(self._instant("available_at", self._available_at, row, zone, clock, key))
+        self,
+        batch: Batch,
+        rows: Rows,
+        zones: Zones,
+        clock: LocalClock,
+        keys: Callable[[], Labels[Hashable]],
+    ) -> Ints:
+        """Each row's own `available_at`, or UNSTATED."""
+        if self._available_at is not None:
+            get = self._getters("available_at")[0]
+            is_stated = self._read(batch, rows, get, label, "").array(bool, bool)
+            if (is_stated & batch.open).any():
+                with batch.only(is_stated):
+                    stated = self._instants(
+                        batch, rows, "available_at", self._available_at, zones, clock, keys()
+                    )
+                return np.where(is_stated, stated, UNSTATED)
+        return np.full(len(batch), UNSTATED)
 
 
-def in_range(time: int) -> int:
-    """The time, if a message can spell it."""
-    if not _YEAR_1000 < time < _YEAR_9000:
-        raise ValueError("is far out of range. Check `time_format`")
-    return time
+def in_range(batch: Batch, times: Ints) -> Ints:
+    """The times, of which each that a message cannot spell refuses its row."""
+    is_far = (times <= _YEAR_1000) | (times >= _YEAR_9000)
+    batch.refuse(is_far, "is far out of range. Check `time_format`")
+    return np.where(is_far, 0, times)
+
+
+def mapping_rows(batch: Batch) -> AbstractContextManager[None]:
+    """Python's own words for an overflow within would mean nothing to a user."""
+    return batch.rewording(lambda *_: "a time or a number is out of range", OverflowError)

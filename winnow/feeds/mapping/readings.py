@@ -1,22 +1,53 @@
 """Map rows to the readings of a series."""
 
+from collections.abc import Hashable
 from contextlib import suppress
-from typing import Any
+from dataclasses import replace
+from operator import attrgetter
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from winnow.feeds.intake import Intake
-from winnow.feeds.letters import Origin, as_raw, dead_letter
-from winnow.feeds.local_clock import LocalClock, passes
+import numpy as np
+
+from winnow.feeds.batch import Batch
+from winnow.feeds.intake import Intake, Readings
+from winnow.feeds.labels import Labels
+from winnow.feeds.letters import as_raw, dead_letter
+from winnow.feeds.local_clock import LocalClock, passes, steady_offsets
 from winnow.feeds.mapping.figures import Figures
-from winnow.feeds.mapping.layouts import Getter, Layout
-from winnow.feeds.mapping.mapper import Mapper, in_range
+from winnow.feeds.mapping.layouts import Layout
+from winnow.feeds.mapping.mapper import Mapper, Rows, Zones, in_range, mapping_rows
 from winnow.feeds.mapping.numbers import flag
 from winnow.feeds.mapping.spreads import spread
-from winnow.schemas.durations import DAY
+from winnow.feeds.results import Results, has_none
+from winnow.schemas.durations import DAY, HOUR
 from winnow.schemas.mapping import MAIN_FIELDS, NAME_FIELDS, TIME_FIELDS, Mapping
-from winnow.schemas.outputs import DeadLetter, stamp
-from winnow.timeline.facts import Fact
+from winnow.schemas.outputs import stamp
+from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.timeline.grid import Grid
+
+
+class _Rhythm(NamedTuple):
+    """How a series' rows are timed. One that the settings lack has no grid."""
+
+    zone: ZoneInfo | None
+    step: int
+    """The seconds that a row covers."""
+    grid: Grid | None
+
+
+class _Whose(NamedTuple):
+    """Each row's series and part, and how it is timed."""
+
+    series: Labels[str]
+    part: Labels[str]
+    zone: Zones
+    step: Ints
+    grid: Labels[Grid | None]
+
+    def keys(self) -> Labels[Hashable]:
+        """The rows with one key pass through a clock change together."""
+        return self.series.paired(self.part)
 
 
 class ReadingMapper(Mapper):
@@ -24,11 +55,11 @@ class ReadingMapper(Mapper):
 
     def __init__(self, mapping: Mapping, layout: Layout, intake: Intake) -> None:
         super().__init__(mapping, layout, intake)
-        self._topic, self._main = mapping.topic, MAIN_FIELDS[mapping.topic]
-        self._ends, self._delay = mapping.stamp == "end", mapping.delay
+        self._main, self._ends = MAIN_FIELDS[mapping.topic], mapping.stamp == "end"
         self._start, self._spread = self._times("start"), spread(mapping, layout)
-        self._series: Getter = (lambda _: "") if mapping.series_columns else self._name("series")
-        self._part = self._name("part") if mapping.part or self._has("part") else None
+        self._width = len(self._spread) or 1
+        self._series = _nameless if mapping.series_columns else self._names("series")
+        self._part = self._names("part") if mapping.part or self._has("part") else _nameless
         self._curtailed = self._getters("curtailed")[0] if self._has("curtailed") else None
         others = (*TIME_FIELDS, *NAME_FIELDS, "curtailed", self._main)
         names = [name for name in mapping.fields if name not in others and self._has(name)]
@@ -39,112 +70,153 @@ class ReadingMapper(Mapper):
         getters = [get for _, get in self._columns] + [cell.get for cell in self._spread]
         self._figures = Figures(mapping, layout, getters)
         # On a stream no column shows that rows are shorter than the series' intervals.
-        exact = self._ends or bool(self._figures.per_interval)
-        self._must_fit = exact and not mapping.interval and next(iter(layout.rows()), None) is None
-        self._rhythms: dict[str, tuple[ZoneInfo | None, int, Grid | None]] = {}
+        self._exact = self._ends or bool(self._figures.per_interval)
+        self._must_fit = (
+            self._exact and not mapping.interval and next(iter(layout.rows()), None) is None
+        )
+        self._rhythms: dict[str, _Rhythm] = {}
 
-    def _take(self, row: Any, origin: Origin, clock: LocalClock) -> list[Fact | DeadLetter]:
-        name, part = self._series(row), self._part(row) if self._part else ""
+    def _take(self, batch: Batch, rows: Rows, clock: LocalClock) -> Results:
         if self._spread:
-            return self._take_spread(row, name, part, origin, clock)
-        zone, step, months = self._rhythms.get(name) or self._rhythm(name)
-        # Before the figures, since a gap too has its place in a repeated hour.
-        start = self._start_of(row, name, part, clock, zone, step, months)
-        values = self._values(row, step)
-        if self._main not in values and not (values and self._topic == "market"):
-            if self._layout.table or self._columns[0][1](row) == "":
-                return []
-            raise ValueError(f"{self._main} is missing or null")
-        stated = self._stated(row, zone, clock, (name, part)) if self._available_at else None
-        return [
-            self._intake.mapped(self._topic, name, start, values, part, stated, origin, self._delay)
-        ]
+            return self._take_spread(batch, rows, clock)
+        with mapping_rows(batch):
+            self._choose(batch, rows)
+            whose = self._whose(batch, self._series(batch, rows), self._part(batch, rows))
+            # Before the figures, since a gap too has its place in a repeated hour.
+            start = self._starts(batch, rows, whose, clock)
+            values = self._values(batch, rows, whose.step)
+            is_gap = has_none(values.values() if self.topic == "market" else [values[self._main]])
+            if not self._layout.table:
+                is_null = np.array([self._columns[0][1](row) != "" for row in rows], bool)
+                batch.refuse(is_gap & is_null, f"{self._main} is missing or null")
+            batch.drop(is_gap)
+            stated = self._stated(batch, rows, whose.zone, clock, whose.keys)
+        said = Readings(whose.series, start, values, whose.part, stated)
+        return self._intake.mapped(batch, said, self._mapping.delay)
 
-    def _take_spread(
-        self, row: Any, series: str, row_part: str, origin: Origin, clock: LocalClock
-    ) -> list[Fact | DeadLetter]:
-        results: list[Fact | DeadLetter] = []
-        midnight = None
-        for cell in self._spread:
-            name, part = cell.series or series, cell.part or row_part
-            zone, step, months = self._rhythms.get(name) or self._rhythm(name)
-            start, step = None, cell.step or step
-            if not cell.step:
-                start = self._start_of(row, name, part, clock, zone, step, months)
-            elif zone is not None:
-                midnight = self._start.midnight(row) if midnight is None else midnight
-                first, second = passes(midnight + cell.after, zone)
-                # A sheet has the same columns on the day that the clock skips some of them.
-                start = first if first <= second else None
-            else:
-                self._intake.roster.series(name)
-            try:
-                value = self._figures.read(self._main, cell.get(row), step)
-            except ValueError as error:
-                results.append(self._refused_cell(name, start, cell.get(row), origin, error))
-                continue
-            if value is not None and start is not None:
-                values = {self._main: value} | self._values(row, step)
-                stated = self._stated(row, zone, clock, (name, part))
-                results.append(
-                    self._intake.mapped(
-                        self._topic, name, start, values, part, stated, origin, self._delay
-                    )
+    def _take_spread(self, batch: Batch, rows: Rows, clock: LocalClock) -> Results:
+        """Each cell is read as a row of its own. A bad figure loses only its cell."""
+        width, owners = self._width, np.arange(len(batch)).repeat(self._width)
+        column = Labels(self._spread, np.tile(np.arange(width), len(batch)))
+        copies = Labels.apart(rows).take(owners).tolist()
+        written = [cell.get(row) for row in rows for cell in self._spread]
+        with mapping_rows(batch):
+            self._choose(batch, rows)
+            series = _own_or(column.map(attrgetter("series")), self._series(batch, rows), owners)
+            part = _own_or(column.map(attrgetter("part")), self._part(batch, rows), owners)
+            cells = batch.cells(owners)
+            whose, exists = self._whose(cells, series, part), np.ones(len(cells), bool)
+            if step := self._spread[0].step:
+                whose = whose._replace(step=np.full(len(cells), step))
+                with cells.only(whose.zone.array(lambda zone: zone is None, bool)):
+                    self._intake.known(cells, series)
+                batch.refuse_owners(cells, owners)
+                walls = self._start.midnights(batch, rows)[owners] + column.array(
+                    attrgetter("after")
                 )
-        if not results and not self._layout.table and all(c.get(row) is None for c in self._spread):
-            raise ValueError(f"{self._main} is missing or null")
-        return results
+                cells.drop(~batch.open[owners])
+                start, exists = _first_passes(cells, walls, whose.zone)
+            else:
+                start = self._starts(cells, copies, whose, clock)
+            figures = cells.cells(np.arange(len(cells)))
+            values = {self._main: self._figures.read(figures, self._main, written, whose.step)}
+            cells.drop(~figures.open | np.isnan(values[self._main]) | ~exists)
+            values |= self._values(cells, copies, whose.step)
+            stated = self._stated(cells, copies, whose.zone, clock, whose.keys)
+            batch.refuse_owners(cells, owners)
+        if not self._layout.table:
+            has_cell = np.zeros(len(batch), bool)
+            has_cell[owners[[one is not None for one in written]]] = True
+            batch.refuse(~has_cell, f"{self._main} is missing or null")
+        for n, error in figures.errors.items():
+            if batch.open[owners[n]]:
+                when = (start[n].item() and stamp(start[n])) if exists[n] else None
+                raw = as_raw({"series": series[n], "start": when, self._main: written[n]})
+                cells.settle(n, dead_letter(self.topic, cells.origins[n], str(error), raw))
+        cells.settled |= {row * width: one for row, one in batch.results().singles.items()}
+        said = Readings(series, start, values, part, stated)
+        return replace(self._intake.mapped(cells, said, self._mapping.delay), width=width)
 
-    def _refused_cell(
-        self, name: str, start: int | None, cell: Any, origin: Origin, error: ValueError
-    ) -> DeadLetter:
-        message = {"series": name, "start": start and stamp(start), self._main: cell}
-        return dead_letter(self._topic, origin, str(error), as_raw(message))
-
-    def _values(self, row: Any, step: int) -> dict[str, float]:
-        values = {}
-        for name, get in self._columns:
-            if (value := self._figures.read(name, get(row), step)) is not None:
-                values[name] = value
-        if self._topic == "generation":
-            try:
-                values["curtailed"] = float(flag(self._curtailed(row))) if self._curtailed else 0.0
-            except ValueError as error:
-                raise ValueError(f"curtailed {error}") from None
+    def _values(self, batch: Batch, rows: Rows, step: Ints) -> dict[str, Floats]:
+        values = {
+            name: self._figures.read(batch, name, list(map(get, rows)), step)
+            for name, get in self._columns
+        }
+        if self._curtailed:
+            with batch.about("curtailed"):
+                flags = self._read(batch, rows, self._curtailed, flag, False)
+            values["curtailed"] = flags.array(float, float)
+        elif self.topic == "generation":
+            values["curtailed"] = np.zeros(len(batch))
         return values
 
-    def _start_of(
-        self,
-        row: Any,
-        name: str,
-        part: str,
-        clock: LocalClock,
-        zone: ZoneInfo | None,
-        step: int,
-        months: Grid | None,
-    ) -> int:
-        try:
-            time, ends = self._start.instant(row, zone, clock, (self, name, part), step, self._ends)
-            in_range(time)
-        except ValueError as error:
-            if zone is None:
-                self._intake.roster.series(name)
-            raise ValueError(f"start {error}") from None
-        if months is not None:
-            # A month ends on its last day, or at the first instant of the next.
-            return int(months.floor(time - 1)) if ends else time
-        if self._must_fit and Grid.of(self._intake.roster.series(name)).floor(time) != time:
-            raise ValueError("start is within an interval. Set `interval` to the length of a row")
-        return time - step if ends else time
+    def _starts(self, batch: Batch, rows: Rows, whose: _Whose, clock: LocalClock) -> Ints:
+        def reason(row: int, error: Exception) -> str:
+            try:
+                if whose.zone[row] is None:
+                    self._intake.roster.known(whose.series[row])
+            except ValueError as unknown:
+                return str(unknown)
+            return f"start {error}"
 
-    def _rhythm(self, name: str) -> tuple[ZoneInfo | None, int, Grid | None]:
-        """A series' time zone, the seconds that its rows cover, and its grid if that is monthly."""
-        with suppress(ValueError):
-            grid = Grid.of(self._intake.roster.series(name))
-            step = DAY if grid.months else self._start.step(grid.step)
-            zone = self._zone or ZoneInfo(grid.timezone)
-            self._rhythms[name] = zone, step, grid if grid.months else None
+        keys = whose.keys().map(lambda key: (self, key))
+        with batch.rewording(reason):
+            time, ends = self._start.instants(
+                batch, rows, whose.zone, clock, keys, whose.step, self._ends
+            )
+            time = in_range(batch, time)
+        start = time - ends * whose.step
+        for grid, own in whose.grid.groups():
+            if grid and grid.months:
+                # A month ends on its last day, or at the first instant of the next.
+                start = np.where(own & ends, grid.floor(time - 1), start)
+            elif grid and self._must_fit:
+                batch.refuse(
+                    own & (grid.floor(time) != time),
+                    "start is within an interval. Set `interval` to the length of a row",
+                )
+        return start
+
+    def _whose(self, batch: Batch, series: Labels[str], part: Labels[str]) -> _Whose:
+        rhythm = batch.read(self._rhythm, series, _Rhythm(None, HOUR, None))
+        zone, grid = rhythm.map(attrgetter("zone")), rhythm.map(attrgetter("grid"))
+        return _Whose(series, part, zone, rhythm.array(attrgetter("step")), grid)
+
+    def _rhythm(self, name: str) -> _Rhythm:
+        if name in self._rhythms:
             return self._rhythms[name]
-        if self._ends or self._figures.per_interval:
-            self._intake.roster.series(name)
-        return self._zone, self._start.spacing, None
+        with suppress(ValueError):
+            grid = self._intake.roster.known(name).grid
+            step = DAY if grid.months else self._start.step(grid.step)
+            self._rhythms[name] = _Rhythm(self._zone or ZoneInfo(grid.timezone), step, grid)
+            return self._rhythms[name]
+        if self._exact:
+            self._intake.roster.known(name)
+        return _Rhythm(self._zone, self._start.spacing, None)
+
+
+def _nameless(batch: Batch, _: Rows) -> Labels[str]:
+    return Labels.same("", len(batch))
+
+
+def _own_or(of_column: Labels[str], of_row: Labels[str], owners: Ints) -> Labels[str]:
+    """Each cell's name: the one that its column gives it, or else its row's."""
+    return of_column.paired(of_row.take(owners)).map(lambda pair: pair[0] or pair[1]).merged()
+
+
+def _first_passes(cells: Batch, walls: Ints, zones: Zones) -> tuple[Ints, Mask]:
+    """When the clock first showed each time, and whether it did at all.
+
+    A sheet has the same columns on the day that the clock skips some of them.
+    """
+    offsets, exists = steady_offsets(walls, zones)
+    times = walls - offsets
+
+    def find(n: int) -> None:
+        zone = zones[n]
+        assert zone is not None
+        times[n], second = passes(walls.item(n), zone)
+        exists[n] = times[n] <= second
+
+    cells.visit(~exists, find)
+    return times, exists

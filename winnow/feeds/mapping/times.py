@@ -4,20 +4,26 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
-from itertools import islice, pairwise
+from functools import cached_property, lru_cache
+from itertools import chain, islice, pairwise
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from winnow.feeds.local_clock import LocalClock, passes, steady_offset
+import numpy as np
+
+from winnow.feeds.batch import Batch
+from winnow.feeds.labels import Labels
+from winnow.feeds.local_clock import LocalClock, passes, steady_offsets
 from winnow.feeds.mapping.dates import Dates, Stamp, time_of_day
 from winnow.feeds.mapping.layouts import Getter, Layout, label
 from winnow.schemas.durations import DAY, HOUR, MINUTE
 from winnow.schemas.mapping import Mapping
+from winnow.timeline.arrays import Floats, Ints, Mask
 
 _SAMPLE_ROWS = 20_000
 _YEAR = re.compile(r"\d{4}年?")
 _SLOTS_A_DAY = (24, 48, 96, 144, 288)
+_NO_ZONE = "has no offset, such as Z or +08:00. Set `timezone`"
 
 
 class Times:
@@ -29,40 +35,39 @@ class Times:
         self._patterned = "%" in (mapping.time_format or "")
         self._dates = Dates(mapping.time_format, mapping.date_order, lambda: self._cells(0))
         self._calendar = Dates(None, None, tuple)
+        self._day = lru_cache(maxsize=1 << 12)(self._parse_day)
+        self._within_day = lru_cache(maxsize=1 << 12)(self._parse_within_day)
 
-    def instant(
+    def instants(
         self,
-        row: Any,
-        zone: ZoneInfo | None,
+        batch: Batch,
+        rows: Sequence[Any],
+        zones: Labels[ZoneInfo | None],
         clock: LocalClock,
-        key: Hashable,
-        step: int,
+        keys: Labels[Hashable],
+        steps: Ints,
         end: bool,
-    ) -> tuple[int, bool]:
-        """The row's time, and whether that ends its interval. A slot's time never does."""
-        if self._single:
-            (wall, offset), slot = self._dates.read(self._first(row)), None
-        else:
-            (wall, offset), slot = self._stamp(row)
-        if offset is None and zone is None:
-            raise ValueError("has no offset, such as Z or +08:00. Set `timezone`")
-        if slot is not None:
-            if not self._from_zero:
-                if offset is not None or zone is None or not self._by_the_clock(wall, zone, step):
-                    return _slot_start(wall, offset, zone, slot, step), False
-                slot -= 1
-            if not 0 <= slot * step < DAY:
-                raise ValueError("has a slot that is outside its day. Check `interval`")
-            wall, end = wall + slot * step, False
-        if offset is not None:
-            return wall - offset, end
-        assert zone is not None
-        return clock.instant(wall, zone, key, row, step, end), end
+    ) -> tuple[Ints, Mask]:
+        """Each row's time, and whether that ends its interval. A slot's time never does."""
+        wall, offset, slot = self._stamps(batch, rows)
+        batch.refuse(np.isnan(offset) & zones.array(lambda zone: zone is None, bool), _NO_ZONE)
+        if (has_slot := ~np.isnan(slot)).any():
+            self._add_slots(batch, rows, wall, offset, slot, zones, steps)
+        times, ends = (wall - np.nan_to_num(offset)).astype(np.int64), ~has_slot & end
+        if (is_local := np.isnan(offset) & batch.open).any():
+            times = clock.instants(
+                batch, is_local, times, zones, keys, rows.__getitem__, steps, ends
+            )
+        return times, ends
 
     def midnight(self, row: Any) -> int:
         """What the clock showed when the row's day began."""
-        wall, _ = self._dates.read(self._first(row)) if self._single else self._stamp(row)[0]
+        wall = self._stamp(row)[0]
         return wall - wall % DAY
+
+    def midnights(self, batch: Batch, rows: Sequence[Any]) -> Ints:
+        """The same for each row."""
+        return self._stamps(batch, rows)[0].astype(np.int64) // DAY * DAY
 
     @cached_property
     def spacing(self) -> int:
@@ -84,22 +89,54 @@ class Times:
             )
         return min(resolution, self._commonest_gap or resolution)
 
-    def _stamp(self, row: Any) -> tuple[Stamp, int | None]:
-        cells = [label(get(row)) for get in self._getters]
+    def _stamps(self, batch: Batch, rows: Sequence[Any]) -> tuple[Floats, Floats, Floats]:
+        """`_stamp` for each row, with NaN for None."""
+        columns = [list(map(get, rows)) for get in self._getters]
+        read: Labels[Sequence[int | None]]
+        if self._single:
+            read = batch.read(self._dates.read, self._layout.labels(columns[0]), (0, 0))
+        else:
+            cells = list(zip(*columns, strict=True))
+            together = Labels.of(cells) if self._layout.table else Labels.apart(cells)
+            read = batch.read(self._joined, together, (0, 0, None))
+        width = 2 if self._single else 3
+        fields = np.array(list(chain.from_iterable(read.values)), float).reshape(-1, width)[
+            read.codes
+        ]
+        return (
+            fields[:, 0],
+            fields[:, 1],
+            np.full(len(batch), np.nan) if self._single else fields[:, 2],
+        )
+
+    def _stamp(self, row: Any) -> tuple[int, int | None, int | None]:
+        """What the clock showed, its offset from UTC if that is stated, and the slot if any."""
+        if self._single:
+            return *self._dates.read(self._first(row)), None
+        return self._joined([get(row) for get in self._getters])
+
+    def _joined(self, row: Sequence[Any]) -> tuple[int, int | None, int | None]:
+        """The same from the cells of several columns."""
+        cells = tuple(map(label, row))
         if self._patterned:
             with suppress(ValueError):
-                return self._dates.read(" ".join(cells)), None
-        if _YEAR.fullmatch(cells[0]):
-            day = self._calendar.read("-".join(cell.rstrip("年月日") for cell in cells[:3]))
-            rest = cells[3:]
-        else:
-            day, rest = self._dates.read(cells[0]), cells[1:]
-        if not rest:
-            return day, None
-        text = ":".join(rest)[:40]
+                return *self._dates.read(" ".join(cells)), None
+        width = 3 if _YEAR.fullmatch(cells[0]) else 1
+        wall, offset = self._day(cells[:width])
+        if len(cells) <= width:
+            return wall, offset, None
+        time, own_offset, slot = self._within_day(":".join(cells[width:])[:40])
+        return wall + time, offset if own_offset is None else own_offset, slot
+
+    def _parse_day(self, cells: tuple[str, ...]) -> Stamp:
+        if len(cells) == 1:
+            return self._dates.read(cells[0])
+        return self._calendar.read("-".join(cell.rstrip("年月日") for cell in cells))
+
+    def _parse_within_day(self, text: str) -> tuple[int, int | None, int | None]:
         if text.isdecimal():
             if not self._as_hhmm:
-                return day, int(text)
+                return 0, None, int(text)
             text = f"{int(text) // 100}:{int(text) % 100}"
         if re.fullmatch(r"\d\d?:\d\d ?[-~–] ?\d\d?:\d\d", text):
             text = re.split("[-~–]", text)[0]
@@ -107,20 +144,60 @@ class Times:
         time = time_of_day("24:00" if text.startswith("1900-01-01") else text)
         if time is None:
             raise ValueError(f"should have a time of day or a slot's number, not {text[:60]!r}")
-        return (day[0] + time[0], day[1] if time[1] is None else time[1]), None
+        return *time, None
 
-    def _by_the_clock(self, midnight: int, zone: ZoneInfo, step: int) -> bool:
-        """Whether the day of a clock change is numbered like any other, up to 24, 48 or 96."""
-        if steady_offset(zone, midnight // DAY) is not None:
-            return False
-        return self._last_slots.get(midnight) == DAY // step
+    def _add_slots(
+        self,
+        batch: Batch,
+        rows: Sequence[Any],
+        wall: Floats,
+        offset: Floats,
+        slot: Floats,
+        zones: Labels[ZoneInfo | None],
+        steps: Ints,
+    ) -> None:
+        """Move the rows that have a slot from midnight to its start, in `wall` and `offset`.
+
+        Slots count on from midnight, so the day of a clock change has more of them, or fewer.
+        """
+        is_counted, length = ~np.isnan(slot), np.full(len(batch), DAY)
+        is_by_clock = is_counted & self._from_zero
+        if not self._from_zero:
+            steady, is_steady = steady_offsets(wall.astype(np.int64), zones)
+
+            def find_day(row: int) -> None:
+                midnight, zone = int(wall[row]), zones[row]
+                assert zone is not None
+                first, end = passes(midnight, zone)[0], passes(midnight + DAY, zone)[0]
+                # Some files number such a day like any other, up to 24, 48 or 96.
+                if self._last_slots.get(midnight) == DAY // steps[row]:
+                    is_by_clock[row], slot[row] = True, slot[row] - 1
+                else:
+                    offset[row], length[row] = midnight - first, end - first
+
+            is_local = is_counted & np.isnan(offset)
+            offset[is_local & is_steady] = steady[is_local & is_steady]
+            batch.visit(is_local & ~is_steady, find_day)
+        is_counted &= ~is_by_clock
+        batch.refuse(
+            is_counted & ((slot < 1) | (slot > length // steps)),
+            lambda row: (
+                f"has slot {self._stamp(rows[row])[2]}, but that day has slots 1 to "
+                f"{length[row] // steps[row]}. If they have another length, set `interval`"
+            ),
+        )
+        batch.refuse(
+            is_by_clock & ((slot < 0) | (slot * steps >= DAY)),
+            "has a slot that is outside its day. Check `interval`",
+        )
+        wall += np.where(batch.open, np.nan_to_num(slot - is_counted) * steps, 0)
 
     @cached_property
     def _last_slots(self) -> dict[int, int]:
         last: dict[int, int] = {}
         for row in self._layout.rows():
             with suppress(ValueError):
-                (midnight, _), slot = self._stamp(row)
+                midnight, _, slot = self._stamp(row)
                 last[midnight] = max(last.get(midnight, 0), slot or 0)
         return last
 
@@ -154,25 +231,6 @@ class Times:
         minutes = set()
         for row in islice(self._layout.rows(), _SAMPLE_ROWS):
             with suppress(ValueError):
-                stamp = self._dates.read(self._first(row)) if self._single else self._stamp(row)[0]
-                minutes.add(round(stamp[0] / MINUTE))
+                minutes.add(round(self._stamp(row)[0] / MINUTE))
         gaps = Counter(MINUTE * (b - a) for a, b in pairwise(sorted(minutes)))
         return next((gap for gap, _ in gaps.most_common(1) if HOUR % gap == 0), None)
-
-
-def _slot_start(
-    midnight: int, offset: int | None, zone: ZoneInfo | None, slot: int, step: int
-) -> int:
-    """Slots count on from midnight, so the day of a clock change has more of them, or fewer."""
-    if offset is None and zone is not None:
-        offset = steady_offset(zone, midnight // DAY)
-    if offset is None and zone is not None:
-        first, end = passes(midnight, zone)[0], passes(midnight + DAY, zone)[0]
-    else:
-        first, end = midnight - (offset or 0), midnight - (offset or 0) + DAY
-    if not 1 <= slot <= (end - first) // step:
-        raise ValueError(
-            f"has slot {slot}, but that day has slots 1 to {(end - first) // step}. "
-            "If they have another length, set `interval`"
-        )
-    return first + (slot - 1) * step

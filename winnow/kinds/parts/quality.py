@@ -26,9 +26,13 @@ class Quality:
     repeats_itself: bool = False
     """Whether a value that has never varied at some time of the day or year is taken as certain."""
 
-    def refusal(self, series: Series, value: float, part: str) -> str | None:
-        """Why a reading cannot be this series' at all, with the likely cause."""
-        return None
+    def ceiling(self, series: Series, of_a_part: bool) -> float:
+        """A reading above this cannot be the series' at all, or that of one of its parts."""
+        return np.inf
+
+    def refusal(self, series: Series, value: float) -> str:
+        """Why a reading above the `ceiling` is refused, with the likely cause."""
+        return f"{value:g} is more than {series.name} can have."
 
     def impossible(self, series: Series, values: Floats) -> Mask:
         """Which raw readings are no measurement."""

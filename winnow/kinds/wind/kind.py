@@ -37,6 +37,12 @@ _LARGEST_PART = 5
 """A turbine may be this many times the size of the farm's average one."""
 
 
+def _largest_capacity(series: Series) -> float:
+    """The largest, since a farm often runs its new turbines before their official date."""
+    assert series.capacity_mw is not None
+    return max(series.capacity_mw.values())
+
+
 class _Output(Power):
     """Power under a capacity, which the grid may curtail."""
 
@@ -51,13 +57,12 @@ class _Output(Power):
 
 
 class _FarmQuality(Quality):
-    def refusal(self, series: Series, value: float, part: str) -> str | None:
-        assert series.capacity_mw is not None
-        # The largest, since a farm often runs its new turbines before their official date.
-        capacity = max(series.capacity_mw.values())
-        limit = capacity * min(_OVERLOAD, _LARGEST_PART / (series.parts or 1) if part else np.inf)
-        if value <= limit:
-            return None
+    def ceiling(self, series: Series, of_a_part: bool) -> float:
+        share = _LARGEST_PART / (series.parts or 1) if of_a_part else np.inf
+        return _largest_capacity(series) * min(_OVERLOAD, share)
+
+    def refusal(self, series: Series, value: float) -> str:
+        capacity = _largest_capacity(series)
         what = "too much for one part of" if value <= capacity * _OVERLOAD else "above"
         return (
             f"{value:g} MW is {what} {series.name}'s capacity of {capacity:g} MW. "

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from itertools import chain
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from winnow.timeline.arrays import Ints, Mask
+from winnow.timeline.arrays import Floats, Ints, Mask
 
 T = TypeVar("T", covariant=True)
 U = TypeVar("U")
@@ -68,6 +69,11 @@ class Labels(Generic[T]):
     def array(self, number: Callable[[T], Any], dtype: DTypeLike = np.int64) -> NDArray[Any]:
         """A number, or a yes or no, about each row's value."""
         return np.fromiter(map(number, self.values), dtype, len(self.values))[self.codes]
+
+    def table(self, width: int) -> Floats:
+        """Values that are each so many numbers as an array, (rows, width), with NaN for None."""
+        numbers = chain.from_iterable(cast("Sequence[Sequence[float | None]]", self.values))
+        return np.array(list(numbers), float).reshape(-1, width)[self.codes]
 
     def merged(self) -> "Labels[T]":
         """The same rows, with equal values as one."""

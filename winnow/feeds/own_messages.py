@@ -22,6 +22,7 @@ from winnow.schemas.durations import HOUR
 from winnow.schemas.errors import complaint
 from winnow.schemas.inputs import DRIVER_TOPICS, MESSAGES, Driver, Input, Withdrawal
 from winnow.schemas.outputs import DeadLetter
+from winnow.timeline.arrays import Floats
 
 NOT_AN_OBJECT = "a message should be a JSON object, or an array of them"
 _NOT_VALUES = {"series", "start", "available_at", "part"}
@@ -121,5 +122,13 @@ def _drivers(intake: Intake, batch: Batch, messages: Sequence[Driver], delay: in
     time, issued_at, stated = np.array(
         batch.read(times, Labels.apart(messages), (0, 0, 0)).values
     ).T
-    source, values = Labels.of([one.source for one in messages]), [one.values for one in messages]
+    source, values = Labels.of([one.source for one in messages]), _values(messages)
     return intake.drivers(batch, Drivers(source, time, issued_at, values, stated), delay)
+
+
+def _values(messages: Sequence[Driver]) -> dict[str, Floats] | list[dict[str, float]]:
+    """As columns, if all the messages have the same names in the same order."""
+    rows = [message.values for message in messages]
+    if len(set(map(tuple, rows))) > 1:
+        return rows
+    return {name: np.array([row[name] for row in rows]) for name in rows[0]}

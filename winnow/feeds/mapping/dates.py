@@ -4,13 +4,19 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import date, datetime
 from functools import cached_property, lru_cache
 from typing import Any
 
+import numpy as np
+
+from winnow.feeds.batch import Batch
+from winnow.feeds.labels import Labels
 from winnow.feeds.local_clock import EPOCH, wall_seconds
 from winnow.schemas.durations import DAY, HOUR, MINUTE
 from winnow.schemas.mapping import EPOCHS
+from winnow.timeline.arrays import Floats
 
 Stamp = tuple[int, int | None]
 """What the clock showed in seconds since 1970, and its offset from UTC where that is stated."""
@@ -27,6 +33,7 @@ _YEAR_FIRST = re.compile(r"(\d{4})[-/.年m ] ?(\d\d?)(?:[-/.月 ] ?(\d\d?)日?|�
 _EXCEL_DAYS = 25_569
 _DATE_PATTERN, _CLOCK_PATTERN = r"(?:%[YymdbBj]|[^%])*%[YymdbBj][^%]*?", r"%[HI](?:%[MSfpz]|[^%])*"
 _PATTERN_HALVES = re.compile(rf"({_DATE_PATTERN})([ T_])({_CLOCK_PATTERN})")
+_MARKS = (" ", "T")
 _FAR = 1 << 52
 
 
@@ -46,7 +53,7 @@ class Dates:
             if self._form is not None and cell is not None:
                 return _formatted(text.strip(), self._form)
             # The usual widths first: a date's ten characters, or eight without marks.
-            if (mark := text[10:11]) == " " or mark == "T":
+            if text[10:11] in _MARKS:
                 day, clock = text[:10], text[11:80]
             elif len(text) in (10, 12) and text.isdigit() and text[:2] in ("19", "20"):
                 day, clock = text[:8], f"{text[8:10]}:{text[10:] or 0}"
@@ -67,6 +74,29 @@ class Dates:
         elif not text.isdigit():
             hint = ' Write it like 2024-03-01 09:00, or set time_format like "%d %m %Y %H:%M"'
         raise ValueError(f"should be a time, not {text[:60]!r}.{hint}")
+
+    def read_all(self, batch: Batch, cells: Labels[Any]) -> Floats:
+        """The stamps of a column, (rows, 2), with NaN for no offset. A bad one refuses its row."""
+        stamps = np.full((len(cells.values), 2), np.nan)
+        if self._form is None:
+            # Stamps hardly repeat, but their dates do, and so do their times of day.
+            texts = list(map(str, cells.values))
+            days, clocks = Labels.of([t[:11] for t in texts]), Labels.of([t[11:80] for t in texts])
+            if any(day[10:] in _MARKS for day in days.values):
+                stamps = clocks.map(lambda clock: time_of_day(clock) or (None, None)).table(2)
+                stamps[:, 0] += days.array(self._marked_day, float)
+        stamps = stamps[cells.codes]
+        if (is_left := np.isnan(stamps[:, 0])).any():
+            with batch.only(is_left):
+                stamps[is_left] = batch.read(self.read, cells, (0, 0)).table(2)[is_left]
+        return stamps
+
+    def _marked_day(self, text: str) -> float:
+        """The midnight of a date of the usual width, with its mark after it; or else NaN."""
+        with suppress(ValueError, OverflowError):
+            if text[10:] in _MARKS and (midnight := self._day(text[:10])) is not None:
+                return midnight
+        return np.nan
 
     def _unusual(self, text: str) -> Stamp | None:
         if match := _COMPACT.fullmatch(text):

@@ -39,14 +39,11 @@ class Numbers:
             return None if cell is None else float(cell)
         if (self._points or "." not in cell) and "_" not in cell:
             try:
-                return float(cell)
+                return float(cell.replace(",", ".") if self._commas else cell)
             except ValueError:
                 pass
-        if self._commas and "." not in cell and "_" not in cell:
-            try:
-                return float(cell.replace(",", "."))
-            except ValueError:
-                pass
+        if cell in _BLANKS:
+            return None
         text = _tidy(cell[:_LONGEST])
         if text in _BLANKS:
             return None

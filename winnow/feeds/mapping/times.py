@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from itertools import chain, islice, pairwise
+from itertools import islice, pairwise
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -92,22 +92,13 @@ class Times:
     def _stamps(self, batch: Batch, rows: Sequence[Any]) -> tuple[Floats, Floats, Floats]:
         """`_stamp` for each row, with NaN for None."""
         columns = [list(map(get, rows)) for get in self._getters]
-        read: Labels[Sequence[int | None]]
         if self._single:
-            read = batch.read(self._dates.read, self._layout.labels(columns[0]), (0, 0))
-        else:
-            cells = list(zip(*columns, strict=True))
-            together = Labels.of(cells) if self._layout.table else Labels.apart(cells)
-            read = batch.read(self._joined, together, (0, 0, None))
-        width = 2 if self._single else 3
-        fields = np.array(list(chain.from_iterable(read.values)), float).reshape(-1, width)[
-            read.codes
-        ]
-        return (
-            fields[:, 0],
-            fields[:, 1],
-            np.full(len(batch), np.nan) if self._single else fields[:, 2],
-        )
+            wall, offset = self._dates.read_all(batch, self._layout.labels(columns[0])).T
+            return wall, offset, np.full(len(batch), np.nan)
+        cells = list(zip(*columns, strict=True))
+        together = Labels.of(cells) if self._layout.table else Labels.apart(cells)
+        wall, offset, slot = batch.read(self._joined, together, (0, 0, None)).table(3).T
+        return wall, offset, slot
 
     def _stamp(self, row: Any) -> tuple[int, int | None, int | None]:
         """What the clock showed, its offset from UTC if that is stated, and the slot if any."""

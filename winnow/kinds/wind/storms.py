@@ -1,7 +1,6 @@
 """The chance that a storm stops the turbines: by the farm's own history, else by its cut-out."""
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 from scipy.special import expit
 
 from winnow.kinds.wind.capacity import running_mw
@@ -54,6 +53,8 @@ def shutdown_curve(history: History) -> Floats:
     )
     by_rule = _RULE_IS_WORTH_HOURS * expit((_SPEEDS_MS - cut_out) / _DOUBT_MS)
     weight = hours + _RULE_IS_WORTH_HOURS
+    from scipy.optimize import isotonic_regression  # It is slow to import.
+
     return isotonic_regression((hours_stopped + by_rule) / weight, weights=weight).x
 
 

@@ -5,6 +5,7 @@ import time
 
 import pandas as pd
 import pytest
+from sqlalchemy import text
 
 from tests import sites
 from tests.feeds.test_formats import COLUMNS, ENVELOPE, IN_AVRO
@@ -12,10 +13,12 @@ from tests.processes import wait_for, winnow
 from tests.registry import Registry
 from tests.service import Worker, hours_ago, now_ms
 from tests.topics import create, produce, received, send
+from winnow.config import load_settings
+from winnow.store.store import Store
 
 CODECS = ["gzip", "snappy", "lz4", "zstd"]
 TOWN = sites.TOWN | {"models": ["naive"], "retention": {"enabled": False}}
-NAMES = [*CODECS, "late", "fed", "stamps", "wide", "withdrawn"]
+NAMES = [*CODECS, "late", "fed", "stamps", "wide", "withdrawn", "many"]
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +54,21 @@ def test_every_codec_is_read_by_the_worker_and_by_tail(worker, codec):
     produce(worker.kafka, worker.topic("load"), batch, compression_type=codec)
     worker.wait_values("load", codec, [5] * 50)
     assert json.dumps(batch) in winnow("tail", worker.config, "load", "--no-follow").stdout
+
+
+def test_a_backlog_larger_than_fausts_queue_is_stored_and_committed(worker, broker):
+    count, topic = 12_000, worker.topic("load")
+    with Store(load_settings(worker.config).store.url) as store, store.engine.begin() as holding:
+        holding.execute(text("LOCK TABLE facts"))
+        send(worker.kafka, "load", *(reading("many", count + 2 - n, n % 90) for n in range(count)))
+    worker.wait_values("load", "many", [n % 90 for n in range(count)])
+
+    def committed():
+        with broker.admin() as admin:
+            (offsets,) = admin.list_group_offsets(worker.kafka["group"]).values()
+        return sum(one.offset for place, one in offsets.items() if place.topic == topic)
+
+    wait_for(lambda: committed() >= count)
 
 
 def test_a_correction_25_hours_later_wins_from_when_it_came(worker):

@@ -17,6 +17,7 @@ from winnow.store.health import Trouble
 from winnow.store.offsets import Positions
 from winnow.store.store import Store
 from winnow.streams import troubles
+from winnow.streams.app import batches
 from winnow.streams.feed import RETAKEN
 from winnow.streams.metrics import Metrics
 from winnow.streams.patience import leaving_on_error, patiently
@@ -54,13 +55,10 @@ class Ingest:
     async def agent(self, stream: Any) -> None:
         """Events are acknowledged only once they are in the store, or will be read again."""
         with leaving_on_error():
-            async for events in stream.noack_take(_RECORDS_AT_ONCE, within=0.05):
+            async for records in batches(stream, _RECORDS_AT_ONCE, apart=0.05):
                 now = time.time()
-                records = [event.message for event in events if self._wanted(event.message)]
-                for batch in _bounded(records):
+                for batch in _bounded(list(filter(self._wanted, records))):
                     await patiently(self.store_records, batch, now)
-                for event in events:
-                    event.ack()
 
     async def wait_for_registries(self) -> None:
         """Until cancelled. To wait within the agent would hold up every other topic."""

@@ -1,7 +1,9 @@
 """The Faust app, set up so that it loses nothing."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import faust
@@ -16,6 +18,8 @@ from winnow.streams.connection import LARGEST_RECORD_BYTES, password_of, tls_con
 
 KAFKA_AWAY = (KafkaError, ProducerSendError)
 """What Faust's client raises when the broker fails."""
+_LONGEST_FETCH_MS = 200
+_PAUSED_POLL_SECONDS = 0.02
 
 
 class _CommittedReads(AIOKafkaConsumerThread):  # type: ignore[misc]
@@ -24,9 +28,28 @@ class _CommittedReads(AIOKafkaConsumerThread):  # type: ignore[misc]
     def _create_worker_consumer(self, transport: Any) -> Any:
         self.consumer.in_transaction = True
         try:
-            return super()._create_worker_consumer(transport)
+            consumer = super()._create_worker_consumer(transport)
         finally:
             self.consumer.in_transaction = False
+        # A partition with a backlog is not fetched again while the broker holds a fetch of the
+        # empty ones, which Faust lets it do for 1.5 s.
+        consumer._fetch_max_wait_ms = _LONGEST_FETCH_MS
+        return consumer
+
+
+@dataclass(eq=False)
+class _Begun:
+    """The rest of a coroutine that has run up to its first wait, which is for `awaited`."""
+
+    coroutine: Coroutine[Any, Any, Any]
+    awaited: Any
+
+    def __await__(self) -> Generator[Any, None, Any]:
+        try:
+            yield self.awaited
+            return (yield from self.coroutine.__await__())
+        finally:
+            self.coroutine.close()
 
 
 class _QuickConsumer(Consumer):  # type: ignore[misc]
@@ -41,12 +64,44 @@ class _QuickConsumer(Consumer):  # type: ignore[misc]
         """
         if len(waits) != 2:
             return await super().wait_first(*waits, **options)
-        delivery, rebalance = asyncio.ensure_future(waits[0]), waits[1]
-        await asyncio.sleep(0)
-        if not delivery.done():
-            return await super().wait_first(delivery, rebalance)
-        rebalance.close()
-        return delivery.result()
+        delivery, rebalance = waits
+        try:
+            awaited = delivery.send(None)
+        except StopIteration:
+            rebalance.close()
+            return None
+        return await super().wait_first(_Begun(delivery, awaited), rebalance)
+
+    async def _wait_next_records(self, timeout: float) -> Any:
+        """Faust pauses a partition whose agent is behind, and looks at it again a second later."""
+        if not (self._buffered_partitions and self.flow_active):
+            return await super()._wait_next_records(timeout)
+        if self._get_active_partitions():
+            return await super()._wait_next_records(_PAUSED_POLL_SECONDS)
+        await asyncio.sleep(_PAUSED_POLL_SECONDS)
+        return None, None
+
+
+async def batches(stream: Any, most: int, apart: float) -> AsyncIterator[list[Any]]:
+    """The records that are waiting. They are acknowledged once the next batch is asked for.
+
+    After a lull a record comes at once. Batches that are not full begin `apart` seconds apart.
+    Faust's `noack_take` goes round the event loop for each record, which is slower than storing it.
+    """
+    stream.enable_acks = False
+    # Faust passes over events from before a rebalance, and holds the next until this one is
+    # acknowledged. Those behind it in the queue are no older, so that serves for them too.
+    async for first in stream.events():
+        began, events, queue = time.monotonic(), [first], stream.channel.queue
+        while len(events) < most and not queue.empty():
+            events.append(queue.get_nowait())
+        # Or Faust would log that the agent has stalled on the other partitions.
+        stream.app.monitor.stream_inbound_time |= {event.message.tp: began for event in events}
+        yield [event.message for event in events]
+        for event in events:
+            event.ack()
+        if len(events) < most:
+            await asyncio.sleep(began + apart - time.monotonic())
 
 
 def faust_app(

@@ -7,13 +7,12 @@ import json
 import random
 import time
 from decimal import Decimal
-from itertools import count
 
 from tests import sites
 from tests.registry import AVRO, AVRO_KEY, JSON, Registry, framed
 from winnow.feeds.known_times import origin_of
 from winnow.feeds.messages import as_message
-from winnow.feeds.records import FAULT_OF_WINNOW, Records
+from winnow.feeds.records import FAULT_OF_WINNOW, Record, Records
 from winnow.schemas.outputs import DeadLetter
 from winnow.schemas.settings import Settings
 from winnow.store.store import Store
@@ -95,6 +94,22 @@ def mangled(chance, raw):
     return None if chance.random() < 0.01 else raw
 
 
+def record(chance, topic, offset):
+    key = framed(AVRO_KEY, "farm") if topic in ("avro", "json-schema") else b"farm"
+    key, raw = mangled(chance, key), mangled(chance, value(chance, topic))
+    stamp = chance.choice([*STAMPS, *[1000 * NOW - chance.randrange(10**9)] * 4])
+    return Record(raw, origin_of("here", offset, stamp, NOW), key)
+
+
+def test_a_record_says_the_same_among_others_as_alone(request):
+    chance = random.Random(request.config.getoption("--chaos-seed"))
+    streams = [mapping | {"from": f"theirs{n}"} for n, mapping in enumerate(MAPPINGS)]
+    together, alone = (Records(Settings(series=SERIES, streams=streams)) for _ in range(2))
+    for topic in together.topics:
+        batch = [record(chance, topic, offset) for offset in range(150)]
+        assert list(together.decode_all(topic, batch)) == [alone.decode(topic, *r) for r in batch]
+
+
 def test_every_record_ends_as_facts_or_dead_letters_that_can_be_stored_and_sent(tmp_path, request):
     seconds, seed = map(request.config.getoption, ("--fuzz-seconds", "--chaos-seed"))
     chance, began, taken = random.Random(seed), time.monotonic(), 0
@@ -105,23 +120,21 @@ def test_every_record_ends_as_facts_or_dead_letters_that_can_be_stored_and_sent(
         streams += [SCADA | framing | {"from": f, "format": f} for f in ("avro", "json-schema")]
         streams += [SCADA | {"from": "connect", "format": "connect"}]
         records, facts, letters = Records(Settings(series=SERIES, streams=streams)), [], []
-        for offset in count():
-            topic = chance.choice(records.topics)
-            key = framed(AVRO_KEY, "farm") if topic in ("avro", "json-schema") else b"farm"
-            key, raw = mangled(chance, key), mangled(chance, value(chance, topic))
-            stamp = chance.choice([*STAMPS, *[1000 * NOW - chance.randrange(10**9)] * 4])
-            for result in records.decode(topic, raw, origin_of("here", offset, stamp, NOW), key):
-                if isinstance(result, DeadLetter):
-                    assert FAULT_OF_WINNOW not in result.reason, (topic, raw, key, stamp)
-                    letters.append(DeadLetter.model_validate_json(result.model_dump_json()))
-                else:
-                    assert result.available_at <= NOW + 600, (topic, raw, stamp)
-                    json.dumps(as_message(result), allow_nan=False)
-                    facts.append(result)
-            if offset % 1000 == 999:
-                store.ingest(facts, letters[:50])
-                taken, facts, letters = taken + len(facts), [], []
-                if time.monotonic() > began + seconds and offset > 10_000:
-                    break
-    print(f"{offset + 1:,} records gave {taken:,} facts")
+        offset = 0
+        while time.monotonic() < began + seconds or offset < 10_000:
+            for topic in records.topics:
+                batch = [record(chance, topic, offset + n) for n in range(chance.randrange(100))]
+                for one, said in zip(batch, records.decode_all(topic, batch), strict=True):
+                    for result in said:
+                        if isinstance(result, DeadLetter):
+                            assert FAULT_OF_WINNOW not in result.reason, (topic, one)
+                            letters.append(DeadLetter.model_validate_json(result.model_dump_json()))
+                        else:
+                            assert result.available_at <= NOW + 600, (topic, one)
+                            json.dumps(as_message(result), allow_nan=False)
+                            facts.append(result)
+                offset += len(batch)
+            store.ingest(facts, chance.sample(letters, 50))
+            taken, facts, letters = taken + len(facts), [], []
+    print(f"{offset:,} records gave {taken:,} facts")
     assert taken > offset / 20

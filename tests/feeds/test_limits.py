@@ -5,7 +5,7 @@ import pytest
 from tests import sites
 from winnow.feeds.letters import Origin
 from winnow.feeds.limits import ARRAY_ITEMS, FILE_BYTES, LINE_CHARACTERS, MESSAGE_BYTES, VALUE_NAMES
-from winnow.feeds.records import Records
+from winnow.feeds.records import Record, Records
 from winnow.schemas.errors import UserError
 from winnow.schemas.settings import Settings
 from winnow.streams.admin import LARGEST_RECORD_BYTES
@@ -89,3 +89,12 @@ def test_a_file_past_the_limit_is_refused_unread(read, tmp_path):
 def test_a_file_of_noise_is_a_users_mistake(read, name):
     with pytest.raises(UserError, match=name):
         read(bytes(range(256)) * 9, "load", name, series="town")
+
+
+def test_only_the_record_with_too_many_names_is_lost_from_its_batch():
+    records = Records(Settings(series={"farm": sites.FARM | {"parts": 2}}))
+    values = [READING | {"part": f"t{n}"} for n in range(100)]
+    values[40] = [READING | {"part": f"other{n}"} for n in range(70)]
+    batch = [Record(json.dumps(v).encode(), Origin("here", n)) for n, v in enumerate(values)]
+    said = list(records.decode_all("winnow.generation", batch))
+    assert [n for n, (one,) in enumerate(said) if not isinstance(one, Fact)] == [40]

@@ -15,6 +15,7 @@ from winnow.timeline.facts import Fact
 def feed_files(settings: Settings, show: bool) -> None:
     """Print or publish what the files say."""
     gc.freeze()  # Or each collection would walk through all that has been imported.
+    gc.set_threshold(50_000)  # Above the rows of a block, which are freed without its help.
     if show:
         _print(_kept(settings, 0))
         return

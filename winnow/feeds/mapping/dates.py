@@ -88,7 +88,8 @@ class Dates:
         stamps = stamps[cells.codes]
         if (is_left := np.isnan(stamps[:, 0])).any():
             with batch.only(is_left):
-                stamps[is_left] = batch.read(self.read, cells, (0, 0)).table(2)[is_left]
+                read: Labels[Stamp] = batch.read(self.read, cells, (0, 0))
+            stamps[is_left] = read.table(2)[is_left]
         return stamps
 
     def _marked_day(self, text: str) -> float:

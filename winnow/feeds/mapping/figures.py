@@ -21,7 +21,7 @@ class Figures:
     def __init__(self, mapping: Mapping, layout: Layout, getters: Iterable[Getter]) -> None:
         self._layout, self._getters = layout, list(getters)
         self._main = MAIN_FIELDS.get(mapping.topic)
-        self._number = Numbers(mapping.decimal, layout.delimiter, self._cells).read
+        self._numbers = Numbers(mapping.decimal, layout.delimiter, self._cells)
         units = {name: unit_of(name, given) for name, given in mapping.units.items()}
         self._units = {
             name: (*unit.factor.as_integer_ratio(), float(unit.offset))
@@ -38,7 +38,7 @@ class Figures:
         """The figure of each row, which covers `step` seconds, or NaN for a gap."""
         names = Labels.same(name, len(batch)) if isinstance(name, str) else name
         with batch.rewording(lambda row, error: f"{names[row]} {error}", Exception):
-            numbers = batch.read(self._number, Labels.apart(cells), None).values
+            numbers = self._numbers.read_all(batch, cells)
         values = np.array(numbers, float)
         for code, one in enumerate(names.values):
             if one in self._units:

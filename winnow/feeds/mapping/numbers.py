@@ -3,10 +3,14 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from typing import Any
+
+from winnow.feeds.batch import Batch
+from winnow.feeds.labels import Labels
 
 _LONGEST = 400
 _BLANKS = {"", "-", "--", "–", "—", "na", "n/a", "#n/a", "null", "none"}
@@ -37,7 +41,7 @@ class Numbers:
             if cell is not None and type(cell) not in (int, float):
                 raise ValueError(f"should be a number, not {repr(cell)[:60]}")
             return None if cell is None else float(cell)
-        if (self._points or "." not in cell) and "_" not in cell:
+        if self._suits_python(cell):
             try:
                 return float(cell.replace(",", ".") if self._commas else cell)
             except ValueError:
@@ -52,6 +56,17 @@ class Numbers:
             raise ValueError(f"should be a number, not {cell[:60]!r}")
         mark = self._mark(text, marks) if "," in text or "." in text else "."
         return float(re.sub(r"[ '’.]" if mark == "," else r"[ '’,]", "", text).replace(",", "."))
+
+    def read_all(self, batch: Batch, cells: Sequence[Any]) -> Sequence[float | None]:
+        """The same for each row's cell. A bad one refuses its row."""
+        with suppress(TypeError, ValueError):  # Not all are text, or some are no plain numbers.
+            if self._suits_python("".join(cells)):
+                return list(map(float, cells))
+        return batch.read(self.read, Labels.apart(cells), None).values
+
+    def _suits_python(self, text: str) -> bool:
+        """Whether `float`, if it takes the text at all, is sure to read it as it was meant."""
+        return (self._points or "." not in text) and "_" not in text
 
     def _mark(self, text: str, marks: str) -> str:
         mark = self._stated or self._shown

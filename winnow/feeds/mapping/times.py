@@ -97,7 +97,8 @@ class Times:
             return wall, offset, np.full(len(batch), np.nan)
         cells = list(zip(*columns, strict=True))
         together = Labels.of(cells) if self._layout.table else Labels.apart(cells)
-        wall, offset, slot = batch.read(self._joined, together, (0, 0, None)).table(3).T
+        read: Labels[Sequence[int | None]] = batch.read(self._joined, together, (0, 0, None))
+        wall, offset, slot = read.table(3).T
         return wall, offset, slot
 
     def _stamp(self, row: Any) -> tuple[int, int | None, int | None]:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from winnow.feeds.known_times import origin_of
@@ -44,9 +44,11 @@ class Ingest:
         identities: Mapping[str, str],
         limit: Positions | None,
         through: Mapping[str, float],
+        on_stored: Callable[[], None],
     ) -> None:
         self._records, self._store, self._metrics = records, store, metrics
         self._identities, self._limit, self._through = identities, limit, through
+        self._on_stored = on_stored
         self._waiting: dict[str, Any] = {}
         """For each topic whose registry is away, its first record that was passed over."""
         self.must_rewind = False
@@ -59,6 +61,7 @@ class Ingest:
                 now = time.time()
                 for batch in _bounded(list(filter(self._wanted, records))):
                     await patiently(self.store_records, batch, now)
+                self._on_stored()
 
     async def wait_for_registries(self) -> None:
         """Until cancelled. To wait within the agent would hold up every other topic."""

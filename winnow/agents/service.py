@@ -89,7 +89,13 @@ class Service:
         self._jobs = Jobs(store, self._steps, metrics, self._name)
         through = {} if span else self.progress.through  # A rehearsal believes old stamps.
         self._ingest = Ingest(
-            self._records, store, metrics, self._readable, self.clock.limit, through
+            self._records,
+            store,
+            metrics,
+            self._readable,
+            self.clock.limit,
+            through,
+            self._scheduler.note_news,
         )
         self._app: Any = None
         self._shares: Shares | None = None

@@ -20,15 +20,15 @@ import numpy as np
 from kafka import TopicPartition
 from service import fleet, servers
 from service.servers import Site
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from tests.servers import Postgres
 from winnow.forecaster.state import State
-from winnow.schemas.durations import HOUR
+from winnow.schemas.durations import EVER, HOUR
 from winnow.schemas.outputs import stamp
 from winnow.schemas.settings import Settings
 from winnow.store.store import Store
-from winnow.store.tables import cursors, facts
+from winnow.store.tables import cursors
 from winnow.streams.connection import reader, writer
 
 SINGLES, BATCHED, ARRAY = 100_000, 500_000, 500
@@ -80,8 +80,7 @@ def _stored_per_second(site: Site, trial: str, count: int, size: int) -> tuple[f
 
         with servers.workers(config, settings, site.workers):
             servers.wait_for(all_stored, every=0.02)
-        with store.engine.connect() as connection:
-            assert connection.scalar(select(func.count()).select_from(facts)) == count
+        assert sum(len(store.facts.read(s, 0, EVER)) for s in store.facts.revisions()) == count
     began, skipped = next(sample for sample in progress if sample[1] >= records // 10)
     return size * (records - skipped) / (progress[-1][0] - began), topic
 

@@ -16,6 +16,7 @@ from tests.fleet import Fleet
 from tests.processes import WINNOW, free_port, get, listening, running, wait_for, winnow
 from tests.servers import Broker, Postgres
 from tests.topics import in_order, received, send
+from winnow.schemas.durations import EVER
 from winnow.store.store import Store
 
 TOPICS = ["forecasts", "bids", "corrections", "scores", "valuations", "alerts"]
@@ -64,7 +65,10 @@ def test_through_every_fault_two_workers_send_what_replay_does(tmp_path, servers
     send(kafka, "load", *BAD, *archive(old_readings))
     facts = old_readings + sum(map(len, feeds.values()))
 
-    progress = "SELECT (SELECT coalesce(sum(version), 0) FROM cursors) + count(*) FROM facts"
+    progress = (
+        "SELECT (SELECT coalesce(sum(version), 0) FROM cursors) + coalesce(sum(loose), 0) "
+        "+ (SELECT coalesce(sum(size), 0) FROM blocks) FROM streams"
+    )
     with Fleet([WINNOW, "worker", config, *span], tmp_path, servers, seed) as fleet:
         kinds = [
             fleet.kill_worker,
@@ -82,7 +86,8 @@ def test_through_every_fault_two_workers_send_what_replay_does(tmp_path, servers
             fault()
         assert [worker.wait(180 + 10 * faults) for worker in fleet.workers] == [0, 0]
 
-    assert scalar(url, "SELECT count(*) FROM facts") == facts
+    with Store(url) as store:
+        assert sum(len(store.facts.read(s, -EVER, EVER)) for s in store.facts.revisions()) == facts
     assert len(received(kafka, "dead-letters")) == len(BAD)
     for topic in TOPICS:
         lines = (tmp_path / f"{topic}.jsonl").read_text().splitlines()

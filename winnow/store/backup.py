@@ -10,19 +10,22 @@ from sqlalchemy import Connection, Engine, exc, func, insert, select
 
 from winnow.schemas.errors import UserError
 from winnow.schemas.settings import sqlite_url
+from winnow.store.compaction import pack
 from winnow.store.database import cause_of, connect, reading
-from winnow.store.tables import facts, messages, metadata, streams, workers
+from winnow.store.stream_states import read_states, save_states
+from winnow.store.tables import blocks, messages, metadata, streams, workers
+from winnow.timeline.facts import Stream
 
-_ROWS_AT_ONCE = {"state": 8, "open_forecasts": 200, "messages": 200, "blocks": 200}
+_ROWS_AT_ONCE = {"state": 8, "open_forecasts": 200, "messages": 200, "blocks": 200, "chunks": 200}
 
 
 def back_up(store: Engine, path: Path) -> dict[str, int]:
-    """Copy the store as it stood at one moment, while workers go on. Count each table's rows."""
+    """Copy the store as it stood at one moment, while workers go on. Count the rows and facts."""
     # Beside its place, so that it appears there whole or not at all.
     with TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder) / "backup.db"
         with _opened(sqlite_url(draft)) as copy, _snapshot(store) as source, copy.begin() as target:
-            counts = _copy(source, target)
+            counts = _copy(source, target) | {"facts": _pack_and_count(target)}
         with closing(sqlite3.connect(draft)) as file:
             file.execute("PRAGMA journal_mode=DELETE")  # Reading it then needs no side files.
         draft.chmod(0o600)
@@ -37,13 +40,14 @@ def restore(path: Path, url: str) -> dict[str, int]:
         _checked_copy(path, draft := Path(folder) / "backup.db")
         with (
             _opened(sqlite_url(draft)) as backup,
-            backup.connect() as source,
+            backup.begin() as source,
             _opened(url) as store,
         ):
             try:
                 with store.begin() as target:
                     _require_empty(target)
-                    counts = _copy(source, target)
+                    facts = _pack_and_count(source)
+                    counts = _copy(source, target) | {"facts": facts}
                     _continue_sequences(target)
             except exc.DatabaseError as error:
                 cause = cause_of(error)
@@ -80,6 +84,15 @@ def _copy(source: Connection, target: Connection) -> dict[str, int]:
     return counts
 
 
+def _pack_and_count(draft: Connection) -> int:
+    """How many facts there are. A chunk may repeat some, so all are put in blocks first."""
+    names = draft.execute(select(*streams.c["topic", "name"]).where(streams.c.chunks > 0))
+    states = read_states(draft, [Stream(*name) for name in names]).values()
+    pack(draft, [(state, []) for state in states])
+    save_states(draft, states)
+    return int(draft.scalar(select(func.sum(blocks.c.size))) or 0)
+
+
 def _checked_copy(path: Path, copy: Path) -> None:
     if not path.is_file():
         raise UserError(f"There is no file {path}.")
@@ -89,7 +102,7 @@ def _checked_copy(path: Path, copy: Path) -> None:
             closing(sqlite3.connect(copy)) as target,
         ):
             source.backup(target)
-            target.execute(f"SELECT * FROM alembic_version, {facts.name} LIMIT 0")
+            target.execute(f"SELECT * FROM alembic_version, {streams.name} LIMIT 0")
             if (verdict := target.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
                 raise sqlite3.DatabaseError(verdict.splitlines()[-1])
     except sqlite3.DatabaseError as error:

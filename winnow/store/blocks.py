@@ -1,28 +1,32 @@
-"""Read facts as arrays: from blocks, and from the rows that are newer than the blocks.
+"""Read facts as arrays: from blocks, and from the chunks that are newer than the blocks.
 
-The `facts` table is the truth. A stream's blocks are a copy of its rows up to the revision
-`packed`, and the rows after that are loose. A block holds the times from its own `first` up to the
-next block's, so a read joins blocks end to end and never sorts more than one.
+A block is a thousand or two of a stream's facts, sorted and compressed. It holds the times from its
+own `first` up to the next block's, so a read joins blocks end to end and never sorts more than one.
+
+Each function here needs a connection that sees the streams as their states say: one that holds
+their locks, or sees the store at one moment.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from pydantic_core import from_json
+import numpy as np
 from sqlalchemy import Connection
 
-from winnow.store.columns import NO_FACTS, NUMBERS, Columns, joined
+from winnow.store.chunks import read_loose
+from winnow.store.columns import NO_FACTS, Columns, Fields, fields_in, fields_of, joined
 from winnow.store.lookups import Lookup
+from winnow.store.stream_states import StreamState
+from winnow.store.tables import ENDLESS
+from winnow.timeline.arrays import Ints
 from winnow.timeline.facts import Facts
 
-ENDLESS = 1 << 62
-"""Beyond any time or revision."""
-_BLOCKS_AT_ONCE = 500
+_BLOCKS_AT_ONCE = 200
 
-_BLOCKS = Lookup(
+BLOCK_COLUMNS = "stream, first, size, fields"
+_COVERING = Lookup(
     "its_id bigint, since bigint, until bigint",
-    "stream, first, size, fields",
+    BLOCK_COLUMNS,
     "blocks",
     "stream = its_id AND first < until AND first >= coalesce("
     "(SELECT max(first) FROM blocks WHERE stream = its_id AND first <= since), since)",
@@ -30,22 +34,19 @@ _BLOCKS = Lookup(
 _BODIES = Lookup(
     "its_id bigint, its_first bigint", "body", "blocks", "stream = its_id AND first = its_first"
 )
-# The times are in a sum, so that the database searches by revision and not by them.
-_LOOSE = Lookup(
-    "its_id bigint, since bigint, until bigint, packed bigint, newest bigint",
-    f"{', '.join(NUMBERS)}, body",
-    "facts",
-    "stream = its_id AND revision > packed AND revision <= newest "
-    "AND time + 0 >= since AND time + 0 < until",
-)
 
 
 class Span(NamedTuple):
-    """The times from `first` up to `end`, of the stream with this id."""
+    """One stream's times from `first` up to `end`."""
 
-    stream: int
-    first: int
-    end: int
+    state: StreamState
+    first: int = -ENDLESS
+    end: int = ENDLESS
+
+    @property
+    def key(self) -> tuple[int, int, int]:
+        """The stream's id, and the times."""
+        return self.state.id, int(self.first), int(self.end)
 
 
 class Block(NamedTuple):
@@ -54,44 +55,61 @@ class Block(NamedTuple):
     stream: int
     first: int
     size: int
-    fields: tuple[str, ...]
+    fields: Fields
+
+    @classmethod
+    def of(cls, row: Sequence[Any]) -> "Block":
+        """From a look-up's row of the BLOCK_COLUMNS."""
+        _, stream, first, size, fields = row
+        return cls(stream, first, size, fields_in(fields))
 
 
-def read_spans(connection: Connection, spans: Sequence[Span], packed: Sequence[int]) -> list[Facts]:
-    """The facts in each span, given the revision up to which its stream is packed.
-
-    The connection must see the store as it stood at one moment.
-    """
-    loose = read_loose(connection, spans, [(revision, ENDLESS) for revision in packed])
-    blocks = find_blocks(connection, spans)
-    contents = read_blocks(connection, [block for own in blocks for block in own])
-    found = []
-    for span, own, newer in zip(spans, blocks, loose, strict=True):
-        fields = tuple(sorted(set(newer.fields).union(*(block.fields for block in own))))
-        pieces = (next(contents).updated(share) for share in shares_of(newer, own))
-        facts = joined(pieces, fields, newer.size + sum(block.size for block in own))
+def read_spans(connection: Connection, spans: Sequence[Span]) -> list[Facts]:
+    """The facts in each span."""
+    found, covering = [], find_blocks(connection, spans)
+    for span, (loose, blocks, pieces) in zip(
+        spans, _contents(connection, spans, covering), strict=True
+    ):
+        fields = fields_of([loose.fields, *(block.fields for block in blocks)])
+        facts = joined(pieces, fields, loose.size + sum(block.size for block in blocks))
         found.append(facts.between(span.first, span.end))
     return found
 
 
-def read_loose(
-    connection: Connection, spans: Sequence[Span], revisions: Sequence[tuple[int, int]]
-) -> list[Columns]:
-    """The rows in each span that were written after one revision, and up to another."""
-    keys = [(*span, *between) for span, between in zip(spans, revisions, strict=True)]
-    return [
-        Columns.of(list(zip(*rows, strict=True))[1:]) if rows else NO_FACTS
-        for rows in _LOOSE.grouped(connection, keys)
+def read_pieces(connection: Connection, span: Span) -> Iterator[Columns]:
+    """The facts in one span, a block at a time."""
+    for _, _, pieces in _contents(connection, [span], find_blocks(connection, [span])):
+        yield from (piece.between(span.first, span.end) for piece in pieces)
+
+
+def read_times(
+    connection: Connection, wanted: Sequence[tuple[StreamState, Ints]]
+) -> Iterator[list[Columns]]:
+    """Each stream's facts about just some sorted times, in pieces."""
+    spans = [Span(state, times[0], times[-1] + 1) for state, times in wanted]
+    holding = [
+        [
+            block
+            for block, rows in zip(blocks, shares(times, blocks), strict=True)
+            if len(times[rows])
+        ]
+        for (_, times), blocks in zip(wanted, find_blocks(connection, spans), strict=True)
     ]
+    for (_, times), (_, _, pieces) in zip(
+        wanted, _contents(connection, spans, holding), strict=True
+    ):
+        yield [
+            p.take(times.take(times.searchsorted(p.time), mode="clip") == p.time) for p in pieces
+        ]
 
 
 def find_blocks(connection: Connection, spans: Sequence[Span]) -> list[list[Block]]:
     """The blocks that cover each span, in order. Before a stream's first is an empty one."""
-    found = []
-    for span, rows in zip(spans, _BLOCKS.grouped(connection, spans), strict=True):
-        own = sorted(Block(id_, first, size, _names(text)) for _, id_, first, size, text in rows)
+    found, groups = [], _COVERING.grouped(connection, [span.key for span in spans])
+    for span, rows in zip(spans, groups, strict=True):
+        own = sorted(map(Block.of, rows))
         is_covered = own and own[0].first <= span.first
-        found.append(own if is_covered else [Block(span.stream, -ENDLESS, 0, ()), *own])
+        found.append(own if is_covered else [Block(span.state.id, -ENDLESS, 0, ()), *own])
     return found
 
 
@@ -104,12 +122,22 @@ def read_blocks(connection: Connection, blocks: Sequence[Block]) -> Iterator[Col
             yield Columns.unpacked(block.fields, rows[0][1]) if block.size else NO_FACTS
 
 
-def shares_of(facts: Columns, blocks: Sequence[Block]) -> Iterator[Columns]:
-    """For each of some neighbouring blocks that cover the facts, those that belong in it."""
-    edges = facts.time.searchsorted([block.first for block in blocks]).tolist()
-    return map(facts.cut, edges, [*edges[1:], facts.size])
+def shares(times: Ints, blocks: Sequence[Block]) -> Iterator[slice]:
+    """For each of some blocks in order, the sorted times from its first up to the next one's."""
+    edges = np.searchsorted(times, [block.first for block in blocks]).tolist()
+    return map(slice, edges, [*edges[1:], len(times)])
 
 
-@lru_cache(maxsize=1024)
-def _names(text: str) -> tuple[str, ...]:
-    return tuple(from_json(text))
+def _contents(
+    connection: Connection, spans: Sequence[Span], chosen: Sequence[list[Block]]
+) -> Iterator[tuple[Columns, list[Block], Iterator[Columns]]]:
+    """For each span, its loose facts, its chosen blocks, and their facts with the loose ones in.
+
+    The last is fetched as it is read, and must be read to its end before the next span's.
+    """
+    every = read_loose(connection, [span.state for span in spans])
+    packed = read_blocks(connection, [block for blocks in chosen for block in blocks])
+    for span, blocks, loose in zip(spans, chosen, every, strict=True):
+        newer = loose.between(span.first, span.end)
+        parts = map(newer.take, shares(newer.time, blocks))
+        yield newer, blocks, (next(packed).updated(part) for part in parts)

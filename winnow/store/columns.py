@@ -1,54 +1,62 @@
-"""Rows of the facts table as one array, and that array as bytes."""
+"""A stream's stored facts as one array, and the rule by which one replaces another."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from math import isnan
+from typing import NamedTuple
 
 import lz4.block
 import numpy as np
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from winnow.schemas.durations import EVER
-from winnow.timeline.arrays import Ints
-from winnow.timeline.facts import Facts, checksum
+from winnow.timeline.arrays import Ints, Mask
+from winnow.timeline.facts import Fact, Facts, Stream
 
-NUMBERS = ("shape", "part", "issued_at", "available_at", "time", "position", "sent_ms")
-"""What every fact has. The first five tell it from the other facts of its stream."""
-_KEY, _TIME, _FIELDS = slice(5), NUMBERS.index("time"), len(NUMBERS)
-_ORDER = [NUMBERS.index(name) for name in ("position", "sent_ms", "available_at", "time")]
+NUMBERS = (
+    "repeated_ms", "shape", "part", "issued_at", "position", "sent_ms", "available_at", "time",
+)  # fmt: skip
+"""What each stored fact has. Facts are in order of the last, then of the one before, and so on.
+
+`part` is a checksum. So is `shape`, of the fields' names, so that a message with other fields
+replaces nothing.
+"""
+_REPEATED, _SHAPE, _PART, _RUN, _POSITION, _SENT, _KNOWN, _TIME, _FIELDS = range(len(NUMBERS) + 1)
+_KEY = np.array([_SHAPE, _PART, _RUN, _KNOWN, _TIME])
+"""No two of a stream's facts have all of these in common."""
+_SCRAMBLE = np.random.default_rng(0).integers(1 << 62, size=len(_KEY)) * 2 + 1
 _MISSING = np.array(np.nan).view(np.int64)
-_STORED = np.dtype("<i8")
+STORED = np.dtype("<i8")
+
+Fields = tuple[str, ...]
+"""The names of some values, sorted."""
 
 
 class Columns(NamedTuple):
     """Facts of one stream, in the order of `Facts`. One array makes each operation one call."""
 
-    fields: tuple[str, ...]
+    fields: Fields
     array: Ints
     """(the NUMBERS and then the fields, facts). A field holds the bits of floats."""
 
     @classmethod
-    def of(cls, columns: Sequence[Sequence[Any]]) -> "Columns":
-        """From the table's NUMBERS and its `body`, a sequence each, in any order."""
-        shapes, parts, *others, bodies = columns
-        values = from_json(f"[{','.join(bodies)}]")
-        fields = tuple(sorted(set().union(*values)))
-        array = np.empty((_FIELDS + len(fields), len(values)), np.int64)
-        array[:_FIELDS] = shapes, list(map(checksum, parts)), *others
-        for floats, name in zip(array[_FIELDS:].view(float), fields, strict=True):
-            floats[:] = [one.get(name, np.nan) for one in values]
+    def merged(cls, pieces: Sequence["Columns"]) -> "Columns":
+        """The facts of pieces that need not be sorted, given in the order they were written."""
+        fields = fields_of(piece.fields for piece in pieces)
+        array = np.concatenate([piece._widened(fields) for piece in pieces], axis=1)
         return cls(fields, _in_order(array))
 
     @classmethod
-    def unpacked(cls, fields: tuple[str, ...], body: bytes) -> "Columns":
+    def unpacked(cls, fields: Fields, body: bytes) -> "Columns":
         """Undo `packed`."""
-        stored = np.frombuffer(lz4.block.decompress(body, return_bytearray=True), _STORED)
+        stored = np.frombuffer(lz4.block.decompress(body, return_bytearray=True), STORED)
         array = stored.reshape(_FIELDS + len(fields), -1)
         array[:_FIELDS].cumsum(axis=1, out=array[:_FIELDS])
         return cls(fields, array)
 
     def packed(self) -> bytes:
         """The array, compressed. Its NUMBERS are stored as steps, since those mostly repeat."""
-        steps = self.array.astype(_STORED, order="C")
+        steps = self.array.astype(STORED, order="C")
         steps[:_FIELDS, 1:] -= self.array[:_FIELDS, :-1]
         return bytes(lz4.block.compress(steps))
 
@@ -58,13 +66,35 @@ class Columns(NamedTuple):
         return self.array[_TIME]
 
     @property
+    def available_at(self) -> Ints:
+        """When each fact became known."""
+        return self.array[_KNOWN]
+
+    @property
     def size(self) -> int:
         """How many facts there are."""
         return int(self.array.shape[1])
 
-    def cut(self, start: int, stop: int) -> "Columns":
-        """Only the facts at the places from `start` up to `stop`."""
-        return Columns(self.fields, self.array[:, start:stop])
+    def number(self, name: str) -> Ints:
+        """One of the NUMBERS of each fact."""
+        return self.array[NUMBERS.index(name)]
+
+    def take(self, rows: Mask | slice) -> "Columns":
+        """Only these facts."""
+        return Columns(self.fields, self.array[:, rows])
+
+    def between(self, first: int, end: int) -> "Columns":
+        """The facts about times from `first` up to `end`."""
+        return self.take(slice(*self.time.searchsorted((first, end))))
+
+    def each(self, stream: Stream, parts: Sequence[str]) -> Iterator[Fact]:
+        """As single facts. Only checksums are stored, so the name of each one's part is given."""
+        floats = self.array[_FIELDS:].view(float).T.tolist()
+        for numbers, row, part in zip(self.array[:_FIELDS].T.tolist(), floats, parts, strict=True):
+            repeated_ms, _, _, run, position, sent_ms, known_at, time = numbers
+            values = {name: v for name, v in zip(self.fields, row, strict=True) if not isnan(v)}
+            about = stream, time, known_at, values, run, part
+            yield Fact(*about, sent_ms, position, repeated_ms=repeated_ms)
 
     def without_empty_fields(self) -> "Columns":
         """Only the fields that some fact has."""
@@ -75,10 +105,10 @@ class Columns(NamedTuple):
         return Columns(fields, np.concatenate([self.array[:_FIELDS], self.array[_FIELDS:][used]]))
 
     def updated(self, newer: "Columns") -> "Columns":
-        """With the newer facts too, each in place of any that has the same key."""
+        """The same as `merged`, for two that are sorted. Only their overlap is sorted again."""
         if not (self.size and newer.size):
             return self if self.size else newer
-        fields = tuple(sorted({*self.fields, *newer.fields}))
+        fields = fields_of([self.fields, newer.fields])
         array = np.concatenate([self._widened(fields), newer._widened(fields)], axis=1)
         untouched = self.time.searchsorted(newer.time[0])
         if untouched < self.size:
@@ -87,7 +117,7 @@ class Columns(NamedTuple):
             array[:, untouched:] = rest
         return Columns(fields, array)
 
-    def _widened(self, fields: tuple[str, ...]) -> Ints:
+    def _widened(self, fields: Fields) -> Ints:
         """The array, with a row for each of some fields that include its own."""
         if fields == self.fields:
             return self.array
@@ -99,30 +129,67 @@ class Columns(NamedTuple):
 NO_FACTS = Columns((), np.empty((_FIELDS, 0), np.int64))
 
 
-def joined(pieces: Iterable[Columns], fields: tuple[str, ...], most: int) -> Facts:
+def fields_of(every: Iterable[Fields]) -> Fields:
+    """The names that any of these has."""
+    return tuple(sorted(set().union(*every)))
+
+
+@lru_cache(maxsize=1024)
+def fields_text(fields: Fields) -> str:
+    """As the tables hold them."""
+    return to_json(fields).decode()
+
+
+@lru_cache(maxsize=1024)
+def fields_in(text: str) -> Fields:
+    """Undo `fields_text`."""
+    return tuple(from_json(text))
+
+
+def joined(pieces: Iterable[Columns], fields: Fields, most: int) -> Facts:
     """Pieces that follow each other in time, and have at `most` so many facts between them.
 
     They are taken one at a time, so that years of facts are never in memory twice.
     """
-    array, size = np.empty((_FIELDS - 1 + len(fields), most), np.int64), 0
+    array, size = np.zeros((_FIELDS - _PART + len(fields), most), np.int64), 0
     for piece in pieces:
-        array[:, size : size + piece.size] = piece._widened(fields)[1:]  # No reader needs a shape.
-        size += piece.size
+        rows, start, size = piece._widened(fields)[_PART:], size, size + piece.size
+        # Zeros that are never written take no memory, and most streams have no runs or no parts.
+        for row in np.flatnonzero(rows.any(axis=1)).tolist():
+            array[row, start:size] = rows[row]
     array = array[:, :size]
     array.flags.writeable = False  # They are cached, and so shared.
     return Facts(
-        **dict(zip(NUMBERS[1:], array, strict=False)),
+        **dict(zip(NUMBERS[_PART:], array, strict=False)),
         withdrawn_at=np.broadcast_to(EVER, size),
-        values=dict(zip(fields, array[_FIELDS - 1 :].view(float), strict=True)),
+        values=dict(zip(fields, array[_FIELDS - _PART :].view(float), strict=True)),
     )
 
 
 def _in_order(array: Ints) -> Ints:
-    """Sorted, and with only the last of any facts that have one key. The key also breaks ties."""
+    """Sorted, and with one fact for each key."""
     if (array[_TIME, 1:] > array[_TIME, :-1]).all():
         return array
-    array = array.take(np.lexsort(array[_KEY]), axis=1)
-    is_last = np.ones(array.shape[1], bool)
-    is_last[:-1] = (array[_KEY, 1:] != array[_KEY, :-1]).any(axis=0)
-    order = np.lexsort(array[_ORDER])
-    return array.take(order[is_last[order]], axis=1)
+    hashes = np.sort(_SCRAMBLE @ array[_KEY])  # Far quicker than to sort by the keys themselves.
+    if (hashes[1:] == hashes[:-1]).any():
+        array = _distinct(array)
+    return array.take(_order(array[_SHAPE:_FIELDS]), axis=1)
+
+
+def _distinct(array: Ints) -> Ints:
+    """Of facts with one key, the last sent stays, and of equals the first written.
+
+    It keeps the last moment at which any of them was repeated.
+    """
+    array = array.take(_order(np.r_[-array[[_POSITION, _SENT]], array[_KEY]]), axis=1)
+    firsts = np.flatnonzero(np.r_[True, np.diff(array[_KEY]).any(axis=0)])
+    kept = array.take(firsts, axis=1)
+    kept[_REPEATED] = np.maximum.reduceat(array[_REPEATED], firsts)
+    return kept
+
+
+def _order(keys: Ints) -> Ints:
+    """A stable sort by the last row, then by the one before. Most rows hold only one value."""
+    varies = (keys != keys[:, :1]).any(axis=1)
+    varies[-1] = True
+    return np.lexsort(keys[varies])

@@ -1,109 +1,103 @@
-"""Write blocks: pack a stream's loose rows into them, and take deleted facts out of them."""
+"""Write a stream's facts: as chunks at first, and into its blocks once enough have gathered.
+
+Each function here needs the streams' locks, and changes their states, which the caller saves.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from itertools import islice
 
-from pydantic_core import to_json
-from sqlalchemy import Connection, Engine, bindparam, delete, select, update
+from sqlalchemy import Connection, delete, func, select
 
-from winnow.store.blocks import (
-    ENDLESS,
-    Block,
-    Span,
-    find_blocks,
-    read_blocks,
-    read_loose,
-    shares_of,
-)
-from winnow.store.columns import Columns
-from winnow.store.database import upsert, writing
-from winnow.store.tables import blocks, facts, streams
+from winnow.store.blocks import Block, Span, find_blocks, read_blocks, read_pieces, shares
+from winnow.store.chunks import Chunk, add_chunks, clear_chunks, columns_of, read_chunks
+from winnow.store.columns import Columns, fields_text
+from winnow.store.database import execute_many
+from winnow.store.stream_states import StreamState
+from winnow.store.tables import ENDLESS, blocks
 
-MOST_LOOSE = 128
-"""With this many loose rows a stream is packed. Fewer would slow ingest, and more each read."""
+# With fewer of either a stream is left as it is. Less would slow ingest, and more each read.
+_MOST_CHUNKS, _MOST_LOOSE = 64, 512
 _BLOCK_SIZE = 1024
-_ROWS_AT_ONCE = 100_000
-_PACKED = update(streams).where(streams.c.id == bindparam("stream"))
+_AT_ONCE = 200
+_CHANGING = ("size", "first_known", "last_known", "fields", "body")
+_PUT = (
+    f"INSERT INTO blocks (stream, first, {', '.join(_CHANGING)}) VALUES (?, ?, ?, ?, ?, ?, ?) "
+    "ON CONFLICT (stream, first) DO UPDATE SET "
+    + ", ".join(f"{name} = excluded.{name}" for name in _CHANGING)
+)
+
+Additions = Sequence[tuple[StreamState, list[Chunk]]]
 
 
-class Backlog(NamedTuple):
-    """A stream's rows after the revision `packed`, and up to `newest`."""
-
-    stream: int
-    packed: int
-    newest: int
-
-
-def pack(connection: Connection, backlogs: Sequence[Backlog]) -> None:
-    """Put these rows in their blocks. The caller holds the streams' locks, and notes `packed`."""
-    everything = [Span(backlog.stream, -ENDLESS, ENDLESS) for backlog in backlogs]
-    loose = read_loose(connection, everything, [backlog[1:] for backlog in backlogs])
-    new = {b.stream: rows for b, rows in zip(backlogs, loose, strict=True) if rows.size}
-    spans = [Span(id_, int(rows.time[0]), int(rows.time[-1]) + 1) for id_, rows in new.items()]
-    touched = {
-        block: share
-        for rows, own in zip(new.values(), find_blocks(connection, spans), strict=True)
-        for block, share in zip(own, shares_of(rows, own), strict=True)
-        if share.size
-    }
-    contents = zip(touched.items(), read_blocks(connection, list(touched)), strict=True)
-    _write(connection, ((block, old.updated(share)) for (block, share), old in contents))
+def append(connection: Connection, additions: Additions) -> None:
+    """Add some chunks to each stream."""
+    few, many = [], []
+    for state, new in additions:
+        loose = state.loose + sum(chunk.size for chunk in new)
+        is_full = state.chunks + len(new) >= _MOST_CHUNKS or loose >= _MOST_LOOSE
+        if is_full:
+            many.append((state, new))
+        else:
+            few.append((state, new))
+    add_chunks(connection, few)
+    pack(connection, many)
 
 
-def pack_backlogs(engine: Engine) -> None:
-    """Pack what an older format left loose, in short transactions so that workers can go on."""
-    waiting = select(streams).where(streams.c.loose >= MOST_LOOSE)
-    with engine.connect() as connection:
-        ids = connection.scalars(waiting.with_only_columns(streams.c.id)).all()
-    for id_ in ids:
-        while _pack_some(engine, id_):
-            pass
+def pack(connection: Connection, additions: Additions) -> None:
+    """Move each stream's loose facts into its blocks, with those of some chunks more."""
+    for start in range(0, len(additions), _AT_ONCE):
+        states, new = zip(*additions[start : start + _AT_ONCE], strict=True)
+        chunks = zip(states, read_chunks(connection, states), new, strict=True)
+        loose = [(state, columns_of(old + more)) for state, old, more in chunks if old or more]
+        spans = [Span(state, facts.time[0], facts.time[-1] + 1) for state, facts in loose]
+        touched = {
+            block: facts.take(rows)
+            for (_, facts), own in zip(loose, find_blocks(connection, spans), strict=True)
+            for block, rows in zip(own, shares(facts.time, own), strict=True)
+            if rows.start < rows.stop
+        }
+        contents = zip(touched.items(), read_blocks(connection, list(touched)), strict=True)
+        _write(connection, ((block, old.updated(newer)) for (block, newer), old in contents))
+        clear_chunks(connection, states)
 
 
-def _pack_some(engine: Engine, stream: int) -> bool:
-    """Whether there is more to do."""
-    with writing(engine) as connection:
-        state = connection.execute(select(streams).filter_by(id=stream).with_for_update()).one()
-        later = select(facts.c.revision).filter_by(stream=stream).order_by(facts.c.revision)
-        later = later.where(facts.c.revision > state.packed).offset(_ROWS_AT_ONCE).limit(1)
-        newest = min(connection.scalar(later) or ENDLESS, state.revision)
-        pack(connection, [Backlog(stream, state.packed, newest)])
-        loose = state.loose * (newest < state.revision)
-        connection.execute(_PACKED, {"stream": stream, "packed": newest, "loose": loose})
-    return bool(loose)
-
-
-def unpack_span(connection: Connection, span: Span) -> None:
-    """Take the facts about these times out of the blocks. The caller holds the stream's lock."""
-    (touched,) = find_blocks(connection, [span])
-    left = [
-        (block, old._replace(array=old.array[:, (old.time < span.first) | (old.time >= span.end)]))
-        for block, old in zip(touched, read_blocks(connection, touched), strict=True)
-    ]
+def delete_span(connection: Connection, span: Span) -> int:
+    """Delete the facts about these times, and say how many they were."""
+    if not any(piece.size for piece in read_pieces(connection, span)):
+        return 0
+    pack(connection, [(span.state, [])])
+    (covering,), deleted, left = find_blocks(connection, [span]), 0, []
+    for block, old in zip(covering, read_blocks(connection, covering), strict=True):
+        rest = old.take((old.time < span.first) | (old.time >= span.end))
+        if rest.size < old.size:
+            deleted += old.size - rest.size
+            left.append((block, rest))
+    own = blocks.c.stream == span.state.id
     emptied = blocks.c.first.in_([block.first for block, rest in left if not rest.size])
-    connection.execute(delete(blocks).filter_by(stream=span.stream).where(emptied))
+    connection.execute(delete(blocks).where(own, emptied))
     _write(connection, left)
+    last_known = connection.scalar(select(func.max(blocks.c.last_known)).where(own))
+    span.state.last_known = -ENDLESS if last_known is None else last_known
+    return deleted
 
 
 def _write(connection: Connection, contents: Iterable[tuple[Block, Columns]]) -> None:
     """Give each block these facts. One that has grown too large becomes several."""
-    rows = [
-        {
-            "stream": block.stream,
-            "first": int(piece.time[0]) if number else block.first,
-            "size": piece.size,
-            "fields": to_json(piece.fields).decode(),
-            "body": piece.packed(),
-        }
+    rows = (
+        (
+            block.stream,
+            int(piece.time[0]) if number else block.first,
+            piece.size,
+            int(piece.available_at.min()),
+            int(piece.available_at.max()),
+            fields_text(piece.fields),
+            piece.packed(),
+        )
         for block, whole in contents
         for number, piece in enumerate(_split(whole))
-    ]
-    if rows:
-        insert = upsert(connection, blocks)
-        replaced = {name: insert.excluded[name] for name in ("size", "fields", "body")}
-        connection.execute(
-            insert.on_conflict_do_update(index_elements=blocks.primary_key, set_=replaced), rows
-        )
+    )
+    while some := list(islice(rows, _AT_ONCE)):
+        execute_many(connection, _PUT, some)
 
 
 def _split(whole: Columns) -> Iterator[Columns]:
@@ -112,5 +106,5 @@ def _split(whole: Columns) -> Iterator[Columns]:
     while start < whole.size:
         last = start + _BLOCK_SIZE if start + 2 * _BLOCK_SIZE <= whole.size else whole.size
         stop = int(time.searchsorted(time[last - 1], side="right"))
-        yield whole.cut(start, stop).without_empty_fields()
+        yield whole.take(slice(start, stop)).without_empty_fields()
         start = stop

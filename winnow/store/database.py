@@ -1,6 +1,6 @@
 """Open SQLite or PostgreSQL, at the newest format."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -80,6 +80,13 @@ def database_failed(error: Exception) -> str:
 def upsert(database: Connection | Engine, table: Table) -> sqlite.Insert | postgresql.Insert:
     """An insert that can say what to do on a conflict."""
     return (sqlite if database.engine.name == "sqlite" else postgresql).insert(table)
+
+
+def execute_many(connection: Connection, sql: str, rows: Sequence[tuple[Any, ...]]) -> None:
+    """Run plain SQL, with a `?` for each value. To bind names would take longer than the write."""
+    if rows:
+        marked = sql if connection.engine.name == "sqlite" else sql.replace("?", "%s")
+        connection.exec_driver_sql(marked, rows)
 
 
 def _migrate(engine: Engine) -> None:

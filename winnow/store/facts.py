@@ -3,22 +3,21 @@
 from collections.abc import Iterable, Mapping
 
 import numpy as np
-from sqlalchemy import Engine, bindparam, func, select
+from sqlalchemy import Engine, select
 
 from winnow.schemas.durations import DAY
-from winnow.store.arrivals import Lull, last_of, next_of, read_lulls
+from winnow.store.arrivals import Arrivals, Lull, last_of, next_of
+from winnow.store.blocks import Span, read_pieces
 from winnow.store.database import reading
 from winnow.store.snapshot import Snapshot
-from winnow.store.tables import facts, streams
+from winnow.store.stream_states import read_states
+from winnow.store.tables import streams
 from winnow.store.windows import Window, Windows
 from winnow.timeline.arrays import Ints
 from winnow.timeline.facts import Facts, Stream
 from winnow.timeline.source import FactSource, Revision
 
-_NAMED = (streams.c.topic == bindparam("topic")) & (streams.c.name == bindparam("name"))
-_ITS_FACTS = facts.c.stream == select(streams.c.id).where(_NAMED).scalar_subquery()
 _REVISIONS = select(*streams.c["topic", "name", "revision", "backfills", "withdrawn_at"])
-_ARRIVAL = facts.c.available_at
 
 
 class FactReader:
@@ -26,7 +25,7 @@ class FactReader:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._windows = Windows()
+        self._windows, self._arrivals = Windows(), Arrivals()
 
     def read(self, stream: Stream, first: int, end: int) -> Facts:
         """Every version of the facts about times from `first` up to `end`, whenever known."""
@@ -38,11 +37,13 @@ class FactReader:
 
     def outline(self, stream: Stream, end: int, as_of: int) -> Ints:
         """The first and last time of each UTC day before `end`, which touch every local day."""
-        time = facts.c.time
-        query = select(func.min(time), func.max(time)).group_by(time // DAY)
-        query = query.where(_ITS_FACTS, time < end, as_of >= _ARRIVAL)
-        with self._engine.connect() as connection:
-            return np.array(connection.execute(query, stream._asdict()).all(), np.int64).ravel()
+        with reading(self._engine) as connection:
+            ends = [
+                _ends_of_days(piece.time[piece.available_at <= as_of])
+                for state in read_states(connection, [stream]).values()
+                for piece in read_pieces(connection, Span(state, end=end))
+            ]
+        return _ends_of_days(np.concatenate([np.empty(0, np.int64), *ends]))
 
     def revisions(self) -> dict[Stream, Revision]:
         """The revision of each stream that has facts."""
@@ -64,19 +65,22 @@ class FactReader:
         return {stream: lull.last for stream, lull in lulls.items() if lull.last is not None}
 
     def lulls(self, among: Iterable[Stream], moment: int) -> dict[Stream, Lull]:
-        """Each stream's last arrival up to `moment` and its next, in one statement."""
-        with self._engine.connect() as connection:
-            return read_lulls(connection, among, moment)
+        """Each stream's last arrival up to `moment` and its next, all read together."""
+        with reading(self._engine) as connection:
+            return self._arrivals.lulls(connection, among, moment)
 
     def arrivals(self, stream: Stream, as_of: int, most: int) -> Ints:
         """The last moments up to `as_of` at which a stream had news, oldest first."""
-        query = select(_ARRIVAL).distinct().where(_ITS_FACTS, as_of >= _ARRIVAL)
-        with self._engine.connect() as connection:
-            found = connection.scalars(
-                query.order_by(_ARRIVAL.desc()).limit(most), stream._asdict()
-            )
-            return np.array(found.all(), np.int64)[::-1]
+        with reading(self._engine) as connection:
+            return self._arrivals.latest(connection, stream, as_of, most)
 
     def _read(self, spans: Mapping[Stream, tuple[int, int]]) -> dict[Stream, Window]:
         with reading(self._engine) as connection:
             return self._windows.read(connection, spans)
+
+
+def _ends_of_days(times: Ints) -> Ints:
+    """Of some sorted times, the first and the last of each UTC day."""
+    days = times // DAY
+    edges = np.flatnonzero(np.diff(days, prepend=days[:1] - 1, append=days[-1:] + 1))
+    return times[np.c_[edges[:-1], edges[1:] - 1].ravel()]

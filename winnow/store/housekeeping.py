@@ -2,19 +2,20 @@
 
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import ColumnElement, Engine, delete, func, select, true
+from sqlalchemy import ColumnElement, Engine, delete, select, true
 
-from winnow.schemas.durations import DAY, EVER
-from winnow.store.blocks import Span
-from winnow.store.compaction import unpack_span
+from winnow.schemas.durations import EVER
+from winnow.store.blocks import Span, find_blocks
+from winnow.store.compaction import delete_span
 from winnow.store.database import writing
-from winnow.store.tables import cursors, facts, messages, open_forecasts, state, streams
+from winnow.store.stream_states import read_states, save_states
+from winnow.store.tables import cursors, messages, open_forecasts, state
 from winnow.timeline.facts import Stream
 
 _ALWAYS_KEPT = 40
 """A series' newest messages of each topic and product, however old. A yearly one has few."""
 _AT_ONCE = 2000
-_FACTS_AT_ONCE = 7 * DAY
+_BLOCKS_AT_ONCE = 200
 
 
 def tidy(engine: Engine, before: int, series: Collection[str], tasks: Collection[str]) -> int:
@@ -24,28 +25,25 @@ def tidy(engine: Engine, before: int, series: Collection[str], tasks: Collection
 
 def delete_facts(engine: Engine, stream: Stream, spared: Iterable[tuple[int, int]]) -> int:
     """Delete a stream's facts about times before the last of these spans, and in none of them."""
-    its_id = select(streams.c.id).filter_by(**stream._asdict()).scalar_subquery()
     deleted, since = 0, -EVER
     for first, end in sorted(spared):
-        doomed = facts.c.stream == its_id, facts.c.time >= since, facts.c.time < first
         while since < first:
-            with engine.connect() as connection:
-                oldest = connection.scalar(select(func.min(facts.c.time)).where(*doomed))
-            if oldest is None:
-                break
-            deleted += _delete_span(engine, stream, oldest, min(first, oldest + _FACTS_AT_ONCE))
+            count, since = _delete_some(engine, stream, since, first)
+            deleted += count
         since = max(since, end)
     return deleted
 
 
-def _delete_span(engine: Engine, stream: Stream, first: int, end: int) -> int:
-    """Under the stream's lock, or ingest might pack the same facts again meanwhile."""
-    its_id = select(streams.c.id).filter_by(**stream._asdict()).with_for_update()
+def _delete_some(engine: Engine, stream: Stream, first: int, end: int) -> tuple[int, int]:
+    """Delete the oldest facts in a span, in a short transaction. Say how many, and up to when."""
     with writing(engine) as connection:
-        span = Span(connection.execute(its_id).scalar_one(), int(first), int(end))
-        unpack_span(connection, span)
-        within = facts.c.stream == span.stream, facts.c.time >= first, facts.c.time < end
-        return connection.execute(delete(facts).where(*within)).rowcount
+        if (locked := read_states(connection, [stream], lock=True).get(stream)) is None:
+            return 0, end
+        (blocks,) = find_blocks(connection, [Span(locked, first, end)])
+        until = blocks[_BLOCKS_AT_ONCE].first if len(blocks) > _BLOCKS_AT_ONCE else end
+        if deleted := delete_span(connection, Span(locked, first, until)):
+            save_states(connection, [locked])
+    return deleted, until
 
 
 def _old_messages(engine: Engine, before: int, in_use: Collection[str]) -> int:

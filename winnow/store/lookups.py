@@ -21,6 +21,8 @@ class Lookup:
     columns: str
     table: str
     condition: str
+    locks: bool = False
+    """Whether the rows are locked for writing, in the order of their keys."""
 
     def rows(
         self, connection: Connection, keys: Sequence[Sequence[int | str]]
@@ -56,6 +58,6 @@ def _sql(lookup: Lookup, database: str) -> str:
     return (
         f"WITH keys AS MATERIALIZED (SELECT ordinality - 1 AS place, {key} "
         "FROM jsonb_array_elements(%s::jsonb) WITH ORDINALITY) SELECT place, found.* FROM keys, "
-        f"LATERAL (SELECT {lookup.columns} FROM {lookup.table} WHERE {lookup.condition} OFFSET 0) "
-        "AS found"
+        f"LATERAL (SELECT {lookup.columns} FROM {lookup.table} WHERE {lookup.condition} OFFSET 0"
+        f"{' FOR UPDATE' * lookup.locks}) AS found"
     )

@@ -11,7 +11,6 @@ from winnow.schedule.cursor import Cursor
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import DeadLetter
 from winnow.schemas.settings import sqlite_path
-from winnow.store.compaction import pack_backlogs
 from winnow.store.cursors import Cursors, move_cursors
 from winnow.store.database import connect, writing
 from winnow.store.facts import FactReader
@@ -64,7 +63,6 @@ class Store:
 
     def __init__(self, url: str, durable: bool = True) -> None:
         self.engine = connect(url, durable)
-        pack_backlogs(self.engine)
         self.facts = FactReader(self.engine)
         self.state = StoredState(self.engine)
         self.messages = Messages(self.engine)

@@ -12,7 +12,11 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    text,
 )
+
+ENDLESS = 1 << 62
+"""Beyond any time."""
 
 metadata = MetaData()
 # SQLite's integers have 64 bits, and only a key of that name numbers itself.
@@ -29,43 +33,44 @@ streams = Table(
     Column("backfills", BigInteger, nullable=False),
     # When facts of it were last taken back, if ever.
     Column("withdrawn_at", BigInteger),
-    # The revision up to which its facts are in blocks, and how many have been written since.
-    *(Column(name, BigInteger, nullable=False, server_default="0") for name in ("packed", "loose")),
+    # No fact of it is about a later time or run than these, and the last was known at the third.
+    *(
+        Column(name, BigInteger, nullable=False, server_default=text(str(-ENDLESS)))
+        for name in ("last_time", "last_run", "last_known")
+    ),
+    # How many chunks it has, and how many facts are in them.
+    *(Column(name, BigInteger, nullable=False, server_default="0") for name in ("chunks", "loose")),
     UniqueConstraint("topic", "name", name="one_stream"),
 )
 
-facts = Table(
-    "facts",
-    metadata,
-    Column("stream", _Id, primary_key=True),
-    Column("time", BigInteger, primary_key=True),
-    Column("available_at", BigInteger, primary_key=True),
-    Column("issued_at", BigInteger, primary_key=True),
-    Column("part", Text, primary_key=True),
-    # A checksum of the fields' names, so that a message with other fields replaces nothing.
-    Column("shape", BigInteger, primary_key=True),
-    Column("sent_ms", BigInteger, nullable=False),
-    Column("position", BigInteger, nullable=False),
-    Column("revision", BigInteger, nullable=False),
-    Column("body", Text, nullable=False),
-    # When the same was last sent again.
-    Column("repeated_ms", BigInteger),
-    Index("facts_by_availability", "stream", "available_at"),
-    Index("facts_by_revision", "stream", "revision"),
-    sqlite_with_rowid=False,
-)
-
-# A copy of the facts that is quick to read. See blocks.py.
+# A stream's facts, but for its newest. See blocks.py.
 blocks = Table(
     "blocks",
     metadata,
     Column("stream", BigInteger, primary_key=True),
     Column("first", BigInteger, primary_key=True),
     Column("size", BigInteger, nullable=False),
+    # When the first and the last of its facts became known.
+    Column("first_known", BigInteger, nullable=False),
+    Column("last_known", BigInteger, nullable=False),
     # The names of its facts' fields, as a JSON list.
     Column("fields", Text, nullable=False),
     Column("body", LargeBinary, nullable=False),
+    Index("blocks_by_arrival", "stream", "last_known", "first_known"),
 )
+
+# A stream's newest facts. See chunks.py.
+chunks = Table(
+    "chunks",
+    metadata,
+    Column("stream", BigInteger, primary_key=True),
+    Column("number", BigInteger, primary_key=True),
+    Column("fields", Text, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+)
+
+# The names of which facts hold only a checksum.
+parts = Table("parts", metadata, Column("name", Text, primary_key=True))
 
 withdrawals = Table(
     "withdrawals",

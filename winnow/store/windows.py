@@ -8,8 +8,9 @@ from cachetools import LRUCache
 from sqlalchemy import Connection
 
 from winnow.schemas.durations import DAY
-from winnow.store.blocks import ENDLESS, Span, read_spans
-from winnow.store.lookups import Lookup
+from winnow.store.blocks import Span, read_spans
+from winnow.store.stream_states import read_states
+from winnow.store.tables import ENDLESS
 from winnow.store.withdrawals import read_withdrawals
 from winnow.timeline.facts import Facts, Stream
 from winnow.timeline.withdrawals import with_withdrawals
@@ -18,12 +19,6 @@ _CACHE_BYTES = 256 << 20
 _READ_AHEAD = 45 * DAY
 """A replay's next reads are a little later than its last."""
 _LONG = 200 * DAY
-_STATES = Lookup(
-    "its_topic text, its_name text",
-    "id, revision, packed, withdrawn_at",
-    "streams",
-    "topic = its_topic AND name = its_name",
-)
 
 
 class Window(NamedTuple):
@@ -56,41 +51,27 @@ class Windows:
         self, connection: Connection, spans: Mapping[Stream, tuple[int, int]]
     ) -> dict[Stream, Window]:
         """A window that covers each span. The connection must see the store at one moment."""
-        names, found, stale = list(spans), dict.fromkeys(spans, ABSENT), []
-        for place, id_, revision, packed, withdrawn_at in _STATES.rows(connection, names):
-            first, end = map(int, spans[names[place]])
-            key = id_, end - first > _LONG
+        found, stale = dict.fromkeys(spans, ABSENT), {}
+        for stream, state in read_states(connection, spans).items():
+            first, end = spans[stream]
+            key = state.id, end - first > _LONG
             with self._lock:
                 old = self._cache.get(key)
-            if old and old.revision == revision:
+            if old and old.revision == state.revision:
                 if old.covers(first, end):
-                    found[names[place]] = old
+                    found[stream] = old
                     continue
                 if first - _READ_AHEAD < old.first < first:  # Or two readers would take turns.
                     first = old.first
-            span = Span(id_, first, end + _READ_AHEAD)
-            stale.append(
-                _Stale(names[place], key, span, revision, packed, withdrawn_at is not None)
-            )
-        if not stale:
-            return found
-        read = read_spans(connection, [one.span for one in stale], [one.packed for one in stale])
-        taken = read_withdrawals(connection, [one.span for one in stale if one.has_withdrawals])
-        for one, facts in zip(stale, read, strict=True):
-            if one.span.stream in taken:
-                facts = with_withdrawals(facts, taken[one.span.stream])
-            found[one.stream] = Window(one.span.first, one.span.end, one.revision, facts)
+            stale[stream, key] = Span(state, first, end + _READ_AHEAD)
+        wanted = list(stale.values())
+        taken = read_withdrawals(connection, wanted)
+        for (stream, key), (state, first, end), facts in zip(
+            stale, wanted, read_spans(connection, wanted), strict=True
+        ):
+            if state.id in taken:
+                facts = with_withdrawals(facts, taken[state.id])
+            found[stream] = Window(first, end, state.revision, facts)
             with self._lock:
-                self._cache[one.key] = found[one.stream]
+                self._cache[key] = found[stream]
         return found
-
-
-class _Stale(NamedTuple):
-    """A window that must be read from the store."""
-
-    stream: Stream
-    key: tuple[int, bool]
-    span: Span
-    revision: int
-    packed: int
-    has_withdrawals: bool

@@ -25,8 +25,9 @@ def add_withdrawal(connection: Connection, stream: int, withdrawal: Withdrawal) 
 
 
 def read_withdrawals(connection: Connection, spans: Sequence[Span]) -> dict[int, list[Withdrawal]]:
-    """Those that touch each span, by the id of its stream."""
+    """Those that touch each span, by the id of its stream, if that has ever had one."""
+    keys = [span.key for span in spans if span.state.withdrawn_at is not None]
     return {
-        span.stream: [Withdrawal(*row[1:]) for row in rows]
-        for span, rows in zip(spans, _TOUCHING.grouped(connection, spans), strict=True)
+        stream: [Withdrawal(*row[1:]) for row in rows]
+        for (stream, _, _), rows in zip(keys, _TOUCHING.grouped(connection, keys), strict=True)
     }

@@ -38,7 +38,9 @@ def store_of_files(
         while batch := list(islice(results, _BATCH)):
             on_batch(batch)
             facts = [result for result in batch if isinstance(result, Fact)]
-            store.ingest(facts, [result for result in batch if isinstance(result, DeadLetter)])
+            letters = [result for result in batch if isinstance(result, DeadLetter)]
+            store.ingest(facts, letters, loading=True)
+        store.pack()
         yield store
 
 

@@ -13,9 +13,10 @@ from sqlalchemy import event, func, select
 from winnow.schemas.durations import DAY, EVER, HOUR
 from winnow.store import blocks as reading
 from winnow.store import compaction, database, housekeeping
+from winnow.store.columns import Columns
 from winnow.store.facts import FactReader
 from winnow.store.store import Store
-from winnow.store.tables import blocks, parts
+from winnow.store.tables import blocks, chunks, parts
 from winnow.timeline.facts import WITHDRAWN_UNTIL, Fact, Stream, checksum
 
 FARM, OTHER = Stream("generation", "it's a “farm”"), Stream("weather", "other")
@@ -167,6 +168,20 @@ def test_corrections_repeats_and_withdrawals_find_their_facts_in_blocks_too(
     request.getfixturevalue("small_blocks")
     assert list(after_each_batch(any_store)) == expected
     assert count(any_store, blocks) > 10
+
+
+def test_a_file_of_one_turbine_after_another_is_not_rewritten_for_each(tmp_path, monkeypatch):
+    written, packed, table = [], Columns.packed, Table()
+    monkeypatch.setattr(Columns, "packed", lambda self: written.append(self.size) or packed(self))
+    with Store(f"sqlite:///{tmp_path}/a.db", durable=False) as store:
+        for turbine in range(60):
+            batch = [Fact(FARM, time, time, {"mw": 1.0}, part=str(turbine)) for time in range(600)]
+            store.ingest(batch, loading=True)
+            table.add(batch)
+        store.pack()
+        assert listed(store.facts.read(FARM, 0, 9)) == table.read(FARM, 0, 9)
+        assert count(store, chunks) == 0
+    assert sum(written) < 8 * 60 * 600
 
 
 def test_a_repeat_that_outlives_a_withdrawal_is_read_once(any_store, small_blocks):

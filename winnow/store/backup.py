@@ -10,11 +10,9 @@ from sqlalchemy import Connection, Engine, exc, func, insert, select
 
 from winnow.schemas.errors import UserError
 from winnow.schemas.settings import sqlite_url
-from winnow.store.compaction import pack
+from winnow.store.compaction import pack_all
 from winnow.store.database import cause_of, connect, reading
-from winnow.store.stream_states import read_states, save_states
 from winnow.store.tables import blocks, messages, metadata, streams, workers
-from winnow.timeline.facts import Stream
 
 _ROWS_AT_ONCE = {"state": 8, "open_forecasts": 200, "messages": 200, "blocks": 200, "chunks": 200}
 
@@ -86,10 +84,7 @@ def _copy(source: Connection, target: Connection) -> dict[str, int]:
 
 def _pack_and_count(draft: Connection) -> int:
     """How many facts there are. A chunk may repeat some, so all are put in blocks first."""
-    names = draft.execute(select(*streams.c["topic", "name"]).where(streams.c.chunks > 0))
-    states = read_states(draft, [Stream(*name) for name in names]).values()
-    pack(draft, [(state, []) for state in states])
-    save_states(draft, states)
+    pack_all(draft)
     return int(draft.scalar(select(func.sum(blocks.c.size))) or 0)
 
 

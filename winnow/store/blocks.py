@@ -21,7 +21,7 @@ from winnow.store.tables import ENDLESS
 from winnow.timeline.arrays import Ints
 from winnow.timeline.facts import Facts
 
-_BLOCKS_AT_ONCE = 200
+_BLOCKS_AT_ONCE = 100
 
 BLOCK_COLUMNS = "stream, first, size, fields"
 _COVERING = Lookup(
@@ -114,7 +114,7 @@ def find_blocks(connection: Connection, spans: Sequence[Span]) -> list[list[Bloc
 
 
 def read_blocks(connection: Connection, blocks: Sequence[Block]) -> Iterator[Columns]:
-    """The facts of each block, fetched a few megabytes at a time."""
+    """The facts of each block, fetched a megabyte or two at a time."""
     for start in range(0, len(blocks), _BLOCKS_AT_ONCE):
         some = blocks[start : start + _BLOCKS_AT_ONCE]
         bodies = _BODIES.grouped(connection, [block[:2] for block in some])

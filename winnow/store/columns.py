@@ -151,18 +151,21 @@ def joined(pieces: Iterable[Columns], fields: Fields, most: int) -> Facts:
 
     They are taken one at a time, so that years of facts are never in memory twice.
     """
-    array, size = np.zeros((_FIELDS - _PART + len(fields), most), np.int64), 0
+    # A checksum has 32 bits.
+    types = [np.uint32, *[np.int64] * (_FIELDS - _PART - 1 + len(fields))]
+    columns, size = [np.zeros(most, type_) for type_ in types], 0
     for piece in pieces:
         rows, start, size = piece._widened(fields)[_PART:], size, size + piece.size
         # Zeros that are never written take no memory, and most streams have no runs or no parts.
         for row in np.flatnonzero(rows.any(axis=1)).tolist():
-            array[row, start:size] = rows[row]
-    array = array[:, :size]
-    array.flags.writeable = False  # They are cached, and so shared.
+            columns[row][start:size] = rows[row]
+    for column in columns:
+        column.flags.writeable = False  # They are cached, and so shared.
+    numbers, values = columns[: _FIELDS - _PART], columns[_FIELDS - _PART :]
     return Facts(
-        **dict(zip(NUMBERS[_PART:], array, strict=False)),
+        **{name: column[:size] for name, column in zip(NUMBERS[_PART:], numbers, strict=True)},
         withdrawn_at=np.broadcast_to(EVER, size),
-        values=dict(zip(fields, array[_FIELDS - _PART :].view(float), strict=True)),
+        values={name: bits[:size].view(float) for name, bits in zip(fields, values, strict=True)},
     )
 
 

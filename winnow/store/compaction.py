@@ -12,11 +12,13 @@ from winnow.store.blocks import Block, Span, find_blocks, read_blocks, read_piec
 from winnow.store.chunks import Chunk, add_chunks, clear_chunks, columns_of, read_chunks
 from winnow.store.columns import Columns, fields_text
 from winnow.store.database import execute_many
-from winnow.store.stream_states import StreamState
-from winnow.store.tables import ENDLESS, blocks
+from winnow.store.stream_states import StreamState, read_states, save_states
+from winnow.store.tables import ENDLESS, blocks, streams
+from winnow.timeline.facts import Stream
 
 # With fewer of either a stream is left as it is. Less would slow ingest, and more each read.
 _MOST_CHUNKS, _MOST_LOOSE = 64, 512
+_SHARE_WAITING = 0.2
 _BLOCK_SIZE = 1024
 _AT_ONCE = 200
 _CHANGING = ("size", "first_known", "last_known", "fields", "body")
@@ -41,6 +43,23 @@ def append(connection: Connection, additions: Additions) -> None:
             few.append((state, new))
     add_chunks(connection, few)
     pack(connection, many)
+
+
+def can_wait(state: StreamState, time: int) -> bool:
+    """Whether a load should leave a batch that starts at `time` loose, and pack it later.
+
+    A file that gives one turbine after another would have all blocks rewritten for each. If a
+    share of all its batches wait, the rewriting stays in proportion to the file.
+    """
+    return time < state.last_time and state.chunks < _SHARE_WAITING * state.revision
+
+
+def pack_all(connection: Connection) -> None:
+    """Leave no stream with loose facts. This one takes the locks and saves the states itself."""
+    names = connection.execute(select(*streams.c["topic", "name"]).where(streams.c.chunks > 0))
+    states = read_states(connection, [Stream(*name) for name in names], lock=True).values()
+    pack(connection, [(state, []) for state in states])
+    save_states(connection, states)
 
 
 def pack(connection: Connection, additions: Additions) -> None:

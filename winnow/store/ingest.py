@@ -7,8 +7,8 @@ from operator import attrgetter
 from sqlalchemy import Connection
 
 from winnow.store.blocks import Span, read_pieces
-from winnow.store.chunks import Chunk, chunks_of
-from winnow.store.compaction import append
+from winnow.store.chunks import Chunk, add_chunks, chunks_of
+from winnow.store.compaction import append, can_wait
 from winnow.store.held import Subject, read_versions, subject_of
 from winnow.store.parts import add_parts
 from winnow.store.stream_states import States, StreamState, locked_states, save_states
@@ -20,8 +20,11 @@ from winnow.timeline.withdrawals import Withdrawal
 _Held = dict[Subject, list[Fact]]
 
 
-def add_facts(connection: Connection, batch: Sequence[Fact]) -> None:
-    """Store the facts and withdrawals, and count a revision on each stream that has changed."""
+def add_facts(connection: Connection, batch: Sequence[Fact], loading: bool = False) -> None:
+    """Store the facts and withdrawals, and count a revision on each stream that has changed.
+
+    While `loading`, more may stay loose than reads are quick with.
+    """
     states = locked_states(connection, {fact.stream for fact in batch})
     sent: list[Fact] = []
     new: list[Fact] = []
@@ -36,14 +39,16 @@ def add_facts(connection: Connection, batch: Sequence[Fact]) -> None:
         states[fact.stream].withdrawn_at = fact.available_at
     news, repeats = _news(connection, states, sent)
     added, repeated = _by_stream(new + news), _by_stream(repeats)
+    waiting = {s for s, facts in added.items() if loading and can_wait(states[s], facts[0].time)}
     for stream, facts in added.items():
         _note_latest(states[stream], facts)
     for stream in added.keys() | {fact.stream for fact in withdrawn}:
         states[stream].revision += 1
     for stream in {fact.stream for fact in (*new, *news, *withdrawn) if fact.backfill}:
         states[stream].backfills += 1
-    written = added.keys() | repeated.keys()
-    append(connection, [(states[s], chunks_of(added[s] + repeated[s])) for s in written])
+    chunks = {s: chunks_of(added[s] + repeated[s]) for s in added.keys() | repeated.keys()}
+    add_chunks(connection, [(states[stream], chunks.pop(stream)) for stream in waiting])
+    append(connection, [(states[stream], own) for stream, own in chunks.items()])
     save_states(connection, states.values())
     add_parts(connection, {fact.part for fact in batch})
 

@@ -11,6 +11,7 @@ from winnow.schedule.cursor import Cursor
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import DeadLetter
 from winnow.schemas.settings import sqlite_path
+from winnow.store.compaction import pack_all
 from winnow.store.cursors import Cursors, move_cursors
 from winnow.store.database import connect, writing
 from winnow.store.facts import FactReader
@@ -91,17 +92,24 @@ class Store:
         dead_letters: Sequence[DeadLetter] = (),
         reached: Positions | None = None,
         identities: Mapping[str, str] | None = None,
+        loading: bool = False,
     ) -> bool:
         """Store a batch whole or not at all. Storing it again changes nothing.
 
         False where a topic is no longer the one in `identities`, and must be read from its start.
+        Files in any order go in quickly with `loading`, and are then followed by a call of `pack`.
         """
         marks = [letter.mark for letter in dead_letters if isinstance(letter, RefusedReading)]
         with writing(self.engine) as connection:
             if facts or marks:
-                add_facts(connection, [*facts, *marks])
+                add_facts(connection, [*facts, *marks], loading)
             add_messages(connection, [message_row(letter) for letter in dead_letters])
             return advance_offsets(connection, reached or {}, identities or {})
+
+    def pack(self) -> None:
+        """Put all the facts in the form that is quickest to read."""
+        with writing(self.engine) as connection:
+            pack_all(connection)
 
     def commit(self, cursor: Cursor, outcome: Outcome) -> bool:
         """Store a step's state and messages together, unless somebody else has done the step."""

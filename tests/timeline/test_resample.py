@@ -1,6 +1,6 @@
 import numpy as np
 
-from winnow.timeline.facts import Facts
+from winnow.timeline.facts import Fact, Facts, Stream
 from winnow.timeline.grid import Grid
 from winnow.timeline.resample import on_grid
 
@@ -24,3 +24,14 @@ def test_an_hourly_measurement_is_not_known_before_its_hour_is_over():
     track = quarters(range(0, 1440, 60), range(24))
     assert track.value[4:8].tolist() == [1] * 4
     assert track.available_at[4:8].tolist() == [7200] * 4
+
+
+def test_each_turbine_counts_once_with_its_last_value_and_the_whole_farm_overrides():
+    said = [(0, "a", 1), (0, "b", 2), (0, "a", 4), (900, "b", 3), (1800, "a", 1), (1800, "", 9)]
+    facts = [
+        Fact(Stream("generation", "farm"), time, time + 900 + n, {"mw": mw}, part=part)
+        for n, (time, part, mw) in enumerate(said)
+    ]
+    summed = on_grid(Facts.merged([Facts.of(facts)]), "mw", Grid("UTC", "15min"), parts=2)
+    assert summed.value.tolist() == [6, 6, 9]
+    assert summed.available_at.tolist() == [902, 1803, 2705]

@@ -45,7 +45,7 @@ class Lookup:
 
 @cache
 def _sql(lookup: Lookup, database: str) -> str:
-    """Each database is held to an index search for each key, whatever its statistics say."""
+    """CROSS JOIN and OFFSET 0 keep a planner from scanning the whole table to join it."""
     parts = list(enumerate(part.split() for part in lookup.key.split(",")))
     if database == "sqlite":
         key = ", ".join(f"json_extract(value, '$[{n}]') AS {name}" for n, (name, _) in parts)

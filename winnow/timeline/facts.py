@@ -1,6 +1,6 @@
 """What the input topics said, one fact at a time and as arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -68,6 +68,8 @@ def checksum(*names: str) -> int:
 
 
 _COLUMNS = ("time", "available_at", "sent_ms", "position", "issued_at", "part", "withdrawn_at")
+_ROW_BITS = 31
+_ROWS = (1 << _ROW_BITS) - 1
 
 
 @dataclass(frozen=True)
@@ -136,6 +138,8 @@ class Facts:
 
     def take(self, rows: Ints | Mask | slice) -> "Facts":
         """Only these facts."""
+        if isinstance(rows, np.ndarray) and rows.dtype == bool:
+            rows = np.flatnonzero(rows)  # Or each array would search the mask again.
         return Facts(
             **{name: getattr(self, name)[rows] for name in _COLUMNS},
             values={name: values[rows] for name, values in self.values.items()},
@@ -148,7 +152,9 @@ class Facts:
     def known_at(self, as_of: int) -> "Facts":
         """What had been said by then, and not taken back. Even a later field's name is unknown."""
         is_known = (self.available_at <= as_of) & (as_of < self.withdrawn_at)
-        known = self if is_known.all() else self.take(is_known)
+        count = np.count_nonzero(is_known)
+        # What is not yet known mostly comes last, and then nothing need be copied.
+        known = self.take(slice(count) if is_known[:count].all() else is_known)
         named = {name: values for name, values in known.values.items() if np.isfinite(values).any()}
         return replace(known, values=named)
 
@@ -163,15 +169,36 @@ class Facts:
     def track(self, name: str) -> Track:
         """One field's versions. A fact without it erases nothing, nor does an older run."""
         values = self.column(name)
-        rows = np.flatnonzero(np.isfinite(values))
+        has_it = np.isfinite(values)
         # Most fields are in every fact, and then share this work.
-        having = self if len(rows) == len(self) else replace(self, values={}).take(rows)
-        rows = rows[having._current]
+        rows = self._all_current if has_it.all() else self._current(np.flatnonzero(has_it))
         return Track(self.time[rows], self.available_at[rows], values[rows])
 
+    def part_tracks(self, name: str) -> Iterator[tuple[int, Track]]:
+        """The same for each part that has the field, with its checksum, in the order of those."""
+        values = self.column(name)
+        # A row's number under its part's, since numbers sort far quicker than they give an order.
+        keys = self.part.astype(np.int64) << _ROW_BITS | np.arange(len(self))
+        keys = keys[np.isfinite(values)]
+        keys.sort()
+        while len(keys):
+            part = int(keys[0]) >> _ROW_BITS
+            own, keys = np.split(keys, [keys.searchsorted(part << _ROW_BITS | _ROWS, "right")])
+            rows = self._current(own & _ROWS)
+            yield part, Track(self.time[rows], self.available_at[rows], values[rows])
+
     @cached_property
-    def _current(self) -> Ints:
-        """The facts that are not from an older run than one that came before them."""
-        time, issued = self.time, self.issued_at
-        run = np.cumsum(np.diff(time, prepend=time[:1]) != 0) * (1 << 35) + issued
-        return np.flatnonzero(run == np.maximum.accumulate(run))
+    def _all_current(self) -> Ints:
+        return self._current(np.arange(len(self)))
+
+    def _current(self, rows: Ints) -> Ints:
+        """Those of some facts that are not from an older run than one that came before them."""
+        if not self._has_runs:
+            return rows
+        time = self.time[rows]
+        run = np.cumsum(np.diff(time, prepend=time[:1]) != 0) * (1 << 35) + self.issued_at[rows]
+        return rows[run == np.maximum.accumulate(run)]
+
+    @cached_property
+    def _has_runs(self) -> bool:
+        return bool(self.issued_at.any())

@@ -1,12 +1,10 @@
 """Readings of any cadence, and of any number of turbines, on a series' own grid."""
 
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from winnow.schemas.durations import HOUR
+from winnow.schemas.durations import EVER, HOUR
 from winnow.timeline.arrays import Floats, Ints
 from winnow.timeline.facts import Facts
 from winnow.timeline.grid import Grid
@@ -32,16 +30,11 @@ def with_share_reporting(
     """
     if parts is None:
         return _averaged(facts.track(name), grid), Track.empty()
-    facts = facts.take(np.argsort(facts.part, kind="stable"))
-    edges = np.flatnonzero(np.diff(facts.part, prepend=-1, append=-1))
-    tracks = {
-        int(facts.part[first]): _averaged(facts.take(slice(first, end)).track(name), grid).final()
-        for first, end in pairwise(edges)
-    }
+    tracks = {part: _averaged(track, grid).final() for part, track in facts.part_tracks(name)}
     whole = tracks.pop(0, Track.empty())
     every = Track.joined([Track.empty(), *tracks.values()])
-    # A reading of the whole farm, which has no part, is better than a sum.
-    every = every.where(~np.isin(every.time, whole.time))
+    if len(whole.time):  # A reading of the whole farm, which has no part, is better than a sum.
+        every = every.where(~np.isin(every.time, whole.time))
     total, count = _totals(every.time, every.available_at, every.value, np.ones_like(every.time))
     share = np.minimum(count / parts, 1)
     summed = replace(total, value=total.value / (count if mean else share))
@@ -76,9 +69,8 @@ def _durations(times: Ints, step: int) -> Ints:
     gaps = np.diff(times)
     if (gaps == step).all():
         return np.full(len(times), step)
-    mirrored = np.pad(gaps, _NEIGHBOURS, mode="symmetric")
     # The second shortest, so that one stray stamp does not set the cadence.
-    usual = np.partition(sliding_window_view(mirrored, _NEIGHBOURS), 1, axis=1)[:, 1]
+    usual = _second_least(np.pad(gaps, _NEIGHBOURS, mode="symmetric"))
     cadence = np.maximum(usual[: len(times)], usual[_NEIGHBOURS:])
     # Readings that are sparser than the grid are gaps, unless they keep it up like clockwork.
     run = np.cumsum(np.diff(gaps, prepend=0) != 0)
@@ -87,6 +79,16 @@ def _durations(times: Ints, step: int) -> Ints:
         cadence > step, np.maximum(np.r_[step, steady], np.r_[steady, step]), cadence
     )
     return np.minimum(cadence, np.r_[gaps, HOUR])
+
+
+def _second_least(values: Ints) -> Ints:
+    """Of each run of `_NEIGHBOURS` values, which is a power of two. Runs are joined in pairs."""
+    least, second, width = values, np.full(len(values), EVER), 1
+    while width < _NEIGHBOURS:
+        left, right = least[:-width], least[width:]
+        second = np.minimum(np.maximum(left, right), np.minimum(second[:-width], second[width:]))
+        least, width = np.minimum(left, right), 2 * width
+    return second
 
 
 def _totals(time: Ints, known_at: Ints, values: Floats, weight: Ints) -> tuple[Track, Ints]:

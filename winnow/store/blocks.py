@@ -66,20 +66,17 @@ class Block(NamedTuple):
 
 def read_spans(connection: Connection, spans: Sequence[Span]) -> list[Facts]:
     """The facts in each span."""
-    found, covering = [], find_blocks(connection, spans)
-    for span, (loose, blocks, pieces) in zip(
-        spans, _contents(connection, spans, covering), strict=True
-    ):
+    found = []
+    for loose, blocks, pieces in _contents(connection, spans, find_blocks(connection, spans)):
         fields = fields_of([loose.fields, *(block.fields for block in blocks)])
-        facts = joined(pieces, fields, loose.size + sum(block.size for block in blocks))
-        found.append(facts.between(span.first, span.end))
+        found.append(joined(pieces, fields, loose.size + sum(block.size for block in blocks)))
     return found
 
 
 def read_pieces(connection: Connection, span: Span) -> Iterator[Columns]:
     """The facts in one span, a block at a time."""
     for _, _, pieces in _contents(connection, [span], find_blocks(connection, [span])):
-        yield from (piece.between(span.first, span.end) for piece in pieces)
+        yield from pieces
 
 
 def read_times(
@@ -140,4 +137,4 @@ def _contents(
     for span, blocks, loose in zip(spans, chosen, every, strict=True):
         newer = loose.between(span.first, span.end)
         parts = map(newer.take, shares(newer.time, blocks))
-        yield newer, blocks, (next(packed).updated(part) for part in parts)
+        yield newer, blocks, (next(packed).between(*span[1:]).updated(part) for part in parts)

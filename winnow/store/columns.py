@@ -160,12 +160,13 @@ def joined(pieces: Iterable[Columns], fields: Fields, most: int) -> Facts:
         for row in np.flatnonzero(rows.any(axis=1)).tolist():
             columns[row][start:size] = rows[row]
     for column in columns:
+        column.resize(size, refcheck=False)  # A slice would keep the rest in memory.
         column.flags.writeable = False  # They are cached, and so shared.
     numbers, values = columns[: _FIELDS - _PART], columns[_FIELDS - _PART :]
     return Facts(
-        **{name: column[:size] for name, column in zip(NUMBERS[_PART:], numbers, strict=True)},
+        **dict(zip(NUMBERS[_PART:], numbers, strict=True)),
         withdrawn_at=np.broadcast_to(EVER, size),
-        values={name: bits[:size].view(float) for name, bits in zip(fields, values, strict=True)},
+        values={name: bits.view(float) for name, bits in zip(fields, values, strict=True)},
     )
 
 

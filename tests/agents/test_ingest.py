@@ -30,7 +30,9 @@ def ingest(store, identity="first"):
         SimpleNamespace(**place, offset=offset, value=json.dumps(reading).encode())
         for offset, reading in enumerate(READINGS)
     ]
-    agent = Ingest(Records(SETTINGS), store, Metrics(SETTINGS, []), {TOPIC: identity}, None, {}, list)
+    agent = Ingest(
+        Records(SETTINGS), store, Metrics(SETTINGS, []), {TOPIC: identity}, None, {}, list
+    )
     agent.store_records(records, sites.at("2021-01-01 05:00"))
     return agent
 

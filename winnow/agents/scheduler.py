@@ -9,8 +9,8 @@ from winnow.schedule.queue import StepQueue
 from winnow.schedule.tasks import Step, Task
 from winnow.streams.patience import patiently
 
-_TICK_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 1.0
-_QUICK_TICK_SECONDS = 0.02
+_TICK_SECONDS, _QUICK_TICK_SECONDS = 0.1, 0.02
+_LONGEST_PAUSE_SECONDS, _MOST_REST_SAVED_SECONDS = 1.0, 3.0
 _PAUSE_FOR_EACH_SECOND_LOOKING = 10
 """With many series, looking must leave most of the time for the steps themselves."""
 
@@ -54,11 +54,19 @@ class Scheduler:
             for step in self._queue.refill(due, share()):
                 offer_job(step)
             self._queue_changed.set()
-            rest = min(_PAUSE_FOR_EACH_SECOND_LOOKING * cost, _LONGEST_PAUSE_SECONDS)
-            self._rested_at = time.monotonic() + rest
+            rest = self._rest_after(cost)
             tick = _QUICK_TICK_SECONDS if is_expecting else _TICK_SECONDS
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._look_again.wait(), max(tick, rest))
+
+    def _rest_after(self, cost: float) -> float:
+        """The seconds to pause after a look. Rest that was saved up pays for a burst of news."""
+        now = time.monotonic()
+        earned = max(self._rested_at, now - _MOST_REST_SAVED_SECONDS)
+        self._rested_at = min(
+            earned + _PAUSE_FOR_EACH_SECOND_LOOKING * cost, now + _LONGEST_PAUSE_SECONDS
+        )
+        return self._rested_at - now
 
     def _timed_look(self) -> tuple[tuple[list[Step], bool], float]:
         began = time.thread_time()

@@ -41,6 +41,15 @@ class Lull(NamedTuple):
     last: int | None = None
     next: int | None = None
 
+    @classmethod
+    def around(cls, moment: int, arrivals: Ints) -> "Lull":
+        """The one in which a moment lies, among sorted arrivals."""
+        cut = arrivals.searchsorted(moment, side="right")
+        return cls(
+            int(arrivals[cut - 1]) if cut else None,
+            int(arrivals[cut]) if cut < len(arrivals) else None,
+        )
+
     def holds(self, moment: int) -> bool:
         """Whether the moment lies in it."""
         has_begun = self.last is None or self.last <= moment
@@ -81,8 +90,7 @@ class Arrivals:
                 lulls[stream] = Lull(state.last_known)
         found = self._days(connection, list(with_later.values()), moment, 1)
         for stream, moments in zip(with_later, found, strict=True):
-            cut = moments.searchsorted(moment, side="right")
-            lulls[stream] = Lull(int(moments[cut - 1]) if cut else None, int(moments[cut]))
+            lulls[stream] = Lull.around(moment, moments)
         return lulls
 
     def latest(self, connection: Connection, stream: Stream, as_of: int, most: int) -> Ints:

@@ -41,10 +41,10 @@ def restore(path: Path, url: str) -> dict[str, int]:
             backup.begin() as source,
             _opened(url) as store,
         ):
+            facts = _pack_and_count(source)
             try:
                 with store.begin() as target:
                     _require_empty(target)
-                    facts = _pack_and_count(source)
                     counts = _copy(source, target) | {"facts": facts}
                     _continue_sequences(target)
             except exc.DatabaseError as error:

@@ -8,7 +8,7 @@ from itertools import islice
 
 from sqlalchemy import Connection, delete, func, select
 
-from winnow.store.blocks import Block, Span, find_blocks, read_blocks, read_pieces, shares
+from winnow.store.blocks import Block, Span, find_blocks, read_blocks, shares
 from winnow.store.chunks import Chunk, add_chunks, clear_chunks, columns_of, read_chunks
 from winnow.store.columns import Columns, fields_text
 from winnow.store.database import execute_many
@@ -82,8 +82,6 @@ def pack(connection: Connection, additions: Additions) -> None:
 
 def delete_span(connection: Connection, span: Span) -> int:
     """Delete the facts about these times, and say how many they were."""
-    if not any(piece.size for piece in read_pieces(connection, span)):
-        return 0
     pack(connection, [(span.state, [])])
     (covering,), deleted, left = find_blocks(connection, [span]), 0, []
     for block, old in zip(covering, read_blocks(connection, covering), strict=True):

@@ -21,7 +21,7 @@ class ExclusiveStore(Store):
     """It answers steps as the store would, from what it last read and the commits since.
 
     State that is soon replaced, and a forecast that is soon settled, never reach the database.
-    Nothing else may write to the store until this has had its last `write`.
+    It has only what steps use. Nothing else may write to the store until its last `write`.
     """
 
     state: "_HeldState"

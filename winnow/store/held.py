@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from winnow.store.blocks import read_times
 from winnow.store.stream_states import States
+from winnow.timeline.arrays import is_among
 from winnow.timeline.facts import Fact, Stream, checksum
 
 Subject = tuple[Stream, int, int, str]
@@ -29,7 +30,9 @@ def read_versions(
     wanted = [(states[s], np.unique([time for time, _, _ in own])) for s, own in parts.items()]
     held = defaultdict(list)
     for (stream, own), pieces in zip(parts.items(), read_times(connection, wanted), strict=True):
-        for piece in pieces:
+        checksums = list({part for _, _, part in own})
+        for whole in pieces:
+            piece = whole.take(is_among(whole.number("part"), checksums))
             about = (piece.number(name).tolist() for name in ("time", "issued_at", "part"))
             names = [own.get(key) for key in zip(*about, strict=True)]
             found = piece.take(np.array([name is not None for name in names], bool))

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable
 from sqlalchemy import ColumnElement, Engine, delete, select, true
 
 from winnow.schemas.durations import EVER
-from winnow.store.blocks import Span, find_blocks
+from winnow.store.blocks import Span, find_blocks, read_pieces
 from winnow.store.compaction import delete_span
-from winnow.store.database import writing
+from winnow.store.database import reading, writing
 from winnow.store.stream_states import read_states, save_states
 from winnow.store.tables import cursors, messages, open_forecasts, state
 from winnow.timeline.facts import Stream
@@ -36,9 +36,12 @@ def delete_facts(engine: Engine, stream: Stream, spared: Iterable[tuple[int, int
 
 def _delete_some(engine: Engine, stream: Stream, first: int, end: int) -> tuple[int, int]:
     """Delete the oldest facts in a span, in a short transaction. Say how many, and up to when."""
-    with writing(engine) as connection:
-        if (locked := read_states(connection, [stream], lock=True).get(stream)) is None:
+    with reading(engine) as connection:  # Mostly there is nothing, and then no lock is needed.
+        state = read_states(connection, [stream]).get(stream)
+        if not (state and any(p.size for p in read_pieces(connection, Span(state, first, end)))):
             return 0, end
+    with writing(engine) as connection:
+        locked = read_states(connection, [stream], lock=True)[stream]
         (blocks,) = find_blocks(connection, [Span(locked, first, end)])
         until = blocks[_BLOCKS_AT_ONCE].first if len(blocks) > _BLOCKS_AT_ONCE else end
         if deleted := delete_span(connection, Span(locked, first, until)):

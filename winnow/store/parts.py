@@ -1,4 +1,7 @@
-"""Keep the names of turbines and other parts, of which a stored fact has only a checksum."""
+"""Keep the names of turbines and other parts, of which a stored fact has only a checksum.
+
+No forecast needs them. They are the user's data, and would otherwise be lost.
+"""
 
 from collections.abc import Collection
 

@@ -18,10 +18,10 @@ def test_gates_go_first_in_batches_of_a_workers_own_series_each_with_one_step_at
     async def work():
         scheduler = Scheduler(lambda: (in_order(steps), False))
         ticking = asyncio.create_task(
-            scheduler.run(lambda: lambda task: task.series.name != "z", jobs.append)
+            scheduler.run(lambda: lambda task: None if task.series.name == "z" else 0, jobs.append)
         )
         for _ in range(4):
-            batches = [await scheduler.next_steps(bool, lambda task: 2) for _ in range(2)]
+            batches = [await scheduler.next_steps(0, lambda task: 2) for _ in range(2)]
             taken.append([[step.task.key for step in batch] for batch in batches])
             for batch in batches:
                 scheduler.finished(batch)

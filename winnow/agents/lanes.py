@@ -7,13 +7,16 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import fields
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
-from winnow.schedule.tasks import Step, Task, tasks_of
+from winnow.schedule.tasks import Step, tasks_of
+from winnow.schemas.errors import ServerAway
 from winnow.schemas.outputs import Forecast, stamp
 from winnow.schemas.settings import Settings
 from winnow.steps.processes import prepare_process
 from winnow.steps.runner import Committed, run_light
+from winnow.store.database import DATABASE_AWAY, database_failed
 from winnow.store.store import Store
 from winnow.streams.logs import logs_json, start_logging
 from winnow.streams.metrics import StepDone
@@ -60,9 +63,16 @@ def reported(step: Step, committed: Committed, seconds: float) -> StepDone | Non
     return StepDone(seconds, len(made), fallbacks, warned)
 
 
-class _Inside(NamedTuple):
-    store: Store
-    tasks: dict[str, Task]
+class _Inside:
+    """What a lane's process keeps."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._url, self.tasks = settings.store.url, {task.key: task for task in tasks_of(settings)}
+
+    @cached_property
+    def store(self) -> Store:
+        """Opened for a batch, so that the worker hears of a database that is away, and waits."""
+        return Store(self._url)
 
 
 _inside: _Inside
@@ -73,10 +83,13 @@ def _begin(settings: Settings, as_json: bool) -> None:
     global _inside
     prepare_process()
     start_logging(as_json)
-    _inside = _Inside(Store(settings.store.url), {task.key: task for task in tasks_of(settings)})
+    _inside = _Inside(settings)
     gc.freeze()
 
 
 def _run(plain: list[list[Any]]) -> list[StepDone | None]:
-    steps = [Step(_inside.tasks[key], *rest) for key, *rest in plain]
-    return run_batch(_inside.store, steps) if steps else []
+    store, steps = _inside.store, [Step(_inside.tasks[key], *rest) for key, *rest in plain]
+    try:
+        return run_batch(store, steps) if steps else []
+    except DATABASE_AWAY as error:  # It holds its statement's values, which may not pickle.
+        raise ServerAway(database_failed(error), "database") from None

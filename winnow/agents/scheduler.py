@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from winnow.schedule.queue import StepQueue
+from winnow.schedule.queue import LaneOf, StepQueue
 from winnow.schedule.tasks import Step, Task
 from winnow.streams.patience import patiently
 
@@ -20,20 +20,17 @@ class Scheduler:
 
     def __init__(self, due_steps: Callable[[], tuple[list[Step], bool]]) -> None:
         self._due_steps, self._queue = due_steps, StepQueue()
-        self._look_again, self._queue_changed = asyncio.Event(), asyncio.Event()
-        self._rested_at = 0.0
+        self._wake, self._queue_changed = asyncio.Event(), asyncio.Event()
+        self._rested_at, self._has_news = 0.0, False
 
     def note_news(self) -> None:
         """Facts have been stored, so look as soon as that can be afforded."""
-        asyncio.get_running_loop().call_later(
-            self._rested_at - time.monotonic(), self._look_again.set
-        )
+        self._has_news = True
+        self._wake.set()
 
-    async def next_steps(
-        self, is_wanted: Callable[[Task], bool], most: Callable[[Task], int]
-    ) -> list[Step]:
+    async def next_steps(self, lane: int, most: Callable[[Task], int]) -> list[Step]:
         """Wait for a batch of light steps, as `StepQueue.take` makes it."""
-        while not (steps := self._queue.take(is_wanted, most)):
+        while not (steps := self._queue.take(lane, most)):
             self._queue_changed.clear()
             await self._queue_changed.wait()
         return steps
@@ -41,32 +38,35 @@ class Scheduler:
     def finished(self, steps: Sequence[Step], were_run: bool = True) -> None:
         """Once nothing waits, look again at once: the next phase may have needed these steps."""
         for step in steps:
-            (self._queue.finish if were_run else self._queue.put_back)(step)
-        (self._look_again if self._queue.is_idle else self._queue_changed).set()
+            self._queue.finish(step, were_run)
+        if self._queue.is_idle:
+            self._rested_at = min(self._rested_at, time.monotonic())
+            self.note_news()
+        self._queue_changed.set()
 
-    async def run(
-        self, share: Callable[[], Callable[[Task], bool]], offer_job: Callable[[Step], None]
-    ) -> None:
-        """Tick until cancelled. `share` gives a test of whose light steps are this worker's now."""
+    async def run(self, lanes: Callable[[], LaneOf], offer_job: Callable[[Step], None]) -> None:
+        """Tick until cancelled. `lanes` says how the series are shared out at present."""
         while True:
-            self._look_again.clear()
+            self._has_news = False
             (due, is_expecting), cost = await patiently(self._timed_look)
-            for step in self._queue.refill(due, share()):
+            for step in self._queue.refill(due, lanes()):
                 offer_job(step)
             self._queue_changed.set()
-            rest = self._rest_after(cost)
-            tick = _QUICK_TICK_SECONDS if is_expecting else _TICK_SECONDS
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._look_again.wait(), max(tick, rest))
+            await self._pause(cost, _QUICK_TICK_SECONDS if is_expecting else _TICK_SECONDS)
 
-    def _rest_after(self, cost: float) -> float:
-        """The seconds to pause after a look. Rest that was saved up pays for a burst of news."""
+    async def _pause(self, cost: float, tick: float) -> None:
+        """Rest after a look, and wait for news or the tick. Saved rest pays for a burst of news."""
         now = time.monotonic()
         earned = max(self._rested_at, now - _MOST_REST_SAVED_SECONDS)
         self._rested_at = min(
             earned + _PAUSE_FOR_EACH_SECOND_LOOKING * cost, now + _LONGEST_PAUSE_SECONDS
         )
-        return self._rested_at - now
+        while (
+            left := max(self._rested_at, now + tick * (not self._has_news)) - time.monotonic()
+        ) > 0:
+            self._wake.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._wake.wait(), left)
 
     def _timed_look(self) -> tuple[tuple[list[Step], bool], float]:
         began = time.thread_time()

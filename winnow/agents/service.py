@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from typing import Any
 from uuid import uuid4
@@ -15,6 +15,7 @@ from winnow.agents.lookout import Lookout
 from winnow.agents.scheduler import Scheduler
 from winnow.agents.steps import Steps
 from winnow.feeds.records import Records
+from winnow.schedule.queue import LaneOf
 from winnow.schedule.tasks import Task
 from winnow.schemas.roles import Role
 from winnow.schemas.settings import Settings
@@ -138,7 +139,7 @@ class Service:
         self.started = True
         log.info("Working on %d series, as %s", len(self._settings.series), self._role)
         offer = self._jobs.offer if self._role.runs_jobs else lambda step: None
-        await asyncio.gather(self._scheduler.run(self._share, offer), *loops)
+        await asyncio.gather(self._scheduler.run(self._lanes, offer), *loops)
 
     def _faust(self, folder: str) -> Any:
         kafka = self._settings.kafka
@@ -152,11 +153,14 @@ class Service:
     async def _resume_at(self) -> Positions:
         return (await patiently(self.progress.positions))[0]
 
-    def _share(self) -> Callable[[Task], bool]:
+    def _lanes(self) -> LaneOf:
         """Without the steps topic, every worker tries every step, and the first one commits."""
-        if self._shares is None:
-            return lambda task: self._role.streams
-        return self._shares.ours(self._watch.partitions)
+        ours = (
+            self._shares.ours(self._watch.partitions)
+            if self._shares
+            else lambda _: self._role.streams
+        )
+        return lambda task: self._steps.lane_of(task) if ours(task) else None
 
     async def _follow_ingest(self) -> None:
         """Sooner than usual for a forecast that waits to hear that its news is all stored."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, Executor
 from dataclasses import replace
 from functools import partial
+from itertools import repeat
 
 from winnow.agents.lanes import Lane, reported, run_batch
 from winnow.agents.scheduler import Scheduler
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 
 _SERIES_FOR_A_LANE = 50
 """With fewer, a process would cost more memory than it saves time."""
+_IN_THREADS = -1
 _THREADS = 2
 """One step computes while the other waits for the database."""
 _OTHERS_AT_ONCE = 5
@@ -51,18 +53,23 @@ class Steps:
         self._alone = {name for name, one in settings.series.items() if has_foreign_models(one)}
         others = sorted(settings.series.keys() - self._alone)
         count = min(cores(), len(others) // _SERIES_FOR_A_LANE)
-        self._shares = [set(others[number::count]) for number in range(count)]
+        self._lane_of = {name: n % count for n, name in enumerate(others)} if count > 1 else {}
         self._lanes: dict[int, Lane] = {}
+        self._suspects: set[str] = set()
+        """The tasks whose last step was in a lane when its process died."""
+
+    def lane_of(self, task: Task) -> int:
+        """The number of its series' lane, or that of the threads."""
+        return self._lane_of.get(task.series.name, _IN_THREADS)
 
     async def open_lanes(self) -> None:
         """Return when they are ready for work."""
-        self._lanes = {number: Lane(self._settings) for number in range(len(self._shares))}
+        self._lanes = {number: Lane(self._settings) for number in set(self._lane_of.values())}
         await asyncio.gather(*(patiently(lane.run, []) for lane in self._lanes.values()))
 
     async def work(self) -> None:
         """Run light steps until cancelled."""
-        rest = self._settings.series.keys() - set().union(*self._shares)
-        threads = [self._work(rest, partial(run_batch, self._store)) for _ in range(_THREADS)]
+        threads = [self._work_in_thread() for _ in range(_THREADS)]
         await asyncio.gather(*threads, *map(self._work_in_lane, self._lanes))
 
     async def run_job(self, step: Step, processes: Executor) -> None:
@@ -75,28 +82,34 @@ class Steps:
 
         await self._run([step], run)
 
-    async def _work_in_lane(self, number: int) -> None:
+    async def _work_in_thread(self) -> None:
         while True:
-            try:
-                await self._work(self._shares[number], self._lanes[number].run)
-            except BrokenExecutor:
-                log.error(
-                    "A process for steps died, perhaps for want of memory. Another takes over."
-                )
-                await asyncio.sleep(1)
-                self._lanes[number] = Lane(self._settings)
+            steps = await self._scheduler.next_steps(_IN_THREADS, self._most)
+            await self._run(steps, partial(run_batch, self._store))
 
-    async def _work(self, names: set[str], run: _RunBatch) -> None:
+    async def _work_in_lane(self, number: int) -> None:
+        """Steps that a process died in are run again one by one. One that kills it again fails."""
         while True:
-            steps = await self._scheduler.next_steps(lambda t: t.series.name in names, self._most)
+            steps = await self._scheduler.next_steps(number, self._most)
+            keys = {step.task.key for step in steps}
             try:
-                await self._run(steps, run)
+                await self._run(steps, self._lanes[number].run)
+                self._suspects -= keys
             except BrokenExecutor:
-                self._scheduler.finished(steps, were_run=False)
-                raise
+                log.error("A process died, perhaps for want of memory. Another takes over.")
+                self._lanes[number] = Lane(self._settings)
+                if keys <= self._suspects:
+                    await self._run(steps, self._give_up)
+                else:
+                    self._scheduler.finished(steps, were_run=False)
+                self._suspects |= keys
+
+    def _give_up(self, steps: Sequence[Step]) -> list[StepDone | None]:
+        failures = [runner.failure(step, "its process died twice") for step in steps]
+        return list(map(reported, steps, runner.commit(self._store, steps, failures), repeat(0)))
 
     def _most(self, task: Task) -> int:
-        if task.series.name in self._alone:
+        if task.series.name in self._alone or task.key in self._suspects:
             return 1
         return runner.STEPS_AT_ONCE if task.phase is Phase.FORECAST else _OTHERS_AT_ONCE
 

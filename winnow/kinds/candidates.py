@@ -24,8 +24,10 @@ def own_models(series: Series) -> list[type[Model]]:
 
 
 def has_foreign_models(series: Series) -> bool:
-    """Whether a model that is not winnow's own may compete for a series."""
-    return bool(own_models(series) or registry.installed_for(series.kind))
+    """Whether a model that is not winnow's own competes for a series."""
+    kind = KINDS[series.kind]
+    competing = (candidates(series, product.name) for product in kind.schedule.products(series))
+    return bool(set().union(*competing) - set(built_in(kind)))
 
 
 def able_models(series: Series, product: str) -> list[type[Model]]:

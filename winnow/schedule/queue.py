@@ -1,41 +1,51 @@
 """The steps that are ready, as one worker takes them."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 from winnow.schedule.tasks import Step, Task
+
+LaneOf = Callable[[Task], int | None]
+"""Which of a worker's lanes runs a task's light steps. None where another worker does."""
 
 
 class StepQueue:
     """Steps keep the agenda's order, and a series has one light step running at a time."""
 
     def __init__(self) -> None:
-        self._ready: dict[str, Step] = {}
+        self._lanes: dict[int, dict[str, Step]] = {}
         self._done: dict[str, int] = {}
         self._running: dict[str, Step] = {}
 
     @property
     def is_idle(self) -> bool:
         """Whether every light step that it was given has been run."""
-        return not (self._ready or self._running)
+        return not (any(self._lanes.values()) or self._running)
 
-    def refill(self, ready: list[Step], is_ours: Callable[[Task], bool]) -> list[Step]:
+    def refill(self, ready: list[Step], lane_of: LaneOf) -> list[Step]:
         """Queue this worker's light steps among these. Gives the heavy ones, which are anyone's.
 
         Steps that have been run here since the agenda looked are left out.
         """
-        steps = [step for step in ready if self._done.get(step.task.key) != step.cursor.version]
-        self._ready = {s.task.key: s for s in steps if not s.task.phase.heavy and is_ours(s.task)}
-        return [step for step in steps if step.task.phase.heavy]
+        self._lanes, heavy = defaultdict(dict), []
+        for step in ready:
+            if self._done.get(step.task.key) == step.cursor.version:
+                continue
+            if step.task.phase.heavy:
+                heavy.append(step)
+            elif (lane := lane_of(step.task)) is not None:
+                self._lanes[lane][step.task.key] = step
+        return heavy
 
-    def take(self, is_wanted: Callable[[Task], bool], most: Callable[[Task], int]) -> list[Step]:
-        """The first wanted step whose series is free, with those like it that come next.
+    def take(self, lane: int, most: Callable[[Task], int]) -> list[Step]:
+        """A lane's first step whose series is free, with those of its phase that come next.
 
-        `most` says how many of a task's kind go together. Each is to be `finish`ed or `put_back`.
+        `most` is the largest batch that a task may be in. Each step is to be given to `finish`.
         """
         batch: list[Step] = []
-        for step in self._ready.values():
+        for step in self._lanes.get(lane, {}).values():
             task = step.task
-            if is_wanted(task) and task.series.name not in self._running:
+            if task.series.name not in self._running:
                 if batch and (task.phase is not batch[0].task.phase or most(task) <= len(batch)):
                     break
                 self._running[task.series.name] = step
@@ -44,15 +54,13 @@ class StepQueue:
                     break
         return batch
 
-    def finish(self, step: Step) -> None:
-        """Note that a step has been run, so that it is not run again before the next refill."""
+    def finish(self, step: Step, was_run: bool) -> None:
+        """Free a step's series. One that `was_run` is not given out again."""
         key = step.task.key
-        self._done[key] = step.cursor.version
-        if key in self._ready and self._ready[key].cursor.version == step.cursor.version:
-            del self._ready[key]
-        self.put_back(step)
-
-    def put_back(self, step: Step) -> None:
-        """Free a step's series."""
         if self._running.get(step.task.series.name) is step:
             del self._running[step.task.series.name]
+        if was_run:
+            self._done[key] = step.cursor.version
+            for steps in self._lanes.values():
+                if key in steps and steps[key].cursor.version == step.cursor.version:
+                    del steps[key]

@@ -54,7 +54,7 @@ class Task:
 
     @cached_property
     def key(self) -> str:
-        """Its name in the store and on the steps topic."""
+        """Its name in the store and the log."""
         owner = self.pool.key if self.phase is Phase.TRAIN else self.series.name
         return f"{self.phase.label}/{self.product.name}/{owner}"
 

@@ -15,6 +15,9 @@ class ServerAway(UserError):
         super().__init__(text)
         self.server = server
 
+    def __reduce__(self) -> tuple[type["ServerAway"], tuple[str, str]]:
+        return type(self), (str(self), self.server)  # So that it can come from another process.
+
 
 def complaint(error: Mapping[str, Any]) -> str:
     """One of pydantic's errors as a phrase, to follow the name of the field."""

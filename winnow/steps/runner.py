@@ -87,6 +87,15 @@ def start(store: Store, step: Step, processes: Executor) -> Running:
     return Running(store, step, work, futures)
 
 
+def failure(step: Step, cause: str) -> Outcome:
+    """The outcome of a step that could not be done."""
+    problem = f"{step.task.phase.label} failed: {cause}"
+    failed = Outcome(conditions={(step.task.series.name, "step_failed"): problem[:500]})
+    if step.revises:  # Or it would be tried again without end.
+        failed.conditions[step.task.series.name, "ingest_behind"] = None
+    return failed
+
+
 def _alone(store: Store, step: Step) -> Outcome:
     if step.revises:
         return revise_hasty(store, step)
@@ -102,8 +111,4 @@ def _guarded(step: Step, work: Callable[[], T]) -> T | Outcome:
         raise
     except Exception as error:
         log.exception("%s failed", step.task.key, extra={"task": step.task.key})
-        problem = f"{step.task.phase.label} failed: {type(error).__name__}: {error}"
-        failed = Outcome(conditions={(step.task.series.name, "step_failed"): problem[:500]})
-        if step.revises:  # Or it would be tried again without end.
-            failed.conditions[step.task.series.name, "ingest_behind"] = None
-        return failed
+        return failure(step, f"{type(error).__name__}: {error}")

@@ -1,28 +1,34 @@
 """A quantile regression forest (Meinshausen, 2006), kept as plain arrays."""
 
-from typing import ClassVar
+from collections.abc import Iterator
+from typing import Any, ClassVar
 
 import numpy as np
 
 from winnow.models.model import LEVELS, Model
 from winnow.models.samples import Samples
 from winnow.models.tree_nodes import export_trees
-from winnow.timeline.arrays import Arrays, Floats, Ints, first_known
+from winnow.timeline.arrays import Arrays, Floats, Ints, first_known, median_known
 
 _BINS = 256
-_MOST_ROWS = 30_000
-_ROWS_AT_ONCE = 2000
+_FEATURES_TRIED = 0.33
+_GROWN_ON_A_DAY, _FEWEST_GROWN_ON, _MOST_GROWN_ON = 6, 3000, 10_000
+"""The rows that shape one tree. Neighbouring intervals say nearly the same, so a few a day do."""
+_FILLED_PER_GROWN = 3
+_MOST_SEARCHED = 30_000
+_ROWS_AT_ONCE = 500
 
 
 class QuantileForest(Model):
-    """Forecasts the spread of the training targets that share a row's leaves."""
+    """Forecasts the spread of the training targets that share a row's leaves.
+
+    Its trees are extremely randomised, and each is grown on its own sample of the rows.
+    """
 
     name = "forest"
     min_days = 5
-    trees: ClassVar[int] = 60
+    trees: ClassVar[int] = 40
     fewest_in_a_leaf: ClassVar[int] = 5
-    searches: ClassVar[bool] = False
-    """Whether each split is the best one on a bootstrap sample, and not a random one."""
 
     @classmethod
     def fit(cls, samples: Samples, seed: int) -> Arrays:
@@ -30,40 +36,62 @@ class QuantileForest(Model):
 
         Targets are rounded to at most 256 `outcomes`. `members[first[node]:first[node + 1]]` are
         the numbers of a leaf's outcomes. `typical` is each feature's median, to fill its gaps.
+        scikit-learn builds depth first, so a left child is the next node, and is not stored.
         """
-        from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
-
-        if len(samples) > _MOST_ROWS:
-            rows = np.random.default_rng(seed).permutation(len(samples))
-            samples = samples.take(rows[:_MOST_ROWS])
-        typical = np.nanmedian(samples.x, axis=0)
+        typical = median_known(samples.x.T)
         x = _inputs(samples, typical)
-        forest = (RandomForestRegressor if cls.searches else ExtraTreesRegressor)(
-            cls.trees,
-            min_samples_leaf=max(cls.fewest_in_a_leaf, len(x) // 2000),
-            max_features=0.33,
-            random_state=seed,
-        ).fit(x, samples.target)
-        nodes, roots = export_trees(forest.estimators_)
-        leaves = (forest.apply(x) + roots).T.ravel()
-        leaf_sizes = np.bincount(leaves, minlength=len(nodes.feature))
-        outcomes = np.unique(np.quantile(samples.target, np.linspace(0, 1, _BINS)))
-        bins = np.searchsorted((outcomes[1:] + outcomes[:-1]) / 2, samples.target)
-        return {
+        trees, fillings = zip(*cls._grown(x, samples, seed), strict=True)
+        nodes, roots = export_trees(trees)
+        # Rounded down, so that each row goes the way that it went while the tree grew.
+        threshold = nodes.threshold.astype(np.float32)
+        rounded_up = threshold > nodes.threshold
+        threshold[rounded_up] = np.nextafter(threshold[rounded_up], -np.inf)
+        arrays: Arrays = {
             "typical": typical,
             "roots": roots,
             "feature": nodes.feature.astype(np.int16),
-            "threshold": nodes.threshold.astype(np.float32),
+            "threshold": threshold,
             "right": nodes.right.astype(np.int32),
+        }
+        outcomes = np.unique(np.quantile(samples.target, np.linspace(0, 1, _BINS)))
+        bins = np.searchsorted((outcomes[1:] + outcomes[:-1]) / 2, samples.target)
+        leaves = np.concatenate(
+            [_leaves(x[rows], arrays, roots[[tree]])[0] for tree, rows in enumerate(fillings)]
+        )
+        by_leaf = np.sort(leaves * _BINS + bins[np.concatenate(fillings)])
+        leaf_sizes = np.bincount(leaves, minlength=len(threshold))
+        return arrays | {
             "outcomes": outcomes,
-            "members": np.tile(bins, cls.trees)[np.argsort(leaves, kind="stable")].astype(np.uint8),
+            "members": (by_leaf % _BINS).astype(np.uint8),
             "first": np.r_[0, leaf_sizes.cumsum()].astype(np.int32),
         }
+
+    @classmethod
+    def _grown(cls, x: Floats, samples: Samples, seed: int) -> Iterator[tuple[Any, Ints]]:
+        """Each scikit-learn tree, and the rows that fill its leaves, which include its own."""
+        from sklearn import config_context
+        from sklearn.tree import ExtraTreeRegressor
+
+        wanted = np.clip(_GROWN_ON_A_DAY * samples.series_days(), _FEWEST_GROWN_ON, _MOST_GROWN_ON)
+        grown_on = min(len(x), wanted)
+        filled_by = min(len(x), _FILLED_PER_GROWN * grown_on)
+        fewest = max(3, round(cls.fewest_in_a_leaf * grown_on / filled_by))
+        random, splits = np.random.default_rng(seed), np.random.RandomState(seed)
+        for _ in range(cls.trees):
+            rows = random.choice(len(x), filled_by, replace=False)
+            tree = ExtraTreeRegressor(
+                min_samples_leaf=fewest, max_features=_FEATURES_TRIED, random_state=splits
+            )
+            own = np.sort(rows[:grown_on])
+            with config_context(skip_parameter_validation=True):
+                tree.fit(x[own], samples.target[own], check_input=False)
+            yield tree, rows
 
     def predict(self, samples: Samples) -> Floats:
         x = _inputs(samples, self.arrays["typical"])
         batches = np.array_split(x, len(x) // _ROWS_AT_ONCE + 1)
-        return np.concatenate([self._quantiles(_leaves(batch, self.arrays)) for batch in batches])
+        leaves = (_leaves(batch, self.arrays, self.arrays["roots"]) for batch in batches)
+        return np.concatenate(list(map(self._quantiles, leaves)))
 
     def _quantiles(self, leaves: Ints) -> Floats:
         """Quantiles (n, len(LEVELS)) of the targets in `leaves` (trees, n)."""
@@ -75,12 +103,31 @@ class QuantileForest(Model):
         return outcomes[below]
 
 
-def _leaves(x: Floats, arrays: Arrays) -> Ints:
-    """The leaf that each row of `x` (n, columns) reaches in each tree, (trees, n)."""
+class SearchedForest(QuantileForest):
+    """Breiman's forest: each split is the best one on a bootstrap sample, and not a random one."""
+
+    trees = 60
+
+    @classmethod
+    def _grown(cls, x: Floats, samples: Samples, seed: int) -> Iterator[tuple[Any, Ints]]:
+        from sklearn.ensemble import RandomForestRegressor
+
+        rows = np.sort(np.random.default_rng(seed).permutation(len(x))[:_MOST_SEARCHED])
+        forest = RandomForestRegressor(
+            cls.trees,
+            min_samples_leaf=max(cls.fewest_in_a_leaf, len(rows) // 2000),
+            max_features=_FEATURES_TRIED,
+            random_state=seed,
+        ).fit(x[rows], samples.target[rows])
+        return ((tree, rows) for tree in forest.estimators_)
+
+
+def _leaves(x: Floats, arrays: Arrays, roots: Ints) -> Ints:
+    """The leaf that each row of `x` (n, columns) reaches from each root, (roots, n)."""
     from winnow.models.forest_kernel import find_leaves
 
-    leaves = np.empty((len(arrays["roots"]), len(x)), np.int64)
-    find_leaves(x, arrays["roots"], arrays["feature"], arrays["threshold"], arrays["right"], leaves)
+    leaves = np.empty((len(roots), len(x)), np.int64)
+    find_leaves(x, roots, arrays["feature"], arrays["threshold"], arrays["right"], leaves)
     return leaves
 
 

@@ -1,7 +1,7 @@
 """Small feed-forward networks that give quantiles, trained side by side and averaged."""
 
 from itertools import pairwise
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -12,8 +12,9 @@ from winnow.models.scaling import moments, standardised
 from winnow.timeline.arrays import Arrays, Floats
 
 _WIDTH = 48
-_BATCH, _LEARNING_RATE, _WEIGHT_DECAY = 128, 6e-3, 0.1
+_BATCH, _WEIGHT_DECAY = 128, 0.1
 _LAYERS = 3
+_LEVELS_DOWN = LEVELS.astype(np.float32)[:, None]
 
 
 class QuantileNetwork(Model):
@@ -23,6 +24,8 @@ class QuantileNetwork(Model):
     """How many networks are averaged."""
     effort: ClassVar[int] = 7
     """Training steps for each square root of the rows."""
+    learning_rate: ClassVar[float] = 6e-3
+    """At its peak."""
     smooth: ClassVar[bool] = False
     """SiLU units in place of ReLU ones, which leaves out fine detail."""
     sparsity: ClassVar[float] = 0.003
@@ -55,50 +58,52 @@ class QuantileNetwork(Model):
         """
         import torch
 
+        from winnow.models.adam import Adam
+
         random = np.random.default_rng(seed)
         shapes = list(pairwise([x.shape[1], _WIDTH, _WIDTH, len(LEVELS)]))
         initial = [random.normal(0, 0.7 / a**0.5, (cls.members, a, b)) for a, b in shapes]
         initial += [np.zeros((cls.members, 1, b)) for _, b in shapes]
         initial[-1] += np.quantile(y, LEVELS)
-        tensors = [torch.tensor(a, dtype=torch.float32, requires_grad=True) for a in initial]
+        # Transposed, so that a batch's rows lie along the last axis, where products are quickest.
+        tensors = [torch.from_numpy(a.mT.astype(np.float32, order="C")) for a in initial]
         weights, biases = tensors[:_LAYERS], tensors[_LAYERS:]
-        groups: list[dict[str, Any]] = [{"params": weights}, {"params": biases, "weight_decay": 0}]
-        optimiser = torch.optim.AdamW(
-            groups, _LEARNING_RATE, weight_decay=_WEIGHT_DECAY, fused=True
-        )
+        of_weights, of_biases = Adam(weights, _WEIGHT_DECAY), Adam(biases, decay=0)
         steps = int(np.clip(cls.effort * np.sqrt(len(x)), 200, 300 * cls.effort))
-        rates = np.interp(np.arange(steps) / steps, [0, 0.15, 1], [0.04, 1, 0]) * _LEARNING_RATE
+        rates = np.interp(np.arange(steps) / steps, [0, 0.15, 1], [0.04, 1, 0]) * cls.learning_rate
         activation = torch.nn.functional.silu if cls.smooth else torch.relu
-        levels, rows = torch.tensor(LEVELS, dtype=torch.float32), cls.members * _BATCH
+        rows = cls.members * _BATCH
         noise = random.standard_normal((4 * rows, x.shape[1]), np.float32) * jitter
         drawn = random.choice(len(x), 200_000, p=weight / weight.sum())
-        low, high = cls.bounds
-        for rate in rates:
-            batch, offset = random.choice(drawn, rows), random.integers(3 * rows)
-            out = torch.from_numpy(x[batch] + noise[offset : offset + rows]).view(
-                cls.members, _BATCH, -1
-            )
+        for tensor in tensors:
+            tensor.requires_grad_()
+        for rate in rates.tolist():
+            batch, offset = drawn[random.integers(len(drawn), size=rows)], random.integers(3 * rows)
+            inputs = x.take(batch, axis=0) + noise[offset : offset + rows]
+            out = torch.from_numpy(inputs.reshape(cls.members, _BATCH, -1).mT)
             for layer in range(_LAYERS):
                 out = torch.baddbmm(
-                    biases[layer], activation(out) if layer else out, weights[layer]
+                    biases[layer], weights[layer], activation(out) if layer else out
                 )
-            actual, quantiles = (
-                torch.from_numpy(y[batch]).view(cls.members, _BATCH, 1),
-                out.detach(),
-            )
-            # Past a bound that the reading has reached too, a quantile is clipped and not wrong.
-            clipped = (quantiles < low) & (actual <= low + 0.002)
-            clipped |= (quantiles > high) & (actual >= high - 0.002)
-            optimiser.zero_grad()
-            loss_gradient = ((quantiles > actual).float() - levels) * ~clipped / _BATCH
-            torch.autograd.backward(out, loss_gradient)
-            inputs, gradient = weights[0].detach(), weights[0].grad
-            assert gradient is not None
-            gradient += cls.sparsity * inputs / (inputs.norm(dim=2, keepdim=True) + 1e-6)
-            for group in optimiser.param_groups:
-                group["lr"] = rate
-            optimiser.step()
-        return {f"layer{n}": tensor.detach().numpy() for n, tensor in enumerate(tensors)}
+            slope = cls._loss_slope(out.detach().numpy(), y[batch].reshape(cls.members, 1, -1))
+            # Through a sum, since torch would import sympy to check a slope that it was handed.
+            gradients = torch.autograd.grad((out * torch.from_numpy(slope)).sum(), tensors)
+            first = weights[0].detach()
+            sizes = (first * first).sum(dim=1, keepdim=True).sqrt_().add_(1e-6)
+            gradients[0].addcdiv_(first, sizes, value=cls.sparsity)
+            of_weights.step(gradients[:_LAYERS], rate)
+            of_biases.step(gradients[_LAYERS:], rate)
+        layers = [np.ascontiguousarray(tensor.detach().numpy().mT) for tensor in tensors]
+        return {f"layer{n}": layer for n, layer in enumerate(layers)}
+
+    @classmethod
+    def _loss_slope(cls, quantiles: Floats, actual: Floats) -> Floats:
+        """The gradient of the mean pinball loss by `quantiles` (members, levels, batch)."""
+        low, high = cls.bounds
+        # Past a bound that the reading has reached too, a quantile is clipped and not wrong.
+        clipped = (quantiles < low) & (actual <= low + 0.002)
+        clipped |= (quantiles > high) & (actual >= high - 0.002)
+        return ((quantiles > actual) - _LEVELS_DOWN) * ~clipped / _BATCH
 
     def predict(self, samples: Samples) -> Floats:
         out = _inputs(samples, self.arrays)

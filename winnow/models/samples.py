@@ -91,6 +91,10 @@ class Samples(Targets):
         """The rows that have none of these features. No row lacks an empty list."""
         return (np.isfinite(self._columns(names)).sum(axis=1) == 0) & bool(names)
 
+    def series_days(self) -> int:
+        """How many days there are, counting each once for every series that has it."""
+        return len(np.unique(self.day * (self.member.max(initial=0) + 1) + self.member))
+
     def rounds(self) -> Ints:
         """A number from 0 for each series' day as one issue time saw it, oldest first."""
         order = np.lexsort((self.member, self.issued, self.day))

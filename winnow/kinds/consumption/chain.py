@@ -8,7 +8,7 @@ import numpy as np
 
 from winnow.kinds.consumption import classical
 from winnow.kinds.consumption.features import months_ahead, past_months
-from winnow.models.forest import QuantileForest
+from winnow.models.forest import SearchedForest
 from winnow.models.model import MEDIAN
 from winnow.models.ratio import FlexibleRatioModel, Monthly
 from winnow.models.samples import LABEL, Samples
@@ -20,8 +20,7 @@ _LEAST_CORRELATION, _MOST_INDICATORS = 0.1, 6
 _MOST_ROWS = 5000
 
 
-class _Forest(QuantileForest):
-    searches = True
+class _Forest(SearchedForest):
     trees = 25
     fewest_in_a_leaf = 20
 

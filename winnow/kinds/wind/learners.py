@@ -3,7 +3,7 @@
 import re
 
 from winnow.models.boosting import Boosting
-from winnow.models.forest import QuantileForest
+from winnow.models.forest import QuantileForest, SearchedForest
 from winnow.models.model import Model
 from winnow.models.network import QuantileNetwork
 
@@ -21,11 +21,10 @@ class Forest(_OnWeather, QuantileForest):
     """Extremely randomised trees."""
 
 
-class RandomForest(Forest):
+class RandomForest(_OnWeather, SearchedForest):
     """Breiman's forest, which searches for each split."""
 
     name = "random_forest"
-    searches = True
 
 
 class Xgboost(_OnWeather, Boosting):
@@ -37,6 +36,7 @@ class Network(_OnWeather, QuantileNetwork):
 
     name = "network"
     min_days = 30
+    members = 4
     bounds = (0.0, 1.0)
 
     @classmethod
@@ -51,6 +51,8 @@ class SmoothNetwork(Network):
     name = "smooth_network"
     min_days = 5
     members = 3
+    effort = 3
+    learning_rate = 0.014
     smooth = True
     sparsity = 0.007
     half_life_days = 60

@@ -4,10 +4,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from winnow.models.adam import Adam
 from winnow.timeline.arrays import Arrays, Floats, Mask
 
 _LSTM_UNITS, _DENSE_UNITS = 16, 96
-_BATCH, _STEPS, _CHECK_EVERY = 64, 600, 20
+_BATCH, _RATE = 64, 3e-3
+_MOST_STEPS, _CHECK_EVERY = 600, 20
+_PATIENCE = 80
+"""Training ends after this many steps without a gain on the unseen days."""
 
 
 class DayNetwork(nn.Module):
@@ -45,22 +49,22 @@ def train(sequence: Floats, context: Floats, target: Floats, unseen: Mask, seed:
     """
     torch.manual_seed(seed)
     network = DayNetwork(sequence.shape[2], context.shape[1], target.shape[1])
-    optimiser = torch.optim.AdamW(network.parameters(), 3e-3, weight_decay=0.3, fused=True)
+    optimiser = Adam(weights := list(network.parameters()), decay=0.3)
     days, joined, known = _tensor(sequence), _tensor(context), _tensor(np.isfinite(target))
     actual, random = _tensor(np.nan_to_num(target)), np.random.default_rng(seed)
-    least, best = np.inf, network.arrays()
-    for step in range(1, _STEPS + 1):
+    least, best, best_step = np.inf, network.arrays(), 0
+    for step in range(1, _MOST_STEPS + 1):
         rows = random.choice(np.flatnonzero(~unseen), _BATCH)
-        optimiser.zero_grad()
         error = network.train()(days[rows], joined[rows]) - actual[rows]
-        (known[rows] * error**2).mean().backward()
-        optimiser.step()
+        optimiser.step(torch.autograd.grad((known[rows] * error**2).mean(), weights), _RATE)
         if step % _CHECK_EVERY == 0:
             loss = np.nanmean(
                 (network.run(sequence[unseen], context[unseen]) - target[unseen]) ** 2
             )
             if loss < least:
-                least, best = float(loss), network.arrays()
+                least, best, best_step = float(loss), network.arrays(), step
+            elif step - best_step >= _PATIENCE:
+                break
     return best
 
 

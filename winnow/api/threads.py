@@ -1,6 +1,8 @@
 """Train inside a user's own process as the service's processes do, and leave it as it was."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -15,7 +17,8 @@ def run_on_one_thread(calls: list[Callable[[], Any]]) -> list[Any]:
     if not calls:
         return []
     # A limit reaches only the libraries that are loaded already.
-    torch, _ = import_module("torch"), import_module("sklearn.linear_model")
+    with _without_collection():
+        torch, _ = import_module("torch"), import_module("sklearn.linear_model")
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -23,3 +26,15 @@ def run_on_one_thread(calls: list[Callable[[], Any]]) -> list[Any]:
             return [call() for call in calls]
     finally:
         torch.set_num_threads(threads)
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A quarter of torch's import would go on looking for garbage."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

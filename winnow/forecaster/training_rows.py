@@ -8,7 +8,8 @@ import numpy as np
 
 from winnow.forecaster.guard.inputs import screen_inputs
 from winnow.forecaster.guard.levels import restated
-from winnow.forecaster.guard.profile import Profile, study
+from winnow.forecaster.guard.profile import Profile
+from winnow.forecaster.guard.studied import study_once
 from winnow.forecaster.history import read_history, read_span
 from winnow.forecaster.pool import Pool
 from winnow.forecaster.state import State
@@ -44,7 +45,7 @@ def series_samples(
     """The labelled rows of a training's history, and of the rare days from before it."""
     schedule = KINDS[series.kind].schedule
     read = read_history(facts, series, as_of, schedule.memory, product.horizon(series) + DAY)
-    history, profile = study(read, product)
+    history, profile = study_once(read, product)
     pieces = [_labelled(history, product, member)]
     for day in sorted({*retained_of(state, series).rare, *policy_of(state, series).pinned}):
         if history.grid.at(day + 1) <= as_of - schedule.memory:

@@ -12,8 +12,11 @@ from winnow.timeline.arrays import Arrays, Floats, Ints, first_known, median_kno
 
 _BINS = 256
 _FEATURES_TRIED = 0.33
-_GROWN_ON_A_DAY, _FEWEST_GROWN_ON, _MOST_GROWN_ON = 6, 3000, 10_000
-"""The rows that shape one tree. Neighbouring intervals say nearly the same, so a few a day do."""
+_GROWN_ON_A_DAY, _FEWEST_GROWN_ON = 6, 3000
+"""The rows that shape one tree. Neighbouring intervals say nearly the same, so a few a day do.
+
+Where a day has many more, as with intraday forecasts, it is a fifth of them.
+"""
 _FILLED_PER_GROWN = 3
 _MOST_SEARCHED = 30_000
 _ROWS_AT_ONCE = 500
@@ -27,8 +30,10 @@ class QuantileForest(Model):
 
     name = "forest"
     min_days = 5
-    trees: ClassVar[int] = 40
+    trees: ClassVar[int] = 60
     fewest_in_a_leaf: ClassVar[int] = 5
+    most_grown_on: ClassVar[int] = 10_000
+    """The most rows that shape one tree."""
 
     @classmethod
     def fit(cls, samples: Samples, seed: int) -> Arrays:
@@ -72,15 +77,16 @@ class QuantileForest(Model):
         from sklearn import config_context
         from sklearn.tree import ExtraTreeRegressor
 
-        wanted = np.clip(_GROWN_ON_A_DAY * samples.series_days(), _FEWEST_GROWN_ON, _MOST_GROWN_ON)
-        grown_on = min(len(x), wanted)
+        wanted = max(_FEWEST_GROWN_ON, _GROWN_ON_A_DAY * samples.series_days(), len(x) // 5)
+        grown_on = min(len(x), wanted, cls.most_grown_on)
         filled_by = min(len(x), _FILLED_PER_GROWN * grown_on)
         fewest = max(3, round(cls.fewest_in_a_leaf * grown_on / filled_by))
-        random, splits = np.random.default_rng(seed), np.random.RandomState(seed)
-        for _ in range(cls.trees):
+        random = np.random.default_rng(seed)
+        # scikit-learn's own seeds, so that on few rows this is its ExtraTreesRegressor.
+        for own_seed in np.random.RandomState(seed).randint(2**31 - 1, size=cls.trees):
             rows = random.choice(len(x), filled_by, replace=False)
             tree = ExtraTreeRegressor(
-                min_samples_leaf=fewest, max_features=_FEATURES_TRIED, random_state=splits
+                min_samples_leaf=fewest, max_features=_FEATURES_TRIED, random_state=own_seed
             )
             own = np.sort(rows[:grown_on])
             with config_context(skip_parameter_validation=True):
@@ -105,8 +111,6 @@ class QuantileForest(Model):
 
 class SearchedForest(QuantileForest):
     """Breiman's forest: each split is the best one on a bootstrap sample, and not a random one."""
-
-    trees = 60
 
     @classmethod
     def _grown(cls, x: Floats, samples: Samples, seed: int) -> Iterator[tuple[Any, Ints]]:

@@ -12,7 +12,7 @@ from winnow.models.scaling import moments, standardised
 from winnow.timeline.arrays import Arrays, Floats
 
 _WIDTH = 48
-_BATCH, _WEIGHT_DECAY = 128, 0.1
+_BATCH, _LEARNING_RATE, _WEIGHT_DECAY = 128, 6e-3, 0.1
 _LAYERS = 3
 _LEVELS_DOWN = LEVELS.astype(np.float32)[:, None]
 
@@ -24,8 +24,10 @@ class QuantileNetwork(Model):
     """How many networks are averaged."""
     effort: ClassVar[int] = 7
     """Training steps for each square root of the rows."""
-    learning_rate: ClassVar[float] = 6e-3
-    """At its peak."""
+    rows_a_day: ClassVar[float] = np.inf
+    """Beyond this many, a day's rows say nothing new, and earn no more steps."""
+    most_days: ClassVar[float] = np.inf
+    """Nor do more days than these, where old ones are soon forgotten."""
     smooth: ClassVar[bool] = False
     """SiLU units in place of ReLU ones, which leaves out fine detail."""
     sparsity: ClassVar[float] = 0.003
@@ -47,10 +49,16 @@ class QuantileNetwork(Model):
         jitter = np.zeros(x.shape[1], np.float32)
         jitter[: len(samples.names)] = [cls.jitter(name) for name in samples.names]
         weight = 0.5 ** ((samples.day.max() - samples.day) / cls.half_life_days)
-        return arrays | cls._train(x, samples.target.astype(np.float32), weight, jitter, seed)
+        rows = min(len(x), cls.rows_a_day * samples.series_days())
+        rows *= min(1, cls.most_days / len(np.unique(samples.day)))
+        steps = int(np.clip(cls.effort * np.sqrt(rows), 200, 300 * cls.effort))
+        y = samples.target.astype(np.float32)
+        return arrays | cls._train(x, y, weight, jitter, steps, seed)
 
     @classmethod
-    def _train(cls, x: Floats, y: Floats, weight: Floats, jitter: Floats, seed: int) -> Arrays:
+    def _train(
+        cls, x: Floats, y: Floats, weight: Floats, jitter: Floats, steps: int, seed: int
+    ) -> Arrays:
         """Train all members at once. Gives `layer0` to `layer2` (weights) and 3 to 5 (biases).
 
         `x` is (n, inputs) and `y` is (n,). Rows are drawn in proportion to `weight` (n,), and
@@ -69,8 +77,7 @@ class QuantileNetwork(Model):
         tensors = [torch.from_numpy(a.mT.astype(np.float32, order="C")) for a in initial]
         weights, biases = tensors[:_LAYERS], tensors[_LAYERS:]
         of_weights, of_biases = Adam(weights, _WEIGHT_DECAY), Adam(biases, decay=0)
-        steps = int(np.clip(cls.effort * np.sqrt(len(x)), 200, 300 * cls.effort))
-        rates = np.interp(np.arange(steps) / steps, [0, 0.15, 1], [0.04, 1, 0]) * cls.learning_rate
+        rates = np.interp(np.arange(steps) / steps, [0, 0.15, 1], [0.04, 1, 0]) * _LEARNING_RATE
         activation = torch.nn.functional.silu if cls.smooth else torch.relu
         rows = cls.members * _BATCH
         noise = random.standard_normal((4 * rows, x.shape[1]), np.float32) * jitter

@@ -39,6 +39,8 @@ def end_pool(pool: ProcessPoolExecutor) -> None:
 
 def _prepare_for_jobs() -> None:
     os.nice(10)
+    # Jobs make few cycles, and a quarter of torch's import would go on looking for them.
+    gc.set_threshold(100_000)
     prepare_process()
 
 

@@ -16,7 +16,14 @@ from winnow.kinds.wind import storms, suspicions
 from winnow.kinds.wind.capacity import capacity_mw, curtailed_to_mw, running_mw
 from winnow.kinds.wind.features import features
 from winnow.kinds.wind.hub import hub_speed
-from winnow.kinds.wind.learners import Forest, Network, RandomForest, SmoothNetwork, Xgboost
+from winnow.kinds.wind.learners import (
+    Forest,
+    Network,
+    RandomForest,
+    SmallForest,
+    SmoothNetwork,
+    Xgboost,
+)
 from winnow.kinds.wind.lstm import PlainLstm, WeatherLstm
 from winnow.kinds.wind.naive import FadingPersistence
 from winnow.kinds.wind.power_curve import PowerCurve
@@ -138,7 +145,7 @@ class Wind(Kind):
     measure = _Output(usual_objective="rmse", bounds=(0.0, 1.0))
     quality = _FarmQuality()
     shutdowns = _Storms()
-    retention = Retention(judge=Forest, inputs=inputs, extreme=_stormy)
+    retention = Retention(judge=SmallForest, inputs=inputs, extreme=_stormy)
     hints = Hints(
         r"power|output|generation|^yd15$|^targetvar$|^wp\d+$|^p( avg)?$|功率|出力|発電|发电",
         header_rank=1,

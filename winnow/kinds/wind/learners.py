@@ -21,6 +21,13 @@ class Forest(_OnWeather, QuantileForest):
     """Extremely randomised trees."""
 
 
+class SmallForest(Forest):
+    """Enough to compare two sets of training days. A larger one's verdict varies just as much."""
+
+    trees = 24
+    most_grown_on = 1000
+
+
 class RandomForest(_OnWeather, SearchedForest):
     """Breiman's forest, which searches for each split."""
 
@@ -37,6 +44,7 @@ class Network(_OnWeather, QuantileNetwork):
     name = "network"
     min_days = 30
     members = 4
+    rows_a_day = 96
     bounds = (0.0, 1.0)
 
     @classmethod
@@ -51,8 +59,7 @@ class SmoothNetwork(Network):
     name = "smooth_network"
     min_days = 5
     members = 3
-    effort = 3
-    learning_rate = 0.014
+    most_days = 240
     smooth = True
     sparsity = 0.007
     half_life_days = 60

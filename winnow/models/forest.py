@@ -12,7 +12,7 @@ from winnow.timeline.arrays import Arrays, Floats, Ints, first_known, median_kno
 
 _BINS = 256
 _FEATURES_TRIED = 0.33
-_GROWN_ON_A_DAY, _FEWEST_GROWN_ON = 6, 3000
+_GROWN_ON_A_DAY, _FEWEST_GROWN_ON, _MOST_GROWN_ON = 6, 3000, 10_000
 """The rows that shape one tree. Neighbouring intervals say nearly the same, so a few a day do.
 
 Where a day has many more, as with intraday forecasts, it is a fifth of them.
@@ -32,8 +32,6 @@ class QuantileForest(Model):
     min_days = 5
     trees: ClassVar[int] = 60
     fewest_in_a_leaf: ClassVar[int] = 5
-    most_grown_on: ClassVar[int] = 10_000
-    """The most rows that shape one tree."""
 
     @classmethod
     def fit(cls, samples: Samples, seed: int) -> Arrays:
@@ -78,7 +76,7 @@ class QuantileForest(Model):
         from sklearn.tree import ExtraTreeRegressor
 
         wanted = max(_FEWEST_GROWN_ON, _GROWN_ON_A_DAY * samples.series_days(), len(x) // 5)
-        grown_on = min(len(x), wanted, cls.most_grown_on)
+        grown_on = min(len(x), wanted, _MOST_GROWN_ON)
         filled_by = min(len(x), _FILLED_PER_GROWN * grown_on)
         fewest = max(3, round(cls.fewest_in_a_leaf * grown_on / filled_by))
         random = np.random.default_rng(seed)

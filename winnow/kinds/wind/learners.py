@@ -22,10 +22,9 @@ class Forest(_OnWeather, QuantileForest):
 
 
 class SmallForest(Forest):
-    """Enough to compare two sets of training days. A larger one's verdict varies just as much."""
+    """Fewer of the same trees, which is enough to compare two sets of training days."""
 
     trees = 24
-    most_grown_on = 1000
 
 
 class RandomForest(_OnWeather, SearchedForest):

@@ -32,7 +32,7 @@ from winnow.store.tables import cursors
 from winnow.streams.connection import reader, writer
 
 SINGLES, BATCHED, ARRAY = 100_000, 500_000, 500
-RUNS, REVALUED = 150, 40
+RUNS, REVALUED = 150, 150
 FARMS, POOLED, POOL_SIZE = 1000, 10_000, 100
 
 
@@ -86,7 +86,7 @@ def _stored_per_second(site: Site, trial: str, count: int, size: int) -> tuple[f
 
 
 def latency(site: Site, trained: State) -> dict[str, float]:
-    """Three runs a second, each for another farm, while years of others' days are revalued."""
+    """Three runs a second, each for another farm, while years of days are revalued."""
     config, settings = fleet.configure(site, "latency", 200, time.time() - HOUR)
     names, topic = list(settings.series), settings.kafka.topic("weather")
     with Store(settings.store.url) as store:

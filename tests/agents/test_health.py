@@ -25,7 +25,7 @@ def locked(url):
             yield "database is locked"
     else:
         with psycopg.connect(url) as connection:
-            connection.execute("LOCK facts IN EXCLUSIVE MODE")
+            connection.execute("LOCK chunks IN EXCLUSIVE MODE")
             yield "lock timeout"
 
 

@@ -1,4 +1,5 @@
 import json
+import struct
 from types import SimpleNamespace
 
 from sqlalchemy import text
@@ -47,8 +48,9 @@ def assert_only_the_second_is_a_dead_letter(store):
 def test_a_record_that_the_database_will_not_take_is_a_dead_letter(postgres_url):
     with Store(postgres_url) as store:
         with store.engine.begin() as connection:
-            refusal = f"CHECK (time <> {sites.at('2021-01-01 01:00')})"
-            connection.execute(text(f"ALTER TABLE facts ADD {refusal}"))
+            second = struct.pack("<qd", sites.at("2021-01-01 01:00"), READINGS[1]["power_mw"])
+            refusal = f"CHECK (position(decode('{second.hex()}', 'hex') IN body) = 0)"
+            connection.execute(text(f"ALTER TABLE chunks ADD {refusal}"))
         ingest(store)
         assert_only_the_second_is_a_dead_letter(store)
 

@@ -59,7 +59,7 @@ def test_every_codec_is_read_by_the_worker_and_by_tail(worker, codec):
 def test_a_backlog_larger_than_fausts_queue_is_stored_and_committed(worker, broker):
     count, topic = 12_000, worker.topic("load")
     with Store(load_settings(worker.config).store.url) as store, store.engine.begin() as holding:
-        holding.execute(text("LOCK TABLE facts"))
+        holding.execute(text("LOCK TABLE chunks"))
         send(worker.kafka, "load", *(reading("many", count + 2 - n, n % 90) for n in range(count)))
     worker.wait_values("load", "many", [n % 90 for n in range(count)])
 

@@ -117,8 +117,8 @@ def latency(site: Site, trained: State) -> dict[str, float]:
             time.sleep(1)
             burst = _waits(arrived, {name: send(name) for name in names})
     return {
-        "p95_s": round(np.quantile(waits, 0.95), 3),
-        "p50_s": round(np.median(waits), 3),
+        "p95_s": round(float(np.quantile(waits, 0.95)), 3),
+        "p50_s": round(float(np.median(waits)), 3),
         "runs": len(waits),
         "all_200_at_once_s": round(max(burst), 1),
     }
@@ -131,7 +131,7 @@ def gate(site: Site, trained: State, key: str, farms: int, pool_size: int) -> di
         for name in settings.series:
             store.ingest(fleet.history(name, fleet.RECENT_DAYS))
         fleet.copy_models(store, settings, trained, "day_ahead")
-        to_start = site.workers * (20 + farms // 150)
+        to_start = site.workers * (15 + farms // 300)
         _keep_clear_of_a_quarter_hour(to_start + 30 + farms // 150)
         due = int(time.time()) + to_start
         config, settings = fleet.configure(site, key, farms, due, pool_size)
@@ -176,7 +176,7 @@ def _arrivals(settings: Settings, product: str) -> Iterator[dict[str, list[tuple
             consumer.seek_to_beginning()
             while not done.is_set():
                 for records in consumer.poll(timeout_ms=200).values():
-                    for forecast in (json.loads(record.value) for record in records):
+                    for forecast in (_heading(record.value) for record in records):
                         if forecast["product"] == product:
                             arrived.setdefault(forecast["series"], []).append(
                                 (time.time(), forecast)
@@ -186,6 +186,11 @@ def _arrivals(settings: Settings, product: str) -> Iterator[dict[str, list[tuple
     yield arrived
     done.set()
     thread.join()
+
+
+def _heading(forecast: bytes) -> dict:
+    """The fields before the points. To read those too would take from the workers' cores."""
+    return json.loads(forecast.partition(b',"points":')[0] + b"}")
 
 
 def _waits(arrived: dict[str, list[tuple[float, dict]]], since: dict[str, float]) -> list[float]:

@@ -20,11 +20,15 @@ def test_gates_go_first_in_batches_of_a_workers_own_series_each_with_one_step_at
         ticking = asyncio.create_task(
             scheduler.run(lambda: lambda task: None if task.series.name == "z" else 0, jobs.append)
         )
-        for _ in range(4):
+        for turn in range(4):
+            if turn == 1:
+                await asyncio.sleep(0.3)
+                assert not jobs, "they are to wait for the forecasts"
             batches = [await scheduler.next_steps(0, lambda task: 2) for _ in range(2)]
             taken.append([[step.task.key for step in batch] for batch in batches])
             for batch in batches:
                 scheduler.finished(batch)
+        await asyncio.sleep(0.3)
         ticking.cancel()
 
     asyncio.run(work())

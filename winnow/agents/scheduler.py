@@ -13,6 +13,8 @@ _TICK_SECONDS, _QUICK_TICK_SECONDS = 0.1, 0.02
 _LONGEST_PAUSE_SECONDS, _MOST_REST_SAVED_SECONDS = 1.0, 3.0
 _PAUSE_FOR_EACH_SECOND_LOOKING = 10
 """With many series, looking must leave most of the time for the steps themselves."""
+_JOBS_HELD_SECONDS = 10
+"""A job's rows are made in this process, so none begins while forecasts wait, up to this long."""
 
 
 class Scheduler:
@@ -46,11 +48,16 @@ class Scheduler:
 
     async def run(self, lanes: Callable[[], LaneOf], offer_job: Callable[[Step], None]) -> None:
         """Tick until cancelled. `lanes` says how the series are shared out at present."""
+        offered_at = time.monotonic()
         while True:
             self._has_news = False
             (due, is_expecting), cost = await patiently(self._timed_look)
-            for step in self._queue.refill(due, lanes()):
-                offer_job(step)
+            jobs = self._queue.refill(due, lanes())
+            is_urgent = is_expecting or self._queue.has_forecasts
+            if not is_urgent or time.monotonic() > offered_at + _JOBS_HELD_SECONDS:
+                offered_at = time.monotonic()
+                for step in jobs:
+                    offer_job(step)
             self._queue_changed.set()
             await self._pause(cost, _QUICK_TICK_SECONDS if is_expecting else _TICK_SECONDS)
 

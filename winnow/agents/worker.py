@@ -15,7 +15,7 @@ from winnow.agents.service import Service
 from winnow.schedule.tasks import tasks_of
 from winnow.schemas.roles import Role
 from winnow.schemas.settings import Settings
-from winnow.steps.processes import cores, use_one_thread
+from winnow.steps.processes import collect_garbage_seldom, cores, use_one_thread
 from winnow.streams import troubles
 from winnow.streams.app import KAFKA_AWAY
 from winnow.streams.endpoints import Verdict, serving
@@ -51,6 +51,7 @@ class Worker:
     def run(self) -> None:
         """Work until the simulation is over or a signal comes, and then end the process."""
         use_one_thread()
+        collect_garbage_seldom()
         # A step lets go of the interpreter at each query, and by default waits 5 ms to get it back.
         sys.setswitchinterval(0.001)
         checks = {"/healthz": self._health, "/readyz": self._readiness}

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from winnow.schedule.tasks import Step, Task
+from winnow.schedule.tasks import Phase, Step, Task
 
 LaneOf = Callable[[Task], int | None]
 """Which of a worker's lanes runs a task's light steps. None where another worker does."""
@@ -21,6 +21,12 @@ class StepQueue:
     def is_idle(self) -> bool:
         """Whether every light step that it was given has been run."""
         return not (any(self._lanes.values()) or self._running)
+
+    @property
+    def has_forecasts(self) -> bool:
+        """Whether a forecast waits, or is being made."""
+        steps = (step for lane in self._lanes.values() for step in lane.values())
+        return any(step.task.phase is Phase.FORECAST for step in steps)
 
     def refill(self, ready: list[Step], lane_of: LaneOf) -> list[Step]:
         """Queue this worker's light steps among these. Gives the heavy ones, which are anyone's.

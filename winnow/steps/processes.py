@@ -18,6 +18,11 @@ def use_one_thread() -> None:
     threadpool_limits(1)
 
 
+def collect_garbage_seldom() -> None:
+    """Steps make few cycles, and each search for them walks through all that is cached."""
+    gc.set_threshold(100_000)
+
+
 def cores() -> int:
     """How many processors this process may use, up to the eight that a pool takes."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
@@ -39,14 +44,13 @@ def end_pool(pool: ProcessPoolExecutor) -> None:
 
 def _prepare_for_jobs() -> None:
     os.nice(10)
-    # Jobs make few cycles, and a quarter of torch's import would go on looking for them.
-    gc.set_threshold(100_000)
     prepare_process()
 
 
 def prepare_process() -> None:
     """Make this process, which another has spawned, repeat its sums and end with its parent."""
     use_one_thread()
+    collect_garbage_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=_leave_with_parent, daemon=True).start()
 

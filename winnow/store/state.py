@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from random import Random
 from threading import Lock
 from typing import Any, NamedTuple, TypeVar
 
-from cachetools import LRUCache
+from cachetools import RRCache
 from safetensors import SafetensorError
 from sqlalchemy import Connection, Engine, Executable, bindparam, select
 
@@ -55,8 +56,9 @@ class StoredState:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._lock = Lock()
-        self._cache: LRUCache[Key, _Cached] = LRUCache(
-            _CACHE_BYTES, lambda entry: min(entry.size, _CACHE_BYTES)
+        # Values leave at random. A fleet goes in turn, so the oldest would be the next one needed.
+        self._cache: RRCache[Key, _Cached] = RRCache(
+            _CACHE_BYTES, Random().choice, lambda entry: min(entry.size, _CACHE_BYTES)
         )
 
     def load(self, owners: Iterable[str], product: str | None = None) -> State:

@@ -1,10 +1,11 @@
 """Spans of streams' facts as arrays, kept in a bounded cache until the stream changes."""
 
 from collections.abc import Mapping
+from random import Random
 from threading import Lock
 from typing import NamedTuple
 
-from cachetools import LRUCache
+from cachetools import RRCache
 from sqlalchemy import Connection
 
 from winnow.schemas.durations import DAY
@@ -43,8 +44,10 @@ class Windows:
 
     def __init__(self) -> None:
         self._lock = Lock()
-        self._cache: LRUCache[tuple[int, bool], Window] = LRUCache(
-            _CACHE_BYTES, lambda window: min(window.facts.nbytes + 1000, _CACHE_BYTES)
+        self._cache: RRCache[tuple[int, bool], Window] = RRCache(
+            _CACHE_BYTES,
+            Random().choice,
+            lambda window: min(window.facts.nbytes + 1000, _CACHE_BYTES),
         )
 
     def read(

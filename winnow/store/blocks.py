@@ -18,7 +18,7 @@ from winnow.store.columns import NO_FACTS, Columns, Fields, fields_in, fields_of
 from winnow.store.lookups import Lookup
 from winnow.store.stream_states import StreamState
 from winnow.store.tables import ENDLESS
-from winnow.timeline.arrays import Ints
+from winnow.timeline.arrays import Ints, is_among
 from winnow.timeline.facts import Facts
 
 _BLOCKS_AT_ONCE = 100
@@ -95,9 +95,7 @@ def read_times(
     for (_, times), (_, _, pieces) in zip(
         wanted, _contents(connection, spans, holding), strict=True
     ):
-        yield [
-            p.take(times.take(times.searchsorted(p.time), mode="clip") == p.time) for p in pieces
-        ]
+        yield [piece.take(is_among(piece.time, times)) for piece in pieces]
 
 
 def find_blocks(connection: Connection, spans: Sequence[Span]) -> list[list[Block]]:

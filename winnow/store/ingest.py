@@ -14,7 +14,7 @@ from winnow.store.parts import add_parts
 from winnow.store.stream_states import States, StreamState, locked_states, save_states
 from winnow.store.versions import TOGETHER_MS, is_next_figure, place
 from winnow.store.withdrawals import add_withdrawal, read_withdrawals
-from winnow.timeline.facts import ITEMS_BITS, WITHDRAWN_UNTIL, Fact, Stream, checksum
+from winnow.timeline.facts import ITEMS_BITS, Fact, Stream, checksum
 from winnow.timeline.withdrawals import Withdrawal
 
 _Held = dict[Subject, list[Fact]]
@@ -30,7 +30,7 @@ def add_facts(connection: Connection, batch: Sequence[Fact], loading: bool = Fal
     new: list[Fact] = []
     withdrawn = []
     for fact in batch:
-        if WITHDRAWN_UNTIL not in fact.values:
+        if not fact.withdraws:
             # A file has no time of sending, so its lines keep their dates and the later one wins.
             (sent if fact.sent_ms else new).append(fact)
         elif _withdraw(connection, states[fact.stream], fact):

@@ -22,7 +22,7 @@ class UnchangingFacts(FactReader):
         super().__init__(engine)
         self._all_arrivals: dict[Stream, Ints] = {}
         self._last: LRUCache[Stream, Window] = LRUCache(
-            _KEPT_BYTES, lambda window: min(window.facts.nbytes + 1000, _KEPT_BYTES)
+            _KEPT_BYTES, lambda window: min(window.nbytes, _KEPT_BYTES)
         )
 
     def lulls(self, among: Iterable[Stream], moment: int) -> dict[Stream, Lull]:

@@ -30,6 +30,11 @@ class Window(NamedTuple):
     revision: int
     facts: Facts
 
+    @property
+    def nbytes(self) -> int:
+        """About the memory that it takes, even with no facts."""
+        return self.facts.nbytes + 1000
+
     def covers(self, first: int, end: int) -> bool:
         """Whether it holds all these times."""
         return self.first <= first and end <= self.end
@@ -47,7 +52,7 @@ class Windows:
         self._cache: RRCache[tuple[int, bool], Window] = RRCache(
             _CACHE_BYTES,
             Random().choice,
-            lambda window: min(window.facts.nbytes + 1000, _CACHE_BYTES),
+            lambda window: min(window.nbytes, _CACHE_BYTES),
         )
 
     def read(

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose, assert_equal
 from scipy.stats import norm
 from sklearn.ensemble import ExtraTreesRegressor
@@ -32,3 +33,11 @@ def test_on_many_rows_every_leaf_is_filled_and_the_quantiles_are_the_noises(tmp_
     assert np.diff(arrays["first"])[arrays["feature"] < 0].min() >= 3
     made = QuantileForest(arrays).predict(samples.take(samples["side"] == 1))
     assert_allclose(np.median(made, axis=0)[4:-4], norm.ppf(LEVELS[4:-4], 10), atol=0.1)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_it_refuses_a_target_that_is_not_finite(tmp_path, bad):
+    samples = noisy_steps(tmp_path, 200)
+    samples.target[7] = bad
+    with pytest.raises(ValueError, match="not finite"):
+        QuantileForest.fit(samples, seed=0)

@@ -46,8 +46,8 @@ def predict(
 ) -> list[Prediction]:
     """A forecast for each request that has anything left to forecast, in their order.
 
-    Each reads only the facts that were known at its own issue time. Each model is called once,
-    on the rows of them all.
+    Each reads only the facts that were known at its own issue time. No two may be for one
+    series and time. A model is called on the rows of them all, and one by one only if that fails.
     """
     cases = [case for one in requests if (case := _guarded(facts, state, pool, product, one))]
     if not cases:

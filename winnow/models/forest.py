@@ -12,12 +12,14 @@ from winnow.timeline.arrays import Arrays, Floats, Ints, first_known, median_kno
 
 _BINS = 256
 _FEATURES_TRIED = 0.33
-_GROWN_ON_A_DAY, _FEWEST_GROWN_ON, _MOST_GROWN_ON = 6, 3000, 10_000
-"""The rows that shape one tree. Neighbouring intervals say nearly the same, so a few a day do.
+_GROWN_ON_A_DAY = 6
+"""A tree's splits are found on this many rows a day, or on a fifth of all rows if that is more.
 
-Where a day has many more, as with intraday forecasts, it is a fifth of them.
+Neighbouring intervals say nearly the same, so further rows would only cost time.
 """
+_FEWEST_GROWN_ON, _MOST_GROWN_ON = 3000, 10_000
 _FILLED_PER_GROWN = 3
+"""A tree's leaves hold this many times the rows that its splits were found on."""
 _MOST_SEARCHED = 30_000
 _ROWS_AT_ONCE = 500
 
@@ -43,6 +45,8 @@ class QuantileForest(Model):
         """
         typical = median_known(samples.x.T)
         x = _inputs(samples, typical)
+        if not (np.isfinite(x).all() and np.isfinite(samples.target).all()):
+            raise ValueError("a forest cannot be trained on a figure that is not finite")
         trees, fillings = zip(*cls._grown(x, samples, seed), strict=True)
         nodes, roots = export_trees(trees)
         # Rounded down, so that each row goes the way that it went while the tree grew.

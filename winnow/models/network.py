@@ -27,7 +27,7 @@ class QuantileNetwork(Model):
     rows_a_day: ClassVar[float] = np.inf
     """Beyond this many, a day's rows say nothing new, and earn no more steps."""
     most_days: ClassVar[float] = np.inf
-    """Nor do more days than these, where old ones are soon forgotten."""
+    """Days beyond this many earn no more steps. It suits a network that forgets old ones."""
     smooth: ClassVar[bool] = False
     """SiLU units in place of ReLU ones, which leaves out fine detail."""
     sparsity: ClassVar[float] = 0.003

@@ -79,7 +79,10 @@ class Samples(Targets):
         return replace(self, x=self._columns(names), names=tuple(names))
 
     def _columns(self, names: Sequence[str]) -> Floats:
-        """Row after row in memory. Otherwise one row alone would be summed in another order."""
+        """These features, (n, len(names)), with NaN for one that is absent.
+
+        They lie row after row in memory, or a row alone would be summed in another order.
+        """
         place = {name: column for column, name in enumerate(self.names)}
         if not place:
             return np.full((len(self), len(names)), np.nan)

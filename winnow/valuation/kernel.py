@@ -7,13 +7,13 @@ advance side by side, one in each lane. A lane whose permutation ends takes up t
 import numpy as np
 from numba import njit
 
-from winnow.models.compiling import compiled
+from winnow.models.compiling import compiled, inner
 from winnow.timeline.arrays import Floats, Ints
 
 LANES, _BLOCK = 32, 256
 
 
-@compiled(fastmath=True)
+@inner(fastmath=True)
 def _solve(total: Floats, factor: Floats, cell: Floats, slopes: Floats) -> None:
     """Each lane's ridge slopes, from the packed lower triangle of its [x y]ᵀ[x y]."""
     # Loops over lanes that write one array and read others, with a length that is not a
@@ -77,7 +77,7 @@ def _dot(a: tuple[float, ...], x: tuple[float, ...]) -> float:
     return a[0] * x[0] + a[1] * x[1] + a[2] * x[2] + a[3] * x[3] + a[4] * x[4] + a[5] * x[5]
 
 
-@compiled(fastmath=True)
+@inner(fastmath=True)
 def _error_sizes(rows: Floats, slopes: Floats, one: Floats, other: Floats, sizes: Floats) -> None:
     """Each lane's sum of absolute errors. Six slopes of two lanes are what the registers hold."""
     sizes[:] = 0

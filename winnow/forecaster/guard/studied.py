@@ -23,7 +23,7 @@ def study_once(history: History, product: Product) -> tuple[History, Profile]:
 
 
 def _digest(history: History, product: Product) -> bytes:
-    """Of every field, so that no new one can be forgotten. These bytes are never loaded."""
+    """A hash of the whole history, so that no field is forgotten. The pickle is never loaded."""
     digest = sha256(product.name.encode())
     pickle.dump(history, SimpleNamespace(write=digest.update), protocol=5)
     return digest.digest()

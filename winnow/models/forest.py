@@ -12,11 +12,6 @@ from winnow.timeline.arrays import Arrays, Floats, Ints, first_known, median_kno
 
 _BINS = 256
 _FEATURES_TRIED = 0.33
-_GROWN_ON_A_DAY = 6
-"""A tree's splits are found on this many rows a day, or on a fifth of all rows if that is more.
-
-Neighbouring intervals say nearly the same, so further rows would only cost time.
-"""
 _FEWEST_GROWN_ON, _MOST_GROWN_ON = 3000, 10_000
 _FILLED_PER_GROWN = 3
 """A tree's leaves hold this many times the rows that its splits were found on."""
@@ -34,6 +29,11 @@ class QuantileForest(Model):
     min_days = 5
     trees: ClassVar[int] = 60
     fewest_in_a_leaf: ClassVar[int] = 5
+    rows_a_day: ClassVar[int] = 12
+    """A tree's splits are found on this many rows a day, or on a fifth of all if that is more.
+
+    Neighbouring intervals say nearly the same, so further rows would only cost time.
+    """
 
     @classmethod
     def fit(cls, samples: Samples, seed: int) -> Arrays:
@@ -79,7 +79,7 @@ class QuantileForest(Model):
         from sklearn import config_context
         from sklearn.tree import ExtraTreeRegressor
 
-        wanted = max(_FEWEST_GROWN_ON, _GROWN_ON_A_DAY * samples.series_days(), len(x) // 5)
+        wanted = max(_FEWEST_GROWN_ON, cls.rows_a_day * samples.series_days(), len(x) // 5)
         grown_on = min(len(x), wanted, _MOST_GROWN_ON)
         filled_by = min(len(x), _FILLED_PER_GROWN * grown_on)
         fewest = max(3, round(cls.fewest_in_a_leaf * grown_on / filled_by))

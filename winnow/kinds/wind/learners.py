@@ -22,9 +22,10 @@ class Forest(_OnWeather, QuantileForest):
 
 
 class SmallForest(Forest):
-    """Fewer of the same trees, which is enough to compare two sets of training days."""
+    """Fewer trees on fewer rows, which is enough to compare two sets of training days."""
 
     trees = 24
+    rows_a_day = 6
 
 
 class RandomForest(_OnWeather, SearchedForest):

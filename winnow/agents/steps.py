@@ -55,6 +55,8 @@ class Steps:
         count = min(cores(), len(others) // _SERIES_FOR_A_LANE)
         self._lane_of = {name: n % count for n, name in enumerate(others)} if count > 1 else {}
         self._lanes: dict[int, Lane] = {}
+        # The larger the fleet, the longer a lane waits for this process between two batches.
+        self._forecasts_at_once = max(runner.STEPS_AT_ONCE, min(len(others) // 100, 100))
         self._suspects: set[str] = set()
         """The tasks whose last step was in a lane when its process died."""
 
@@ -111,7 +113,7 @@ class Steps:
     def _most(self, task: Task) -> int:
         if task.series.name in self._alone or task.key in self._suspects:
             return 1
-        return runner.STEPS_AT_ONCE if task.phase is Phase.FORECAST else _OTHERS_AT_ONCE
+        return self._forecasts_at_once if task.phase is Phase.FORECAST else _OTHERS_AT_ONCE
 
     async def _run(self, steps: list[Step], run: _RunBatch) -> None:
         def as_of_now() -> list[StepDone | None]:

@@ -73,7 +73,7 @@ if __name__ == "__main__":
             show("New Zealand, 2020 to 2023", "nz", list(range(2020, 2024)), yearly, processes)
             networks = settings_of("nz", Path(sys.argv[1]))
             with store_of_files(networks) as files:
-                for test, rows in compare(files, networks, [], 1, processes).groupby("kind"):
+                for test, rows in compare(files.facts, networks, [], 1, processes).groupby("kind"):
                     print(test, table_of(rows).to_string(), sep="\n")
         if "us" in wanted:
             show("US states, 2019, 2023 and 2024", "us", [2019, 2023, 2024], monthly, processes)

@@ -9,6 +9,7 @@ import sys
 import time
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from functools import cache
@@ -78,8 +79,11 @@ def _stored_per_second(site: Site, trial: str, count: int, size: int) -> tuple[f
             progress.append((time.monotonic(), sum(store.offsets.read().values())))
             return progress[-1][1] == records
 
-        with servers.workers(config, settings, site.workers):
-            servers.wait_for(all_stored, every=0.02)
+        # The first worker stores readings while a second is still starting.
+        with ThreadPoolExecutor(1) as watcher:
+            watching = watcher.submit(servers.wait_for, all_stored, every=0.02)
+            with servers.workers(config, settings, site.workers):
+                watching.result()
         assert sum(len(store.facts.read(s, 0, EVER)) for s in store.facts.revisions()) == count
     began, skipped = next(sample for sample in progress if sample[1] >= records // 10)
     return size * (records - skipped) / (progress[-1][0] - began), topic

@@ -17,6 +17,8 @@ _BLOWING_MS, _CALM_MS, _NEAR_CUT_OUT_MS = 7.5, 5, 3
 _PLATEAUS = 3
 _TOO_CLOSE, _FEWEST_HOURS = 0.5, 100
 """Hourly changes in output and in forecast wind correlate at 0.1 to 0.3; in measured wind, 0.7."""
+_FAR_TOO_CLOSE, _FEWEST_STEPS = 0.85, 20
+"""So close a match needs only a few readings to be beyond chance."""
 
 
 def faults(history: History) -> dict[str, Mask]:
@@ -51,7 +53,7 @@ def faults(history: History) -> dict[str, Mask]:
 
 
 def looks_measured(history: History) -> list[str]:
-    """The wind speeds and vendors' outputs whose changes from hour to hour match the farm's own."""
+    """The wind speeds and vendors' outputs whose changes from time to time match the farm's own."""
     readings = history.readings.final()
     names = [name for name in history.drivers if "wind_speed_" in name or name.endswith("_mw")]
     middle, hour = readings.time + history.grid.step // 2, readings.time // HOUR
@@ -59,4 +61,6 @@ def looks_measured(history: History) -> list[str]:
     hourly = pd.DataFrame(table | {"": readings.value}).groupby(hour).mean()
     changes = hourly.diff()[np.diff(hourly.index, prepend=0) == 1]
     fits = changes.corr("spearman", min_periods=_FEWEST_HOURS)[""]
-    return [name for name in names if fits[name] >= _TOO_CLOSE]
+    steps = pd.DataFrame(table | {"": readings.value}).diff()
+    step_fits = steps.corr("spearman", min_periods=_FEWEST_STEPS)[""]
+    return [n for n in names if fits[n] >= _TOO_CLOSE or step_fits[n] >= _FAR_TOO_CLOSE]

@@ -68,7 +68,7 @@ def test_japanese_prices_by_slot_in_two_files_are_one_series(folder):
     }
     series, messages = drafted(folder, files, encoding="cp932")
     expected = {"kind": "price", "timezone": "Asia/Tokyo", "resolution": "30min", "unit": "円/kWh"}
-    assert series == {"spot0": expected}
+    assert series == {"spot0": expected | {"published": "D-1 10:30"}}
     assert (messages[-1]["start"], messages[-1]["price"]) == ("2024-03-02T14:30:00Z", 24)
 
 

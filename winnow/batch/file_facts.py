@@ -38,7 +38,7 @@ class Refusal(BaseModel):
 
 
 class FileVersion(BaseModel):
-    """One file as it was when it was read. A feed of totals for the year is read as one."""
+    """One file as it was when it was read. A feed of totals or counts is read as one."""
 
     subject: str
     """A digest of its path, and of all else that decides what its rows mean."""
@@ -67,7 +67,7 @@ class FileFacts:
         meaning = _digest(metadata.version("gridwinnow"), repr(settings.series))
         for feed in feeds_of(settings):
             paths = paths_of(feed)
-            for own in [paths] if feed.year_to_date else [[path] for path in paths]:
+            for own in [paths] if feed.is_read_whole else [[path] for path in paths]:
                 subject = _digest(meaning, repr(feed), repr(own))
                 yield self._steady(intake, feed, own, subject, known.get(subject))
 
@@ -103,7 +103,7 @@ class FileFacts:
             if old and kept is not None and digest == old.digest:
                 return old, kept
             resumed = (
-                _resumed(intake, feed, paths, kept) if kept and not feed.year_to_date else None
+                _resumed(intake, feed, paths, kept) if kept and not feed.is_read_whole else None
             )
             piece, refusal = resumed or _read(intake, feed, paths, 0)
             if _stamps(paths) == before:

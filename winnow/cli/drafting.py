@@ -11,7 +11,9 @@ from winnow.schemas.errors import UserError, complaint
 from winnow.schemas.series import Zone
 
 
-def write_draft(files: list[Path], out: Path, timezone: str | None, force: bool) -> None:
+def write_draft(
+    files: list[Path], out: Path, timezone: str | None, force: bool, formats: list[Path]
+) -> None:
     """Write the settings, and list the lines that are guesses."""
     if out.exists() and not force:
         raise UserError(f"{out} exists. Add --force to replace it, or choose another --out.")
@@ -19,7 +21,7 @@ def write_draft(files: list[Path], out: Path, timezone: str | None, force: bool)
         TypeAdapter(Zone | None).validate_python(timezone)
     except ValidationError as invalid:
         raise UserError(f"--timezone {complaint(invalid.errors()[0])}") from None
-    text = draft_settings(files, out.resolve().parent, timezone)
+    text = draft_settings(files, out.resolve().parent, timezone, formats)
     with writing(out):
         out.write_text(text, encoding="utf-8")
     print(f"Wrote {out}. Confirm these lines, and then run `winnow check {out}`:")

@@ -35,11 +35,14 @@ def init(
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where it goes.")] = Path("winnow.toml"),
     timezone: Annotated[str | None, typer.Option(metavar="ZONE", help="As Asia/Tokyo.")] = None,
     force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
+    formats: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Formats of your own to recognise.")
+    ] = None,
 ) -> None:
     """Write a commented settings file, drafted from your data files if you name any."""
     from winnow.cli.drafting import write_draft
 
-    write_draft(files or [], out, timezone, force)
+    write_draft(files or [], out, timezone, force, formats or [])
 
 
 @commands.command()

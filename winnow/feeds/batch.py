@@ -34,6 +34,13 @@ class Batch:
         self.errors: dict[int, Exception] = {}
         """By row, the refusals that are not dead letters yet."""
         self.settled: dict[int, Fact | DeadLetter] = {}
+        self.lost: dict[int, Exception] = {}
+        """By row, what is wrong with a cell that the row can do without."""
+
+    @classmethod
+    def unnamed(cls, rows: int) -> "Batch":
+        """For looking ahead in a file, where no dead letter is written."""
+        return cls("", Origins.in_file(str, np.arange(rows)), lambda _: None)
 
     def __len__(self) -> int:
         return len(self.open)
@@ -107,6 +114,22 @@ class Batch:
         cells = Batch(self.topic, self.origins.take(owners), lambda n: self.raw(int(owners[n])))
         cells.open = self.open[owners]
         return cells
+
+    def copy(self) -> "Batch":
+        """The same open rows. What is refused there stays open here."""
+        return self.cells(np.arange(len(self)))
+
+    @contextmanager
+    def sparing(self) -> Iterator["Batch"]:
+        """A copy, in which a refusal costs the row only the cell that is being read."""
+        yield (copy := self.copy())
+        self.lost = copy.errors | self.lost
+
+    def lost_cells(self) -> Results:
+        """A dead letter for each row that has lost a cell, unless it was refused whole."""
+        rows = (row for row in self.lost if not isinstance(self.settled.get(row), DeadLetter))
+        letters = {n: self.letter(n, f"{self.lost[n]}. Only that cell is lost") for n in rows}
+        return Results(dict(letters), are_cells=True)
 
     def piece(self, first: int, size: int) -> "Batch":
         """At most so many rows as a batch of their own, with what has been settled about them."""

@@ -1,8 +1,9 @@
 """Read the `[[files]]` of the settings."""
 
-import json
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from glob import glob
 from itertools import chain, groupby
 from operator import itemgetter
@@ -13,13 +14,16 @@ import numpy as np
 
 from winnow.feeds.arrays import Unreadable, items_of, parsed
 from winnow.feeds.batch import Batch
-from winnow.feeds.formats.tables import Table, check_size, read_table
+from winnow.feeds.feed_tables import table_of
+from winnow.feeds.formats.documents import json_encoding
+from winnow.feeds.formats.tables import Table, check_size
 from winnow.feeds.formats.text import blocks_of
 from winnow.feeds.intake import Intake
 from winnow.feeds.letters import Origins
 from winnow.feeds.limits import LINE_CHARACTERS, MESSAGE_BYTES
 from winnow.feeds.local_clock import LocalClock
-from winnow.feeds.mapping.layouts import ObjectLayout, TableLayout
+from winnow.feeds.mapping.counters import Counters
+from winnow.feeds.mapping.layouts import Layout, ObjectLayout, TableLayout
 from winnow.feeds.mapping.mapper import Mapper
 from winnow.feeds.mapping.totals import by_month
 from winnow.feeds.name_limits import TooManyNames
@@ -33,7 +37,6 @@ from winnow.schemas.settings import Settings
 from winnow.timeline.arrays import Ints
 from winnow.timeline.facts import ITEMS_BITS, Fact
 
-_JSON = (".jsonl", ".ndjson", ".json")
 _HOPELESS_ROWS = 20_000
 
 
@@ -77,8 +80,12 @@ def feeds_of(settings: Settings) -> tuple[FileFeed, ...]:
 def read_feed(
     intake: Intake, feed: FileFeed, paths: list[Path], places: Places
 ) -> Iterator[Results]:
-    """What these files of one feed say. Totals for the year to date need all its files at once."""
-    batches = _read_paths(intake, feed, paths, places)
+    """What these files of one feed say. One that `is_read_whole` needs all its files at once."""
+    counters = Counters() if feed.counter else None
+    if counters:
+        deque(_read_paths(intake, feed, paths, Places(), counters), maxlen=0)
+        counters.close()
+    batches = _read_paths(intake, feed, paths, places, counters)
     if feed.year_to_date:
         yield Results.of(by_month(chain.from_iterable(batches)))
     else:
@@ -86,18 +93,27 @@ def read_feed(
 
 
 def _read_paths(
-    intake: Intake, feed: FileFeed, paths: list[Path], places: Places
+    intake: Intake, feed: FileFeed, paths: list[Path], places: Places, counters: Counters | None
 ) -> Iterator[Results]:
+    def mapper_of(layout: Layout) -> Mapper:
+        return mapper_for(feed, layout, intake, counters)
+
+    def read(path: Path) -> Iterator[Results]:
+        if table := table_of(feed, path):
+            return _read_rows(mapper_of(TableLayout(table)), feed, path, table, places)
+        mapper = None if feed.plain else mapper_of(ObjectLayout(partial(_objects, feed, path)))
+        return _read_json(intake, mapper, feed, path, places)
+
     for path in paths:
-        read = _read_json if path.suffix.lower() in _JSON else _read_rows
         taken, refused, first = 0, 0, ""
         try:
-            for results in read(intake, feed, path, places):
-                for facts_before, letter in (letters := results.letters()):
+            for results in read(path):
+                letters = [] if results.are_cells else results.letters()
+                for facts_before, letter in letters:
                     first, refused = first or f"{letter.where}: {letter.reason}", refused + 1
                     if refused > _HOPELESS_ROWS + 10 * (taken + facts_before):
                         raise UserError(first)
-                taken += len(results) - len(letters)
+                taken += 0 if results.are_cells else len(results) - len(letters)
                 yield results
         except OSError as error:
             raise UserError(f"Cannot read {path}: {error.strerror}.") from None
@@ -105,7 +121,7 @@ def _read_paths(
             raise UserError(f"{path.name}: {error}. Check `encoding`.") from None
         except (ValueError, TooManyNames) as error:
             raise UserError(f"{path.name}: {error}") from None
-        if refused > taken:
+        if refused > taken and not (counters and counters.is_filling):
             raise UserError(first)
 
 
@@ -119,11 +135,10 @@ def paths_of(feed: FileFeed) -> list[Path]:
     return paths
 
 
-def _read_rows(intake: Intake, feed: FileFeed, path: Path, places: Places) -> Iterator[Results]:
-    wanted = feed.columns.get("start") or feed.columns.get("time") or ("start", "time")
-    table = read_table(path, feed.sheet, feed.encoding, wanted)
-    mapper, clock = mapper_for(feed, TableLayout(table), intake), LocalClock()
-    place = f"{path.name}, {'line' if table.delimiter else 'row'} "
+def _read_rows(
+    mapper: Mapper, feed: FileFeed, path: Path, table: Table, places: Places
+) -> Iterator[Results]:
+    place, clock = f"{path.name}, {'line' if table.delimiter else 'row'} ", LocalClock()
 
     def take(
         numbers: Sequence[int], rows: Sequence[list[str]], positions: Ints
@@ -143,7 +158,8 @@ def _mapped(
     feed: FileFeed, mapper: Mapper, batch: Batch, rows: Sequence[Any], clock: LocalClock
 ) -> Iterator[Results]:
     for results in mapper.take(batch, rows, clock):
-        yield Results.of(_whole_rows(batch, results)) if feed.year_to_date else results
+        is_totals = feed.year_to_date and not results.are_cells
+        yield Results.of(_whole_rows(batch, results)) if is_totals else results
 
 
 def _whole_rows(batch: Batch, results: Results) -> Iterator[Fact | DeadLetter]:
@@ -184,15 +200,17 @@ def _fitted(cells: list[str], table: Table) -> list[str]:
     return cells + [""] * (width - len(cells))
 
 
-def _read_json(intake: Intake, feed: FileFeed, path: Path, places: Places) -> Iterator[Results]:
+def _objects(feed: FileFeed, path: Path) -> Iterator[Any]:
+    items = (item for _, items in _items(feed, path, Places()) for item in items)
+    return (item for item in items if type(item) is not Unreadable)
+
+
+def _read_json(
+    intake: Intake, mapper: Mapper | None, feed: FileFeed, path: Path, places: Places
+) -> Iterator[Results]:
+    """Without a mapper, the records are winnow's own messages."""
     check_size(path)
     clock = LocalClock()
-
-    def objects() -> Iterator[Any]:
-        items = (item for _, items in _items(feed, path, Places()) for item in items)
-        return (item for item in items if type(item) is not Unreadable)
-
-    mapper = None if feed.plain else mapper_for(feed, ObjectLayout(objects), intake)
     for batch, items in _items(feed, path, places):
         if mapper is None:
             yield take_messages(intake, batch, items, clock)
@@ -216,11 +234,9 @@ def _items(feed: FileFeed, path: Path, places: Places) -> Iterator[tuple[Batch, 
 
 def _json_lines(path: Path, encoding: str | None) -> Iterator[list[tuple[int, str]]]:
     """The lines that are not empty, with their numbers, a block at a time."""
-    with path.open("rb") as file:
-        encoding = encoding or json.detect_encoding(file.read(4))
-    blocks = blocks_of(path, encoding, "surrogateescape")
+    blocks = blocks_of(path, encoding or json_encoding(path), "surrogateescape")
     for first, lines in blocks:
-        if first == 1 and lines[0].strip() == "[" and path.stat().st_size <= MESSAGE_BYTES:
+        if first == 1 and lines[0].strip() in ("[", "[{") and path.stat().st_size <= MESSAGE_BYTES:
             # One array, laid out for the eye.
             lines = ["".join(chain(lines, *(rest for _, rest in blocks)))]
         yield [(n, text) for n, line in enumerate(lines, first) if (text := line.strip())]

@@ -17,6 +17,8 @@ from winnow.timeline.arrays import Ints, Mask
 
 T = TypeVar("T")
 EPOCH = datetime(1970, 1, 1)  # noqa: DTZ001
+SKIPPED = "whose clocks skip it"
+"""How the reason for refusing such a time ends."""
 
 
 def wall_seconds(moment: datetime) -> int:
@@ -146,7 +148,7 @@ class LocalClock:
         if first > second:
             if end and passes(wall - 1, zone) == (first - 1, first - 1):
                 return first
-            raise ValueError(f"{shown} does not exist in {zone}, whose clocks skip it")
+            raise ValueError(f"{shown} does not exist in {zone}, {SKIPPED}")
         if not self._in_order:
             return first
         if key not in self._by_record:

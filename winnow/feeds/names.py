@@ -1,8 +1,9 @@
 """The names of the series that files hold."""
 
+from winnow.feeds.feed_tables import table_of
 from winnow.feeds.files import paths_of
+from winnow.feeds.formats.documents import records_table
 from winnow.feeds.formats.headers import folded
-from winnow.feeds.formats.tables import read_table
 from winnow.feeds.mapping.layouts import TableLayout, among, label
 from winnow.schemas.errors import UserError
 from winnow.schemas.mapping import FileFeed
@@ -14,7 +15,7 @@ def names_in(feed: FileFeed) -> dict[str, str]:
     times = feed.columns.get("start", ("start",))
     for path in paths_of(feed):
         try:
-            table = read_table(path, feed.sheet, feed.encoding, times)
+            table = table_of(feed, path) or records_table(path)
             layout = TableLayout(table)
             name, time = (
                 layout.find(feed.columns.get("series", ("series",))[0]),

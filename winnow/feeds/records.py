@@ -18,6 +18,7 @@ from winnow.feeds.letters import Origin, Origins, as_raw, dead_letter
 from winnow.feeds.limits import KEPT_BYTES
 from winnow.feeds.local_clock import LocalClock, read_records
 from winnow.feeds.mapping.availability import AvailabilityMapper
+from winnow.feeds.mapping.counters import Counters
 from winnow.feeds.mapping.drivers import DriverMapper
 from winnow.feeds.mapping.layouts import Layout, ObjectLayout
 from winnow.feeds.mapping.mapper import Mapper
@@ -50,13 +51,15 @@ class Record(NamedTuple):
     key: bytes | None = None
 
 
-def mapper_for(mapping: Mapping, layout: Layout, intake: Intake) -> Mapper:
+def mapper_for(
+    mapping: Mapping, layout: Layout, intake: Intake, counters: Counters | None = None
+) -> Mapper:
     """The mapping, bound to a feed's columns. Raises ValueError if one is missing."""
     if mapping.topic in DRIVER_TOPICS:
         return DriverMapper(mapping, layout, intake)
     if mapping.topic == "availability":
         return AvailabilityMapper(mapping, layout, intake)
-    return ReadingMapper(mapping, layout, intake)
+    return ReadingMapper(mapping, layout, intake, counters)
 
 
 class Records:

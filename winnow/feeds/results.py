@@ -81,6 +81,8 @@ class Results:
     width: int = 1
     first_row: int = 0
     """The number of the row that has the first place."""
+    are_cells: bool = False
+    """Whether these are only dead letters about single cells, whose rows have been taken."""
 
     @classmethod
     def of(cls, results: Iterable[Fact | DeadLetter]) -> "Results":

@@ -58,9 +58,9 @@ class Mapping(Table):
     reason: Literal["maintenance", "outage", "curtailment"] | None = None
     """The same, for availability."""
     columns: dict[str, Columns] = Field(default_factory=dict)
-    """Message field to column. A time may be `["date", "time or slot"]`, or `["year", "month"]`
-    with a day and a time after them. `horizon` is hours from `issued_at` to `time`, and stands in
-    for either."""
+    """Message field to column. A time may be `["date", "time or slot"]`, `["date", "hour",
+    "interval"]`, or `["year", "month"]` with a day and a time after them. `horizon` is hours from
+    `issued_at` to `time`, and stands in for either."""
     values: dict[Name, Column] = Field(default_factory=dict)
     """Weather or indicator name to column. By default, every other column of numbers."""
     series_columns: dict[str, Column] = Field(default_factory=dict)
@@ -146,18 +146,27 @@ class FileFeed(Mapping):
     """A file, or a glob of files, that holds one topic's messages."""
 
     path: Path
-    """`.jsonl`, `.csv`, `.tsv`, `.txt`, `.xlsx`, `.xls` or `.parquet`. A glob is read in order of
-    name."""
+    """`.jsonl`, `.json`, `.csv`, `.tsv`, `.txt`, `.xlsx`, `.xls` or `.parquet`. A glob is read in
+    order of name."""
     sheet: Column | None = None
-    """A name, or a number from 1. By default the first that has the time column."""
+    """A workbook's sheet, or a table of an AEMO report: its name, or a number from 1. By default
+    the first that has the time column."""
     encoding: str | None = None
     """By default detected among UTF-8, UTF-16, GBK, cp932 and cp1252."""
     day_columns: tuple[Column, Column] | None = None
     """`["first", "last"]` of one row a day. Not needed where just 24, 48 or 96 other columns have a
-    digit in their names."""
+    digit in their names. Where the columns are years or months, it keeps only those between."""
     year_to_date: bool = False
     """Monthly totals since January. Without a January, it and February share their total by their
     days, and both are known when February's is. A month after any other missing total is a gap."""
+    counter: bool = False
+    """`power_mw` is a meter's running count of energy. A row gives the mean power until the next
+    one, so the last row, and one before a gap or a reset, gives none."""
+
+    @property
+    def is_read_whole(self) -> bool:
+        """Whether a row's figure depends on other rows, which may be in another of its files."""
+        return self.year_to_date or self.counter
 
     @field_validator("encoding")
     @classmethod
@@ -172,6 +181,14 @@ class FileFeed(Mapping):
     def _totals_are_monthly(self) -> Self:
         if self.year_to_date and self.topic not in ("consumption", "indicators"):
             raise ValueError("has `year_to_date`, which is for consumption and indicators.")
+        return self
+
+    @model_validator(mode="after")
+    def _counts_energy(self) -> Self:
+        if self.counter and unit_of("power_mw", self.units.get("power_mw", 1)).measure != "energy":
+            raise ValueError('has `counter`, so it needs a unit like units = { power_mw = "kWh" }.')
+        if self.counter and self.stamp == "end":
+            raise ValueError("has `counter`, whose times are instants. Remove `stamp`.")
         return self
 
 

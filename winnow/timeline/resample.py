@@ -11,7 +11,9 @@ from winnow.timeline.grid import Grid
 from winnow.timeline.track import Track
 
 _ENOUGH_OF_AN_INTERVAL = 0.65
-_NEIGHBOURS, _STEADY_READINGS = 8, 20
+_NEIGHBOURS = 8
+STEADY_READINGS = 20
+"""So many at one spacing show a cadence."""
 
 
 def on_grid(
@@ -74,7 +76,7 @@ def _durations(times: Ints, step: int) -> Ints:
     cadence = np.maximum(usual[: len(times)], usual[_NEIGHBOURS:])
     # Readings that are sparser than the grid are gaps, unless they keep it up like clockwork.
     run = np.cumsum(np.diff(gaps, prepend=0) != 0)
-    steady = np.where((np.bincount(run)[run] >= _STEADY_READINGS) & (gaps <= HOUR), gaps, step)
+    steady = np.where((np.bincount(run)[run] >= STEADY_READINGS) & (gaps <= HOUR), gaps, step)
     cadence = np.where(
         cadence > step, np.maximum(np.r_[step, steady], np.r_[steady, step]), cadence
     )

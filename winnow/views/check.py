@@ -53,7 +53,8 @@ def _series(store: Store, series: Series, tally: Tally) -> Iterator[str]:
     history = read_history(store.facts, series, as_of, as_of - int(times[0]) + YEAR, DAY)
     yield from _flagged(history)
     yield _usable(history)
-    for suspicion in (KINDS[series.kind].quality.suspicions, suspicions.unseen_weather, doubts):
+    own = KINDS[series.kind].quality.suspicions
+    for suspicion in (own, suspicions.running_count, suspicions.unseen_weather, doubts):
         yield from (f"Check: {sign}" for sign in suspicion(history))
 
 

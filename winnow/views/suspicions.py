@@ -1,9 +1,10 @@
-"""Signs that a series' weather is in another unit, or came too late, for `winnow check`."""
+"""Signs that a series' figures are in another unit, or came too late, for `winnow check`."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
+from winnow.feeds.draft.sizes import is_running_count
 from winnow.feeds.draft.units import likely_weather_unit
 from winnow.kinds.parts.products import DayAhead
 from winnow.kinds.registry import KINDS
@@ -18,6 +19,13 @@ def weather_units(weather: Facts) -> Iterator[str]:
         if unit := likely_weather_unit(name, median):
             cure = f'If it is in {unit}, set units = {{ {name} = "{unit}" }}.'
             yield f"{name} is typically {median:,.0f}. {cure}"
+
+
+def running_count(history: History) -> Iterator[str]:
+    """Power that only rises."""
+    kind = KINDS[history.series.kind]
+    if kind.field.endswith("_mw") and is_running_count(history.readings.final().value):
+        yield "The readings only move one way. If they are a meter's count, set counter = true."
 
 
 def unseen_weather(history: History) -> Iterator[str]:

@@ -1,124 +1,219 @@
-"""Draft what a file's readings are: their kind, column, unit and size."""
+"""Draft what a file's readings are: their kind and their column."""
 
-import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import get_args
 
 import numpy as np
 
 from winnow.feeds.draft.sample import Sample
 from winnow.feeds.draft.times import Timing
-from winnow.feeds.draft.words import hints_by_kind, stated_unit
+from winnow.feeds.draft.weather_words import names_weather
+from winnow.feeds.draft.words import hints_by_kind, plain, says, turbine_in
+from winnow.feeds.mapping.spreads import COLUMNS_A_DAY
 from winnow.kinds.registry import KINDS
 from winnow.schemas.durations import DAY, HOUR, MINUTE, parse_duration
 from winnow.schemas.errors import UserError
 from winnow.schemas.series import Resolution
-from winnow.schemas.units import unit_of
-from winnow.timeline.arrays import Floats
 
 _RESOLUTIONS = {parse_duration(r): r for r in get_args(Resolution) if r not in ("1mo", "1y")}
-_LARGEST_TURBINE_MW = 30
+_NO_READINGS = ("forecast", "sunshine", "coordinate", "horizon", "slot", "label", "series")
+_DAYS_BETWEEN_ROUNDS = 5
+_DARK_HOURS, _DARK = 6, 0.02
 
 
 @dataclass(frozen=True)
 class Readings:
-    """`places` is the value's column and then its rivals or, if `wide`, a day's intervals."""
+    """`places` is the reading's column and then its rivals, unless they are a `day` of readings."""
 
     kind: str
     places: list[int]
+    resolution: str | None
     step: int
-    resolution: str
-    wide: bool = False
+    is_named: bool
+    """Whether a header plainly suggests the kind."""
+    other_kinds: list[str]
+    """What else the file could be read as."""
+    day: bool = False
+    turbines: tuple[tuple[str, int], ...] = ()
+    """The name and column of each, where they stand side by side."""
 
 
-def find_readings(sample: Sample, timing: Timing, has_drivers: bool) -> Readings | None:
-    """What the file is most likely a record of, or None if it has only drivers."""
-    figures = [place for place in sample.table.head.figures if place not in timing.places]
+def find_readings(
+    sample: Sample, timing: Timing, keys: list[int], has_drivers: bool
+) -> Readings | None:
+    """What the table is most likely a record of, or None if it has only drivers."""
+    taken = (*timing.places, timing.issue, *keys)
+    figures = [p for p in range(len(sample.header)) if p not in taken and sample.share_filled(p)]
     numbered = [place for place in figures if re.search(r"\d", sample.header[place])]
-    if not timing.within_a_day and not timing.monthly and len(numbered) in (24, 48, 96, 144, 288):
+    if not timing.within_a_day and timing.days_apart < 28 and len(numbered) in COLUMNS_A_DAY:
         step = DAY // len(numbered)
-        kind = _likeliest_kind(sample, None, _RESOLUTIONS[step])
-        return Readings(kind, numbered, step, _RESOLUTIONS[step], wide=True)
-    resolution = _RESOLUTIONS.get(timing.step, "15min" if timing.step < 15 * MINUTE else "1h")
-    resolution = "1mo" if timing.monthly else resolution
-    suggested, places = _suggested_by_headers(sample, resolution)
-    places = places or [p for p in figures if sample.meanings[p] is None]
-    if not places or (suggested is None and has_drivers):
+        return _unnamed(sample, numbered, _RESOLUTIONS[step], step, day=True)
+    figures = [p for p in figures if _may_be_reading(sample.titles[p])]
+    known = [p for p in sample.like(sample.format.value) if p not in taken]
+    known = [p for p in known if sample.share_filled(p)]
+    if has_drivers and not known and not _have_any_kinds_words(sample, figures):
         return None
-    places.sort(
-        key=lambda p: (-round(len(sample.numbers(p)) / len(sample.rows)), _length(sample, p))
+    resolution, step = _resolution(sample, timing)
+    by_kind, is_named = _by_kind(sample, figures, resolution)
+    if (kind := sample.format.kind) and known and _fits(kind, resolution):
+        others = [other for other in by_kind if other != kind]
+        readings = Readings(kind, known, resolution, step, True, others)
+    elif by_kind:
+        kind, *others = by_kind
+        is_vague = hints_by_kind()[kind].vague and not (others or known)
+        named = _kind_in_name(sample, resolution) if is_vague else None
+        places = known or _likeliest_first(sample, by_kind[kind])
+        readings = Readings(named or kind, places, resolution, step, is_named, others)
+    elif has_drivers or not figures:
+        return None
+    else:
+        readings = _unnamed(sample, known or _likeliest_first(sample, figures), resolution, step)
+    return replace(readings, turbines=_side_by_side(sample, readings))
+
+
+def refuse_solar(sample: Sample, timing: Timing, readings: Readings) -> None:
+    """Raise UserError for a solar plant's output, which no kind can forecast yet."""
+    place, hints = readings.places[0], hints_by_kind()[readings.kind]
+    title = sample.titles[place]
+    if sample.format.kind or (readings.is_named and not hints.vague) or names_kind(title, readings):
+        return
+    is_named = says(title, "solar") or says(f"{sample.path.stem} {sample.sheet}", "solar")
+    has_days = len(timing.days) > 2 or sample.saying("sunshine")
+    if is_named or (has_days and _is_dark_at_night(sample, timing, readings)):
+        raise solar_refusal(sample, sample.header[place])
+
+
+def solar_refusal(sample: Sample, name: str) -> UserError:
+    """The error for a table in which `name` is solar output."""
+    return UserError(
+        f"{sample.path.name}: {name!r} is a solar plant's output, and winnow has no solar kind yet."
+        " As a wind farm it would be forecast wrongly. Omit the file."
     )
-    if not (timing.monthly or timing.within_a_day):
-        raise UserError(
-            f"{sample.path.name}: its rows are neither an hour or less apart, nor a month. "
-            "If it has a time of day, run `winnow init` without a file and name the columns."
-        )
-    kind = _likeliest_kind(sample, suggested, resolution)
-    return Readings(kind, places, 31 * DAY if timing.monthly else timing.step, resolution)
 
 
-def _fits(kind: str, resolution: str) -> bool:
+def kinds_in(text: str, resolution: str | None) -> list[str]:
+    """The kinds of that resolution whose words a header or a name has, the likeliest first."""
+    hints, words = hints_by_kind(), plain(text)
+    found = [k for k in hints if _fits(k, resolution) and re.search(hints[k].words, words)]
+    if says(text, "solar", "other plant"):  # Their output is no farm's, but they have a price.
+        found = [k for k in found if KINDS[k].options.takes("unit")]
+    return sorted(found, key=lambda kind: -hints[kind].header_rank)
+
+
+def names_kind(text: str, readings: Readings) -> bool:
+    """Whether it has words that only the readings' kind has, such as "wind"."""
+    return bool(re.search(hints_by_kind()[readings.kind].sure_words, plain(text)))
+
+
+def _resolution(sample: Sample, timing: Timing) -> tuple[str | None, int]:
+    """With the seconds of a row. None is for rounds, which come when they are called."""
+    if timing.within_a_day and timing.days_apart < _DAYS_BETWEEN_ROUNDS:
+        nearest = "15min" if timing.step < 15 * MINUTE else "1h"
+        return _RESOLUTIONS.get(timing.step, nearest), timing.step
+    if 28 <= timing.days_apart <= 62:
+        return "1mo", 31 * DAY
+    if timing.days_apart < _DAYS_BETWEEN_ROUNDS:
+        raise _unknown_spacing(sample)
+    return ("1y", 366 * DAY) if timing.days_apart > 360 else (None, DAY)
+
+
+def _fits(kind: str, resolution: str | None) -> bool:
     return resolution in KINDS[kind].options.resolutions
 
 
-def _suggested_by_headers(sample: Sample, resolution: str) -> tuple[str | None, list[int]]:
-    """The likeliest kind that has columns of numbers in the file, and those columns.
+def _may_be_reading(title: str) -> bool:
+    return not (says(title, *_NO_READINGS) or names_weather(title))
 
-    A header may speak of another resolution's fallback kind, as "energy" does in an hourly file.
-    """
+
+def _have_any_kinds_words(sample: Sample, places: list[int]) -> bool:
+    patterns = [f"{one.words}|{one.weak_words}" for one in hints_by_kind().values()]
+    titles = [plain(sample.titles[place]) for place in places]
+    return any(says(t, "solar") or re.search("|".join(patterns), t) for t in titles)
+
+
+def _by_kind(
+    sample: Sample, figures: list[int], resolution: str | None
+) -> tuple[dict[str, list[int]], bool]:
+    """The columns that suggest each kind, the likeliest first; and whether they do so plainly."""
+    hints, found = hints_by_kind(), dict[str, list[int]]()
+    main = [p for p in figures if not says(sample.titles[p], "aside", "statistic")]
+    for place in main:
+        for kind in kinds_in(sample.titles[place], resolution)[:1]:
+            found.setdefault(kind, []).append(place)
+    is_plain = bool(found)
+    for kind, own in () if is_plain else hints.items():
+        places = [p for p in main if re.search(own.weak_words, plain(sample.titles[p]))]
+        found |= {kind: places} if places and _fits(kind, resolution) else {}
+    if solar := [p for p in main if not found and says(sample.titles[p], "solar")]:
+        raise solar_refusal(sample, sample.header[solar[0]])
+    return dict(sorted(found.items(), key=lambda entry: -hints[entry[0]].file_rank)), is_plain
+
+
+def _unnamed(
+    sample: Sample, places: list[int], resolution: str | None, step: int, day: bool = False
+) -> Readings:
+    """Where no header suggests a kind: that of the file's name, or else the resolution's usual."""
     hints = hints_by_kind()
-    for kind in sorted(hints, key=lambda k: (not _fits(k, resolution), -hints[k].file_rank)):
-        places = [place for place in sample.meaning(kind) if len(sample.numbers(place))]
-        if places and (_fits(kind, resolution) or hints[kind].fallback):
-            return kind, places
-    return None, []
+    by_turbine = [k for k in hints if KINDS[k].options.takes("parts")]
+    choices = [
+        sample.format.kind,
+        _kind_in_name(sample, resolution),
+        *(by_turbine if says(sample.titles[places[0]], "turbine") and not day else ()),
+        *(kind for kind in hints if hints[kind].fallback),
+    ]
+    if kind := next((kind for kind in choices if kind and _fits(kind, resolution)), None):
+        return Readings(kind, places, resolution, step, False, [], day)
+    raise _unknown_spacing(sample)
 
 
-def _likeliest_kind(sample: Sample, suggested: str | None, resolution: str) -> str:
-    """What the headers suggest, or else the file's name, or else the resolution's fallback."""
-    hints = hints_by_kind()
-    named = sample.kind_in_name() if suggested is None or hints[suggested].vague else None
-    choices = [named, suggested, *(kind for kind in hints if hints[kind].fallback)]
-    return next(kind for kind in choices if kind and _fits(kind, resolution))
+def _unknown_spacing(sample: Sample) -> UserError:
+    return UserError(
+        f"{sample.path.name}: its rows are neither an hour or less apart, nor a month or a year. "
+        "If it has a time of day, run `winnow init` without a file and name the columns."
+    )
 
 
-def likely_unit(sample: Sample, readings: Readings, by_part: bool) -> tuple[str, bool]:
-    """The unit of power or energy, and whether the header states it."""
-    place, monthly = readings.places[0], readings.resolution == "1mo"
-    stated = stated_unit(" ".join(sample.table.head.labels[place]))
-    if stated and stated != "km/h" and (stated.endswith("h") or not monthly):
-        return stated, True
-    if monthly:
-        return "MWh", False
-    largest = _LARGEST_TURBINE_MW if by_part else hints_by_kind()[readings.kind].largest_mw
-    size = _peak(sample.numbers(place)) / largest
-    return "MW" if size <= 1 else "kW" if size <= 1000 else "W", False
+def _kind_in_name(sample: Sample, resolution: str | None) -> str | None:
+    names = (sample.table.sheet, sample.path.stem)
+    return next((kind for name in names for kind in kinds_in(name, resolution)), None)
 
 
-def likely_capacity_mw(values: Floats, unit: str, step: int) -> float:
-    """The highest output, spikes aside, rounded up to two digits."""
-    scale = unit_of("power_mw", unit)
-    peak = _peak(values) * float(scale.factor) * (HOUR / step if scale.measure == "energy" else 1)
-    if peak <= 0:
-        return 1
-    digit = 10.0 ** (math.floor(math.log10(peak)) - 1)
-    return float(f"{math.ceil(round(peak / digit, 6)) * digit:.3g}")
+def _likeliest_first(sample: Sample, places: list[int]) -> list[int]:
+    """A full column with a plain header, such as "Price", is likelier than a qualified one."""
+
+    def rank(place: int) -> tuple[int, ...]:
+        title, numbers = sample.titles[place], sample.numbers(place)
+        return (
+            says(title, "aside", "statistic", "other plant", "solar", "time"),
+            -round(sample.share_filled(place)),
+            not np.nan_to_num(numbers).any(),
+            says(title, "counter"),
+            not re.search(r"\btotal\b|gesamt|全社会|合计", plain(title)),
+            len(sample.header[place]),
+        )
+
+    return sorted(places, key=rank)
 
 
-def is_year_to_date(values: Floats) -> bool:
-    """Whether monthly figures move one way, except for a leap about once a year."""
-    sizes = values[values > 0]
-    changes = np.diff(np.log(sizes))
-    leaps = abs(changes) > 1
-    steady = np.sign(changes[~leaps])
-    return bool(leaps.any() and len(steady) and abs(steady.mean()) > 0.9)
+def _side_by_side(sample: Sample, readings: Readings) -> tuple[tuple[str, int], ...]:
+    """The columns whose headers differ from the reading's only in a turbine's name."""
+    first = turbine_in(sample.titles[readings.places[0]])
+    if not (first and KINDS[readings.kind].options.takes("parts")):
+        return ()
+    every = ((turbine_in(title), place) for place, title in enumerate(sample.titles))
+    found = tuple((one[1], place) for one, place in every if one and one[::2] == first[::2])
+    return found if len(found) > 1 else ()
 
 
-def _peak(values: Floats) -> float:
-    return float(np.quantile(values, 0.999, method="higher")) if len(values) else 0
-
-
-def _length(sample: Sample, place: int) -> int:
-    """A plain header, such as "Price", is likelier to be the one than a qualified one."""
-    return len(sample.header[place])
+def _is_dark_at_night(sample: Sample, timing: Timing, readings: Readings) -> bool:
+    """Whether output is next to nothing in some hours of every day."""
+    if readings.day:
+        values = np.array([sample.numbers(place) for place in readings.places])
+        clock = np.arange(len(values), dtype=float).repeat(values.shape[1]) * readings.step
+    else:
+        values, clock = sample.numbers(readings.places[0]), timing.clock
+    hours = clock % DAY // HOUR
+    by_hour = [values.ravel()[(hours == h) & np.isfinite(values.ravel())] for h in range(24)]
+    highs = np.array([np.quantile(one, 0.95) for one in by_hour if len(one)])
+    return bool((highs < _DARK * highs.max(initial=0)).sum() >= _DARK_HOURS)

@@ -1,113 +1,150 @@
-"""The first rows of a file, to draft its settings from."""
+"""The first and last rows of a table, to draft its settings from."""
 
-import json
-from collections.abc import Iterator
-from contextlib import suppress
+import re
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from itertools import islice
+from functools import cached_property
+from itertools import chain, islice, pairwise
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from winnow.feeds.draft.words import meaning
-from winnow.feeds.formats.headers import Header, is_figure
-from winnow.feeds.formats.tables import Table, read_table
-from winnow.feeds.formats.text import in_blocks, lines_of
+from winnow.feeds.draft.known import Format, columns_like, format_of
+from winnow.feeds.draft.words import says
+from winnow.feeds.formats.documents import JSON, document_table, records_table
+from winnow.feeds.formats.headers import folded
+from winnow.feeds.formats.periods import by_period
+from winnow.feeds.formats.tables import Table, tables_in
+from winnow.feeds.formats.text import in_blocks
 from winnow.feeds.mapping.layouts import TableLayout, label
 from winnow.feeds.mapping.numbers import Numbers
-from winnow.kinds.registry import KINDS
 from winnow.schemas.errors import UserError
 from winnow.timeline.arrays import Floats
 
-_CELLS = 1_000_000
-_JSON_LINES = 20_000
+_CELLS_AT_EACH_END = 300_000
+Key = tuple[str, ...]
+"""What a row has in the columns that tell series apart."""
+
+
+def samples_of(path: Path, formats: Sequence[Format]) -> list["Sample"]:
+    """One for each of the file's tables that has rows. Raises UserError if there is none."""
+    with _reading(path):
+        if path.suffix.lower() in JSON:
+            tables = [document_table(path, None, ()) or records_table(path)]
+        else:
+            tables = list(tables_in(path))
+        samples = [Sample(path, table, formats, len(tables) > 1) for table in tables]
+    if not (samples := [sample for sample in samples if sample.rows]):
+        raise UserError(f"{path.name} is empty, or only a header. It needs a header and rows.")
+    return samples
 
 
 class Sample:
-    """A file's columns by their index, with what each header suggests."""
+    """A table's columns by their place, from 0."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        try:
-            is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json")
-            table = _flattened(path) if is_json else read_table(path)
-            head = list(islice(table.rows(), _CELLS // max(len(table.header), 1)))
-        except OSError as error:
-            raise UserError(f"Cannot read {path}: {error.strerror}.") from None
-        except ValueError as error:
-            raise UserError(f"{path.name}: {error}") from None
-        self.table = replace(table, source=lambda: in_blocks(head))
+    def __init__(self, path: Path, table: Table, formats: Sequence[Format], of_many: bool) -> None:
+        self.path, self.format = path, format_of(table.head, formats)
+        self.sheet = table.sheet if of_many else ""
+        turned = by_period(table, "start", "value")
+        self.is_by_period, self._whole = turned is not None, turned or table
+        every, count = self._whole.rows(), _CELLS_AT_EACH_END // max(len(self.header), 1)
+        ends = [*islice(every, count), *deque(every, count)]
+        self._is_all = len(ends) < 2 * count
+        self.table = replace(self._whole, source=lambda: in_blocks(ends))
         self.layout = TableLayout(self.table)
-        self.header, self.rows = table.header, list(self.layout.rows())
-        self.meanings = [meaning(name) for name in self.header]
-        if not self.rows:
-            raise UserError(f"{path.name} has no rows to draft from. It needs a header and rows.")
+        self.rows = list(self.layout.rows())
+        self._numbers: dict[int, Floats] = {}
 
-    def meaning(self, *wanted: str) -> list[int]:
-        """The columns whose header suggests one of these."""
-        return [place for place, found in enumerate(self.meanings) if found in wanted]
+    @property
+    def header(self) -> list[str]:
+        """The name of each column."""
+        return self._whole.header
+
+    @cached_property
+    def titles(self) -> list[str]:
+        """Each column's name, with what stands below it in the header, such as its unit."""
+        titles = []
+        for name, labels in zip(self.header, self.table.head.labels, strict=True):
+            first = labels.index(name) if name in labels else 0
+            titles.append(" ".join(labels[first:]))
+        return titles
+
+    @cached_property
+    def stated(self) -> dict[str, str]:
+        """What stands above the header, as "Time zone: UTC" or as a small table, by folded name."""
+        rows = self.table.head.preamble
+        pairs = [re.split("[:：=]", " ".join(row), maxsplit=1) for row in rows]
+        pairs += [row[:2] for row in rows]
+        for names, values in pairwise(rows):
+            pairs += (
+                map(list, zip(names, values, strict=True)) if all(names[:3]) and names[2:] else ()
+            )
+        return {folded(pair[0]).strip("#"): pair[1].strip() for pair in pairs if pair[1:]}
+
+    def saying(self, *topics: str) -> list[int]:
+        """The columns whose header has the words of any of these topics."""
+        return [place for place, name in enumerate(self.header) if says(name, *topics)]
+
+    def like(self, patterns: Sequence[str]) -> list[int]:
+        """The columns that a known format's patterns mean."""
+        return columns_like(self.table.head, patterns)
 
     def name(self, place: int) -> str | int:
         """What the settings call a column: its header, or its number where that is not enough."""
         name = self.header[place]
         return name if name and self.table.head.matches(name) == [place] else place + 1
 
-    def kind_in_name(self) -> str | None:
-        """The kind of series that the file's own name suggests."""
-        suggested = meaning(self.path.stem)
-        return suggested if suggested in KINDS else None
-
-    def naming(self, field: str) -> int | None:
-        """The column that tells one series, or one part, from another."""
-        for place in self.meaning(field):
-            names = set(self.cells(place))
-            stated = self.header[place] in ("series", "source")
-            if names and (stated or 1 < len(names) <= len(self.rows) // 2):
-                return place
-        return None
-
-    def count_of(self, parts: int, by: int | None, series: str) -> int:
-        """How many parts a series has."""
-        rows = (row for row in self.rows if by is None or label(row[by]) == series)
-        return len({label(row[parts]) for row in rows} - {""}) or 1
-
     def cells(self, place: int) -> list[str]:
         """A column's cells that are not empty."""
         return [text for row in self.rows if (text := label(row[place]))]
 
-    def numbers(self, place: int, where: tuple[int, str] | None = None) -> Floats:
-        """A column's numbers, perhaps only from the rows that have some text in another."""
-        cells = [row[place] for row in self.rows if not where or label(row[where[0]]) == where[1]]
-        reader, values = Numbers(None, self.table.delimiter, cells.__iter__), []
-        for cell in cells:
+    def numbers(self, place: int) -> Floats:
+        """Each row's number in a column, or NaN."""
+        if place not in self._numbers:
+            self._numbers[place] = self._parsed([row[place] for row in self.rows])
+        return self._numbers[place]
+
+    def number(self, cell: str) -> float:
+        """The number in one cell, or NaN."""
+        return float(self._parsed([cell])[0])
+
+    def share_filled(self, place: int) -> float:
+        """How many of the rows have a number there."""
+        return float(np.isfinite(self.numbers(place)).mean())
+
+    def grouped(self, keys: Sequence[int], place: int) -> dict[Key, Floats]:
+        """A column's numbers in the whole table, by the key of their rows."""
+        groups: dict[Key, list[str]] = defaultdict(list)
+        rows = self.rows if self._is_all else TableLayout(self._whole).rows()
+        with _reading(self.path):
+            for *key, cell in map(itemgetter(*keys, place, place), rows):
+                groups[tuple(key[:-1])].append(cell)
+        numbers = self._parsed(list(chain.from_iterable(groups.values())))
+        parts = np.split(numbers, np.cumsum([len(cells) for cells in groups.values()]))
+        found: dict[Key, Floats] = {}
+        for key, part in zip(groups, parts, strict=False):
+            key = tuple(map(label, key))
+            found[key] = np.append(found.get(key, []), part[np.isfinite(part)])
+        return found
+
+    def _parsed(self, cells: list[str]) -> Floats:
+        decimal = self.format.file.get("decimal")
+        reader, values = Numbers(decimal, self.table.delimiter, cells.__iter__), {}
+        for cell in set(cells):
             with suppress(ValueError):
-                values.append(reader.read(cell))
-        numbers = np.array(values, float)
-        return numbers[np.isfinite(numbers)]
+                values[cell] = reader.read(cell)
+        numbers = np.array(list(map(values.get, cells)), float)
+        return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
-def _flattened(path: Path) -> Table:
-    """JSON Lines as a table, whose columns are named as a mapping names nested fields."""
-    with path.open("rb") as file:
-        encoding = json.detect_encoding(file.read(4))
-    items = []
-    for _, line in islice(lines_of(path, encoding, "replace"), _JSON_LINES):
-        with suppress(ValueError, RecursionError):
-            parsed = json.loads(line)
-            for item in parsed if isinstance(parsed, list) else [parsed]:
-                items += [dict(_fields(item))] if isinstance(item, dict) else []
-    names = list(dict.fromkeys(name for item in items for name in item))
-    rows = [(n, [item.get(name, "") for name in names]) for n, item in enumerate(items, 1)]
-    figures = [c for c in range(len(names)) if any(is_figure(row[c]) for _, row in rows)]
-    return Table(
-        Header(names, [[name] for name in names], 0, figures), lambda: in_blocks(rows), len(names)
-    )
-
-
-def _fields(item: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for key, value in item.items():
-        if isinstance(value, dict):
-            yield from _fields(value, f"{prefix}{key}.")
-        elif value is not None:
-            yield prefix + key, str(value)
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from None
+    except ValueError as error:
+        raise UserError(f"{path.name}: {error}") from None

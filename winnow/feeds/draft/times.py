@@ -1,123 +1,139 @@
-"""Find a file's time columns, and how far apart its rows are."""
+"""Read a sample's times, and tell how far apart its rows are."""
 
 import re
-from contextlib import suppress
-from dataclasses import dataclass, field
-from operator import itemgetter
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from winnow.feeds.batch import Batch
 from winnow.feeds.draft.sample import Sample
+from winnow.feeds.draft.time_columns import candidates, issue_column
 from winnow.feeds.draft.toml import Section
-from winnow.feeds.mapping.dates import Dates, time_of_day
+from winnow.feeds.draft.words import says
+from winnow.feeds.draft.zones import stated_zone
+from winnow.feeds.mapping.cadence import Cadence
 from winnow.feeds.mapping.times import Times
 from winnow.schemas.durations import DAY, HOUR
-from winnow.schemas.errors import UserError
 from winnow.schemas.mapping import Mapping
+from winnow.timeline.arrays import Floats, Ints
 
 _FORMATS = {
-    r"1[0-8]\d{8}": "epoch_s",
+    r"1[0-8]\d{8}(\.0)?": "epoch_s",
     r"1\d{12}": "epoch_ms",
     r"1\d{15}": "epoch_us",
     r"1\d{18}": "epoch_ns",
-    r"[345]\d{4}(\.\d+)?": "excel",
+    r"[345]\d{4}([.,]\d+)?": "excel",
 }
-_CALENDAR = (r"year|年份?|年度", r"month|月份?", r"day|日", r"hour|时|時")
-_PROBES = 200
+_OF_A_FORMAT = ("time_format", "date_order", "interval")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Timing:
-    """`days` is each row's local midnight, and `step` the seconds between rows, up to an hour."""
+    """How a table's rows are timed."""
 
     places: list[int]
-    days: list[int]
-    step: int
+    issue: int | None
+    """The column of each row's time of issue."""
+    clock: Floats
+    """What the clock showed for each row of the sample, in seconds; NaN where it is unreadable."""
+    offsets: Floats
+    """From UTC, where a row states it."""
+    cadences: list[int]
+    """The seconds between rows, up to an hour, and what they changed to."""
     within_a_day: bool
-    has_offset: bool
-    ends: bool
-    options: dict[str, Any] = field(default_factory=dict)
+    ends: bool | None
+    """Whether a time ends its interval. None where it only seems to."""
+    zone: str | None
+    """That which the file or its format states."""
+    options: dict[str, Any]
+
+    @property
+    def step(self) -> int:
+        """The newest cadence."""
+        return self.cadences[-1]
+
+    @property
+    def days(self) -> Ints:
+        """The number of each day that has a row, in order."""
+        return np.unique(self.clock[np.isfinite(self.clock)] // DAY).astype(np.int64)
+
+    @property
+    def days_apart(self) -> float:
+        """The usual number of days from one that has rows to the next."""
+        return float(np.median(np.diff(self.days))) if len(self.days) > 1 else 0
+
+    @property
+    def has_offset(self) -> bool:
+        """Whether no time needs a zone."""
+        return bool(np.isfinite(self.offsets[np.isfinite(self.clock)]).all())
 
     def columns(self, sample: Sample) -> object:
         """The time columns, as the settings name them."""
         names = [sample.name(place) for place in self.places]
         return names if len(names) > 1 else names[0]
 
-    @property
-    def monthly(self) -> bool:
-        """Whether the rows are a month apart."""
-        steps = np.diff(np.unique(self.days))
-        return len(steps) > 0 and 28 * DAY <= np.median(steps) <= 62 * DAY
-
-    def describe(self, feed: Section) -> None:
-        """Add the settings that the time columns need."""
-        if form := self.options.get("time_format"):
-            feed.set("time_format", form)
-        if order := self.options.get("date_order"):
-            feed.guess("date_order", order, 'or "mdy". The dates do not show which')
-        if self.ends:
+    def describe(self, feed: Section, sample: Sample, with_stamp: bool = True) -> None:
+        """Add the settings that the time columns need, apart from their zone."""
+        for name, value in self.options.items():
+            if name == "date_order" and name not in sample.format.file:
+                other = "mdy" if value == "dmy" else "dmy"
+                feed.guess(name, value, f'or "{other}". The dates do not show which')
+            else:
+                feed.set(name, value)
+        if with_stamp and self.ends:
+            feed.set("stamp", "end")
+        elif with_stamp and self.ends is None:
             feed.guess("stamp", "end", 'the times seem to end their interval. If not, "start"')
 
 
-def find_timing(sample: Sample) -> Timing:
-    """The first columns that read as times. Raises UserError if there are none."""
-    for places in _candidates(sample):
-        cells = sample.cells(places[0])
-        forms = (form for text, form in _FORMATS.items() if cells and re.fullmatch(text, cells[0]))
-        stated = {"time_format": form} if (form := next(forms, None)) else {}
-        for options in (stated, stated | {"date_order": "dmy"}):
-            if timing := _read(sample, places, options):
-                return timing
-    raise UserError(
-        f"{sample.path.name}: found no column of times among {', '.join(sample.header[:30])}. "
-        "Run `winnow init` without a file, and name the columns in the template."
-    )
-
-
-def _candidates(sample: Sample) -> list[list[int]]:
-    named = sample.meaning("time", "slot")
-    clocks = [p for p in named if all(map(_is_clock, sample.cells(p)[:20]))]
-    dates = [p for p in [*sample.meaning("time"), 0] if p not in clocks]
-    calendar: list[int] = []
-    for pattern in _CALENDAR:
-        found = [p for p, name in enumerate(sample.header) if re.fullmatch(pattern, name.lower())]
-        if not found:
-            break
-        calendar += found[:1]
-    stamps = [
-        [p] for p in dates if len({c.partition(":")[0][-2:] for c in _clocked(sample, p)}) > 1
-    ]
-    pairs = [[date, clock] for date in dates for clock in clocks]
-    return [*stamps, *[calendar] * (len(calendar) > 1), *pairs, *([date] for date in dates)]
-
-
-def _clocked(sample: Sample, place: int) -> list[str]:
-    return [cell for cell in sample.cells(place) if ":" in cell]
-
-
-def _is_clock(cell: str) -> bool:
-    return bool(time_of_day(cell) or re.fullmatch(r"\d{1,3}|\d\d?:\d\d ?[-~–] ?\d\d?:\d\d", cell))
+def find_timing(sample: Sample, zone: str | None) -> Timing | None:
+    """By the first columns that read as times. The user's `zone` hints at a date order."""
+    known = {name: value for name, value in sample.format.file.items() if name in _OF_A_FORMAT}
+    orders = ["mdy", "dmy"] if (zone or "").startswith(("America/", "US/")) else ["dmy", "mdy"]
+    for places in candidates(sample):
+        first = next(iter(sample.cells(places[0])), "")
+        forms = (form for text, form in _FORMATS.items() if re.fullmatch(text, first))
+        options = ({"time_format": form} if (form := next(forms, None)) else {}) | known
+        # A spreadsheet may have turned a format's dates round, and then they may show their order.
+        shown = {name: value for name, value in options.items() if name != "date_order"}
+        if timing := _read(sample, places, options) or _read(sample, places, shown):
+            return timing
+        tried = [_read(sample, places, options | {"date_order": order}) for order in orders]
+        if found := [timing for timing in tried if timing]:
+            return min(found, key=lambda timing: np.ptp(timing.days))
+    return None
 
 
 def _read(sample: Sample, places: list[int], options: dict[str, Any]) -> Timing | None:
-    times = Times(Mapping(topic="load", **options), sample.layout, list(map(itemgetter, places)))
-    days = []
-    for row in sample.rows:
-        with suppress(ValueError, OverflowError):
-            days.append(times.midnight(row))
-    if 10 * len(days) < 9 * len(sample.rows):
+    times = Times(Mapping(topic="load", **options), sample.layout, [p + 1 for p in places])
+    clock, offsets, slots = times.stamps(batch := Batch.unnamed(len(sample.rows)), sample.rows)
+    order_unsettled = any("date_order" in str(error) for error in batch.errors.values())
+    if batch.open.sum() <= 0.8 * len(sample.cells(places[0])) or order_unsettled:
         return None
-    column = sample.cells(places[0])
-    dates = Dates(options.get("time_format"), options.get("date_order"), column.__iter__)
-    stamps = []
-    for cell in column[:: max(1, len(column) // _PROBES) | 1]:
-        with suppress(ValueError):
-            stamps.append(dates.read(cell))
-    step, last = times.step(HOUR), sample.cells(places[-1])
-    clocked = len(places) == (4 if re.fullmatch(r"\d{4}年?", column[0]) else 2)
-    within_a_day = clocked or len({wall % DAY for wall, _ in stamps}) > 1
-    first = stamps[0][0] % DAY if len(places) == 1 and stamps else (time_of_day(last[0]) or (0,))[0]
-    ends = within_a_day and (first == step or any(re.search(r"(^|[ T])24:00", c) for c in last))
-    has_offset = all(offset is not None for _, offset in stamps)
-    return Timing(places, days, step, within_a_day, has_offset, ends, options)
+    step, has_slots = times.step(HOUR), bool(np.isfinite(slots).any())
+    clock = np.where(batch.open, clock + np.nan_to_num(slots - 1) * step, np.nan)
+    read = clock[batch.open].astype(np.int64)
+    cadences = [step] if has_slots else Cadence.of(read).seconds.tolist() or [step]
+    within_a_day = has_slots or len(np.unique(read % DAY)) > 1
+    if not within_a_day:
+        ends = None if _all_end_a_month(read) else False
+    else:
+        is_open = not (has_slots or times.has_spans or len(places) == 3)
+        ends = is_open and _ends(sample, places[-1], read.min() % DAY == cadences[0])
+    issue, zone = issue_column(sample, places), stated_zone(sample, places)
+    return Timing(places, issue, clock, offsets, cadences, within_a_day, ends, zone, options)
+
+
+def _ends(sample: Sample, place: int, begins_a_step_late: bool) -> bool | None:
+    if stamp := sample.format.file.get("stamp"):
+        return bool(stamp == "end")
+    if says(sample.header[place], "end", "start"):
+        return says(sample.header[place], "end")
+    runs_to_24 = any(re.search(r"(^|[ T])24:00", cell) for cell in sample.cells(place))
+    return None if begins_a_step_late or runs_to_24 else False
+
+
+def _all_end_a_month(clock: Ints) -> bool:
+    next_days = (clock // DAY + 1).astype("datetime64[D]")
+    return bool((next_days == next_days.astype("datetime64[M]")).all())

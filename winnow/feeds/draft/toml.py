@@ -1,6 +1,6 @@
 """A drafted settings file as text."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +9,7 @@ import tomlkit
 from winnow.kinds.registry import KINDS
 
 CONFIRM = "CONFIRM"
+_NAMES_SHOWN = 8
 _HEAD = f"""\
 # Settings for winnow. Lines marked {CONFIRM} are guesses that only you can settle. Then:
 #   winnow check winnow.toml              says what was read, and what looks wrong
@@ -31,23 +32,45 @@ class Section:
 
     title: str
     lines: list[str] = field(default_factory=list)
+    _names: list[str] = field(default_factory=list)
 
     def set(self, name: str, value: object, comment: str = "") -> None:
         """Add a setting."""
         line = f"{name} = {_value(value)}"
-        self.lines.append(f"{line:<32}  # {' '.join(comment.split())}" if comment else line)
+        self._names.append(name)
+        self.lines.append(f"{line:<32}  # {_one_line(comment)}" if comment else line)
+
+    def default(self, name: str, value: object, comment: str = "") -> None:
+        """Add a setting unless the table has it."""
+        if name not in self._names:
+            self.set(name, value, comment)
 
     def guess(self, name: str, value: object, comment: str) -> None:
         """Add a setting that the user must confirm."""
         self.set(name, value, f"{CONFIRM}: {comment}")
 
     def offer(self, name: str, value: object, comment: str) -> None:
-        """Add a setting that is commented out."""
-        self.set(f"# {name}", value, comment)
+        """Add a setting that is commented out, unless the table has it."""
+        if name not in self._names:
+            self.set(f"# {name}", value, comment)
+
+    def query(self, name: str, value: object, comment: str) -> None:
+        """Offer another value for a setting whose default the user must confirm."""
+        self.offer(name, value, f"{CONFIRM}: {comment}")
+
+    def ask(self, text: str) -> None:
+        """Add a comment that the user must confirm."""
+        self.note(f"{CONFIRM}: {text}")
 
     def note(self, text: str) -> None:
         """Add a comment."""
-        self.lines.append(f"# {_value(text)[1:-1]}")
+        self.lines.append(f"# {_one_line(text)}")
+
+
+def listed(names: Sequence[str]) -> str:
+    """The first few, for a comment."""
+    more = f" and {len(names) - _NAMES_SHOWN} more" * (len(names) > _NAMES_SHOWN)
+    return ", ".join(name[:100] for name in names[:_NAMES_SHOWN]) + more
 
 
 def series_section(name: str) -> Section:
@@ -83,6 +106,11 @@ def template(timezone: str | None) -> list[Section]:
 def settings_text(sections: Iterable[Section]) -> str:
     """The whole file."""
     return "\n".join([_HEAD, *("\n".join([s.title, *s.lines, ""]) for s in sections)])
+
+
+def _one_line(comment: str) -> str:
+    """A user's header may hold characters that no comment can."""
+    return "".join(c if c.isprintable() else " " for c in comment)
 
 
 def _key(name: str) -> str:

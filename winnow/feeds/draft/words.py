@@ -1,47 +1,89 @@
-"""What a column's header suggests, in English, Chinese and Japanese."""
+"""What a column's header suggests, in English, German, French, Chinese and Japanese."""
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from winnow.kinds.parts.hints import Hints
 from winnow.kinds.registry import KINDS
 
-_MEANINGS = {
-    "issued_at": r"issue|^run\b|^init|reference time|起报|发布时间|発表|初期時刻",
-    "horizon": r"^(hors|horizon|lead|step)\b|预报时效",
-    "slot": r"^(slot|period|he|hour( ending)?)$|settlement period|时段|点号|時刻コード|コマ",
+_TURBINE = r"(?<![a-z])(wtg|wec|wea|wt|turbine|turb|t|风机)[ -]?#?\d{1,3}(?![\d:]|m\b)|\d+ ?(#|号)"
+_WORDS = {
     "time": (
-        r"time|date|^(day|month|year|ts|ds|start|ymd)$|(interval|period) (start|end)"
-        r"|时间|日期|时刻|月份|年月|日時|日付|時刻|時間|受渡日"
+        r"time|date|datum|zeit|heure|fecha|^mtu|^(day|month|year|yr|ts|ds|start|end|ymd|anfang)$"
+        r"|(interval|period|hour) (start|end|begin)|\b(yr|year|utc)\b"
+        r"|时间|日期|时刻|月份|年月|年份|年度|日時|日付|時刻|時間|受渡日"
     ),
+    "slot": (
+        r"^(slot|period|periode|he|hr|stunde|hora|(delivery |trading |oper )?hours?( ending)?)$"
+        r"|(settlement|trading) ?period|hour ?end|时段|点号|時刻コード|コマ"
+    ),
+    "start": r"start|begin|from|\bvon\b|anfang|开始",
+    "end": r"(\b|hour|interval)end(ing|time|e)?\b|\b(to|bis)\b|结束|終了",
+    "valid": r"valid|target|delivery",
+    "issue": r"issue|publish|created|updated|发布时间|発表",
+    "run": r"^(model |forecast )?run\b|^init|\bref(erence)? ?(date|time)|起报|初期時刻",
+    "horizon": r"^(hors|horizon|lead|step|forecast (hour|horizon|period))\b|预报时效",
     "part": (
-        r"^(part|(wind )?(turb|turbine|wtg)[ .]?(id|name|no)?)$"
-        r"|(风机|机组)(编?号|名称)?$|号機$"
+        r"^(part|(wind )?(turb|turbine|wtg|wec)[ .]?(id|name|no)?)$|(风机|机组)(编?号|名称)?$|号機$"
     ),
     "series": (
-        r"^(series|source|farm|site|station|zone|region|area|state)( ?(id|name))?$"
-        r"|(场站|电场)(名称?|编号)?$|発電所名"
+        r"^(series|source|farm|site|station|zone|region|area|state|city)( ?(id|name))?$"
+        r"|(场站|电场)(名称?|编号)?$|発電所名|^(地区|地市|城市|省份)$"
     ),
-    "forecast": r"fo?r?ecast|pred|^pre ?power|预测|予測|予想",
-    "wind_direction": r"direction|wind ?dir|^wd\b|^wd\d|风向|風向",
-    "wind_speed": r"wind ?sp|^ws\b|^ws\d|^speed|风速|風速",
-    "wind_u": r"^(wind )?u ?(\d+ ?m?)?$",
-    "wind_v": r"^(wind )?v ?(\d+ ?m?)?$",
-    "temperature": r"temp|^t2m|温度|气温|気温",
-    "relative_humidity": r"humid|^rh\b|湿度",
-    "surface_pressure": r"pressure|^sp$|气压|気圧",
+    "label": r"(id|\bno|code|type|version|run|sequence|member|number|node|point|provider)$",
+    "coordinate": r"^(lat|latitude|lon|long|longitude)$",
+    "repeat": r"^dst|repeated",
+    "turbine": _TURBINE,
+    "forecast": r"fo?r?ecast|pred|prognos|prévision|^pre ?power|预测|予測|予想",
+    "hindsight": r"recent|latest|intraday|current",
+    "measured": r"actual|measured|observed|nacelle|^lmd |\ba\.|实际|实测|実績|実測",
+    "statistic": r"\b(max|(?<!\d )min|std|stdev|sd|p10|p90)\b|m(ax|in)imum|deviation|最[大小高低]",
+    "aside": (
+        r"factor|capacity|reactive|apparent|potential|theoretical|possible|set ?point|limit"
+        r"|\blost?\b|loss|curtail|availab|volume|congestion|residual|embedded|import|curve"
+        r"|^(q|s)( |$)|同比|环比|增长|增速|占比|无功|理论|容量"
+    ),
+    "counter": r"counter|cumulative|lifetime|zähler|累计|累計|表底",
+    "solar": r"solar|solaire|\bpv\b|photovolt|光伏|太阳能|太陽光",
+    "sunshine": r"irrad|radiation|\b(ghi|dni|poa)\b|辐照|辐射|日射",
+    "other plant": (
+        r"gas\b|coal|kohle|lignite|nuclear|kern|hydro|wasser|pump|bio|\boil\b|fossil|waste"
+        r"|geotherm|marine|storage|\bother\b|sonstige|ccgt|ocgt|火电|水电|核电|火力|水力|原子力"
+    ),
+    "after delivery": (
+        r"\bimb|real.?time|\brtm?\b|balancing|system (buy|sell)|rebap|ausgleich|实时|インバランス"
+    ),
+    "offered": r"supply|offer|quota|供应|供给|売り入札量",
+    "demanded": r"demand|bids received|需求|買い入札量",
+    "cleared": r"cleared|traded|success|成交电?量|約定総量",
 }
-_WEATHER_HEIGHTS_M = {
-    "wind_speed": 100, "wind_direction": 100, "wind_u": 100, "wind_v": 100,
-    "temperature": 2, "relative_humidity": 2, "surface_pressure": 0,
-}  # fmt: skip
 _UNITS = {
-    "亿kWh": r"亿 ?(kwh|千瓦时)", "万kWh": r"万 ?(kwh|千瓦时)", "万kW": r"万 ?(kw|千瓦)",
-    "km/h": r"km ?/? ?h|kph", "kWh": r"kwh|千瓦时", "MWh": r"mwh|megawatt ?hour|兆瓦时",
-    "GWh": "gwh",
-    "kW": r"\bkw\b|千瓦", "MW": r"\bmw\b|兆瓦", "GW": r"\bgw\b", "W": r"\bw\b",
+    "亿kWh": r"亿 ?(kwh|千瓦小?时)", "万kWh": r"万 ?(kwh|千瓦小?时)", "万kW": r"万 ?(kw|千瓦)",
+    "kWh": r"kwh|千瓦小?时", "MWh": r"mwh|megawatt ?hour|兆瓦时", "GWh": "gwh", "TWh": "twh",
+    "Wh": r"\bwh\b", "kW": r"\bkw\b|千瓦", "MW": r"\bmw\b|兆瓦", "GW": r"\bgw\b", "W": r"\bw\b",
 }  # fmt: skip
-_MEASURED = r"actual|measured|observed|\ba\.|实际|实测|実績|実測"
+
+
+@lru_cache(maxsize=1 << 16)
+def says(header: str, *topics: str) -> bool:
+    """Whether a header has the words of any of these topics."""
+    return any(re.search(_WORDS[topic], plain(header)) for topic in topics)
+
+
+@lru_cache(maxsize=1 << 15)
+def plain(header: str) -> str:
+    """In lower case and separate words, without a prefix that all values have."""
+    text = re.sub(
+        r"^(values|hourly|minutely_15)\.", "", unicodedata.normalize("NFKC", header[:300])
+    )
+    text = re.sub(r"(?<=[a-z])(?=[A-Z][a-z]{2})", " ", text)
+    return text.lower().replace("_", " ").strip("# ")
+
+
+def slug(text: str) -> str:
+    """As the name of a series or a value."""
+    return re.sub(r"\W+", "_", text.lower()).strip("_")[:100]
 
 
 def hints_by_kind() -> dict[str, Hints]:
@@ -49,58 +91,20 @@ def hints_by_kind() -> dict[str, Hints]:
     return {name: kind.hints for name, kind in KINDS.items() if kind.hints}
 
 
-def meaning(header: str) -> str | None:
-    """A field, a weather quantity, "forecast", or the kind of series that the column would be."""
-    words = _plain(header)
-    found = [name for name, pattern in _MEANINGS.items() if re.search(pattern, words)]
-    kinds = sorted(hints_by_kind().items(), key=lambda entry: -entry[1].header_rank)
-    found += [name for name, hints in kinds if re.search(hints.words, words)]
-    weather = [name for name in found if name in _WEATHER_HEIGHTS_M]
-    # "Forecast wind speed" is weather, where "forecast load" is a plain feature.
-    return next(iter(weather + found), None)
-
-
-def weather_name(header: str) -> str | None:
-    """The physical name of a weather column, at the height that its header gives, if any."""
-    quantity = meaning(header)
-    if quantity not in _WEATHER_HEIGHTS_M:
-        return None
-    if quantity == "surface_pressure":
-        return quantity
-    usual, stated = _WEATHER_HEIGHTS_M[quantity], re.search(r"\d+", _plain(header))
-    return f"{quantity}_{int(stated[0]) if stated else usual}m"
-
-
-def is_measured(header: str) -> bool:
-    """Whether the header says that it holds what happened, which no gate can have known."""
-    return bool(re.search(_MEASURED, _plain(header)))
+def turbine_in(text: str) -> tuple[str, str, str] | None:
+    """What comes before a turbine's name such as "WTG01", that name, and what follows it."""
+    match = re.search(_TURBINE, words := plain(text))
+    return match and (words[: match.start()], match[0].upper(), words[match.end() :])
 
 
 def stated_unit(header: str) -> str | None:
-    """A unit of power, energy or speed that the header names."""
-    words = _plain(header)
+    """A unit of power or energy that the header names."""
+    words = plain(header)
     return next((unit for unit, pattern in _UNITS.items() if re.search(pattern, words)), None)
 
 
-def price_unit(header: str) -> str | None:
-    """The label in a header such as "price (CNY/MWh)"."""
-    match = re.search(r"[(\[]([^()\[\]]+/[^()\[\]]+)[)\]]", unicodedata.normalize("NFKC", header))
-    return match[1] if match else None
-
-
-def likely_zone(headers: list[str]) -> str | None:
-    """The time zone that goes with the headers' language, where it has only one."""
-    text = "".join(headers)
-    if re.search(r"[\u3040-\u30ff]|[時風発気価]|需要|日付", text):
-        return "Asia/Tokyo"
-    return "Asia/Shanghai" if re.search(r"[\u4e00-\u9fff]", text) else None
-
-
-def _plain(header: str) -> str:
-    return (
-        unicodedata.normalize("NFKC", header)
-        .lower()
-        .removeprefix("values.")
-        .replace("_", " ")
-        .strip()
-    )
+def unit_label(header: str) -> str | None:
+    """The money in a header such as "price (CNY/MWh)", or "投资（万元）"."""
+    text = unicodedata.normalize("NFKC", header[:300])
+    labels = re.findall(r"[(\[]([^()\[\]]+)[)\]]", text)
+    return next((one for one in labels if re.search(r"[/$€£¥元円时]|\b[A-Z]{3}\b|Wh", one)), None)

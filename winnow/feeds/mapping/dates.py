@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import date, datetime
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,27 +15,22 @@ import numpy as np
 from winnow.feeds.batch import Batch
 from winnow.feeds.labels import Labels
 from winnow.feeds.local_clock import EPOCH, wall_seconds
-from winnow.schemas.durations import DAY, HOUR, MINUTE
+from winnow.feeds.mapping.clock_times import Stamp, has_dashed_spans, start_of_span, time_of_day
+from winnow.schemas.durations import DAY
 from winnow.schemas.mapping import EPOCHS
 from winnow.timeline.arrays import Floats
 
-Stamp = tuple[int, int | None]
-"""What the clock showed in seconds since 1970, and its offset from UTC where that is stated."""
-
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_CLOCK = re.compile(
-    r"(\d\d?):(\d\d?)(?::(\d\d?)(?:[.,]\d+)?)? ?([ap]m)? ?"
-    r"(z|utc|gmt)?(?:([+-])(\d\d?):?(\d\d)?)?"
-)
-_DATE_AND_CLOCK = re.compile(r"(.*?\S)(?:,? +|t|_|(?<=日))(\d\d?:.*)")
+_DATE_AND_CLOCK = re.compile(r"(.*?\S)(?:,? +|t|_|(?<=日)|(?<=[a-z]\d{4}):)(\d\d?:.*)")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)?(\d\d)?(?:t?(\d\d)(\d\d)?(\d\d)?)?(?:\.0)?")
-_YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)")
+_YEAR_LAST = re.compile(r"(\d\d?)(?:[-/.] ?| )(\d\d?)(?:[-/.] ?| (?=\d{4}))(\d{4}|\d\d)(?!\d)")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年m ] ?(\d\d?)(?:[-/.月 ] ?(\d\d?)日?|月份?)?|(\d{4})年")
 _EXCEL_DAYS = 25_569
 _DATE_PATTERN, _CLOCK_PATTERN = r"(?:%[YymdbBj]|[^%])*%[YymdbBj][^%]*?", r"%[HI](?:%[MSfpz]|[^%])*"
 _PATTERN_HALVES = re.compile(rf"({_DATE_PATTERN})([ T_])({_CLOCK_PATTERN})")
 _MARKS = (" ", "T")
 _FAR = 1 << 52
+_SHORTEST_SPAN = 19
 
 
 class Dates:
@@ -47,11 +43,13 @@ class Dates:
         self._day = lru_cache(maxsize=1 << 12)(self._parse_day)
 
     def read(self, cell: Any) -> Stamp:
-        """The time in a cell. Raises ValueError."""
+        """The time in a cell, in seconds since 1970. Of a span, its start. Raises ValueError."""
         text = cell if type(cell) is str else str(cell)
         try:
             if self._form is not None and cell is not None:
                 return _formatted(text.strip(), self._form)
+            if self._dashed or len(text) > _SHORTEST_SPAN:
+                text = start_of_span(text[:100].strip(), self._dashed) or text
             # The usual widths first: a date's ten characters, or eight without marks.
             if text[10:11] in _MARKS:
                 day, clock = text[:10], text[11:80]
@@ -72,13 +70,13 @@ class Dates:
         if re.fullmatch(r"\d{5}(\.\d+)?", text):
             hint = ' If it is a spreadsheet\'s serial number, set time_format = "excel"'
         elif not text.isdigit():
-            hint = ' Write it like 2024-03-01 09:00, or set time_format like "%d %m %Y %H:%M"'
+            hint = ' Write it like 2024-03-01 09:00, or set time_format like "%d%m%Y %H%M"'
         raise ValueError(f"should be a time, not {text[:60]!r}.{hint}")
 
     def read_all(self, batch: Batch, cells: Labels[Any]) -> Floats:
         """The stamps of a column, (rows, 2), with NaN for no offset. A bad one refuses its row."""
         stamps = np.full((len(cells.values), 2), np.nan)
-        if self._form is None:
+        if self._form is None and not self._dashed:
             # Stamps hardly repeat, but their dates do, and so do their times of day.
             texts = list(map(str, cells.values))
             days, clocks = Labels.of([t[:11] for t in texts]), Labels.of([t[11:80] for t in texts])
@@ -91,6 +89,16 @@ class Dates:
                 read: Labels[Stamp] = batch.read(self.read, cells, (0, 0))
             stamps[is_left] = read.table(2)[is_left]
         return stamps
+
+    @cached_property
+    def has_spans(self) -> bool:
+        """Whether its cells each give a start and an end."""
+        texts = [str(cell).strip()[:100] for cell in islice(self._cells(), 3)]
+        return self._form is None and any(start_of_span(text, self._dashed) for text in texts)
+
+    @cached_property
+    def _dashed(self) -> bool:
+        return has_dashed_spans(self._cells())
 
     def _marked_day(self, text: str) -> float:
         """The midnight of a date of the usual width, with its mark after it; or else NaN."""
@@ -156,23 +164,6 @@ class Dates:
         """Whether 2004.10 has been through a program that took it for a number."""
         months = {str(cell).strip()[4:] for cell in self._cells()}
         return ".10" not in months and bool(months & {".11", ".12"})
-
-
-@lru_cache(maxsize=1 << 17)
-def time_of_day(text: str) -> Stamp | None:
-    """Seconds after midnight, up to 24:00, and the offset from UTC if it has one."""
-    match = _CLOCK.fullmatch(text.strip().lower())
-    if match is None:
-        return None
-    hour, minute, second = int(match[1]), int(match[2]), int(match[3] or 0)
-    if match[4] and hour <= 12:
-        hour = hour % 12 + 12 * (match[4] == "pm")
-    seconds = hour * HOUR + minute * MINUTE + second
-    offset = 0 if match[5] else None
-    if match[6]:
-        offset = int(f"{match[6]}1") * (int(match[7]) * HOUR + int(match[8] or 0) * MINUTE)
-    fits = seconds <= DAY and minute < 60 and second < 60 and abs(offset or 0) < DAY
-    return (seconds, offset) if fits else None
 
 
 def bounded(seconds: int) -> int:

@@ -23,7 +23,7 @@ from winnow.feeds.mapping.mapper import Mapper, Rows, in_range, mapping_rows
 from winnow.feeds.name_limits import check_value_names
 from winnow.feeds.own_messages import take_messages
 from winnow.feeds.results import Results, by_row, has_none
-from winnow.schemas.durations import DAY, HOUR, OnDay, parse_duration
+from winnow.schemas.durations import DAY, HOUR, MINUTE, OnDay, parse_duration
 from winnow.schemas.mapping import Mapping
 from winnow.schemas.outputs import moment, stamp
 from winnow.timeline.arrays import Floats, Ints
@@ -32,6 +32,10 @@ _PHYSICAL = re.compile(
     r"(wind)(u|v|speed|direction)(\d+m)|(temperature)(\d+m)|(surface)(pressure)"
     r"|(relative)(humidity)(\d+m)"
 )
+_LEAD = re.compile(
+    r"P?(?:(\d+)(?: days?,? ?|D))?T?(?:(\d+)[:H])?(?:(\d+)(?:M|(?<=:\d\d)(?::00)?))?(?:0S)?"
+)
+"""Such as "1 days 06:00:00", or ISO 8601's "P1DT6H"."""
 
 
 class DriverMapper(Mapper):
@@ -95,9 +99,14 @@ class DriverMapper(Mapper):
 
     def _values(self, batch: Batch, rows: Rows) -> dict[str, Floats]:
         """The figures of the mapping's columns. A row that has only gaps is dropped."""
+
+        def why(row: int) -> str:
+            return str(batch.lost[row])
+
         cells = {name: list(map(get, rows)) for name, get in self._columns}
-        values = {name: self._figures.read(batch, name, own) for name, own in cells.items()}
+        values = {n: self._figures.read_optional(batch, n, own) for n, own in cells.items()}
         is_gap = has_none(values.values())
+        batch.refuse(is_gap & np.isin(np.arange(len(batch)), list(batch.lost)), why)
         batch.visit(is_gap, lambda row: self._require(own[row] for own in cells.values()))
         batch.drop(is_gap)
         return values
@@ -219,6 +228,9 @@ def _local_days(batch: Batch, times: Ints, zones: Labels[ZoneInfo]) -> Ints:
 def _lead(cell: Any) -> int:
     text = label(cell)
     try:
+        if (match := _LEAD.fullmatch(text[:60])) and any(match.groups()):
+            days, hours, minutes = (int(one or 0) for one in match.groups())
+            return bounded(days * DAY + hours * HOUR + minutes * MINUTE)
         return bounded(round(float(text) * HOUR) if text[-1:].isdigit() else parse_duration(text))
     except ValueError:
         raise ValueError(f"horizon should be a number of hours, not {text[:60]!r}") from None

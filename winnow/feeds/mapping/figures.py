@@ -45,13 +45,23 @@ class Figures:
                 values = np.where(names.codes == code, self._converted(one, values, step), values)
 
         def check(row: int) -> None:
-            is_gap = numbers[row] is None or (np.isnan(values[row]) and names[row] != self._main)
+            # A table writes NaN for a gap. A message that has nothing to say is not sent.
+            may_be_nan = self._layout.table or names[row] != self._main
+            is_gap = numbers[row] is None or (np.isnan(values[row]) and may_be_nan)
             if not is_gap:
                 shown = repr(cells[row])[:60]
                 raise ValueError(f"{names[row]} should be a finite number, not {shown}")
 
         batch.visit(~np.isfinite(values), check)
         return values
+
+    def read_optional(
+        self, batch: Batch, name: str, cells: Sequence[Any], step: Ints | int = HOUR
+    ) -> Floats:
+        """The same, but a bad cell is a gap, and its row stays open."""
+        with batch.sparing() as copy:
+            values = self.read(copy, name, cells, step)
+        return np.where(copy.open, values, np.nan)
 
     def _converted(self, name: str, values: Floats, step: Ints | int) -> Floats:
         times, over, offset = self._units[name]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import chain
 from operator import itemgetter
 from typing import Any, Protocol
 
@@ -21,6 +22,9 @@ class Layout(Protocol):
 
     def find(self, column: str | int) -> Getter:
         """What takes this column's cell from a row. Raises ValueError if there is none."""
+
+    def title(self, column: str | int) -> str:
+        """A column's name, also where it is given by its number."""
 
     def has(self, column: str) -> bool:
         """Whether rows may have this column."""
@@ -56,12 +60,16 @@ class TableLayout:
             hint += f" If these look garbled as {self._table.encoding}, set `encoding`."
         raise ValueError(f"there is no column {column!r} among {listed}.{hint}")
 
+    def title(self, column: str | int) -> str:
+        return self._table.header[self.place(column)]
+
     def has(self, column: str) -> bool:
         return bool(self._table.head.matches(column))
 
     def rows(self) -> Iterator[list[str]]:
         width = len(self._table.header)
-        return (cells + [""] * (width - len(cells)) for _, cells in self._table.rows())
+        rows = chain.from_iterable(rows for _, rows in self._table.blocks())
+        return (row if len(row) >= width else row + [""] * (width - len(row)) for row in rows)
 
     def labels(self, cells: Sequence[Any]) -> Labels[Any]:
         return Labels.of(cells)
@@ -78,6 +86,9 @@ class ObjectLayout:
 
     def find(self, column: str | int) -> Getter:
         return partial(_nested, str(column), str(column).split("."))
+
+    def title(self, column: str | int) -> str:
+        return str(column)
 
     def has(self, column: str) -> bool:
         return True

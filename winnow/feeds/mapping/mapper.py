@@ -48,6 +48,8 @@ class Mapper(ABC):
         for first in range(0, len(batch), size):
             piece = batch.piece(first, size)
             yield replace(self._take(piece, rows[first : first + size], clock), first_row=first)
+            if piece.lost:
+                yield replace(piece.lost_cells(), first_row=first)
 
     @abstractmethod
     def _take(self, batch: Batch, rows: Rows, clock: LocalClock) -> Results: ...
@@ -75,7 +77,7 @@ class Mapper(ABC):
         return [self._layout.find(column) for column in self._mapping.columns.get(field, (field,))]
 
     def _times(self, field: str) -> Times:
-        return Times(self._mapping, self._layout, self._getters(field))
+        return Times(self._mapping, self._layout, self._mapping.columns.get(field, (field,)))
 
     def _names(self, field: str) -> Callable[[Batch, Rows], Labels[str]]:
         """What gives each row's series, source, part or reason."""

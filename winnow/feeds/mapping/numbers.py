@@ -13,7 +13,10 @@ from winnow.feeds.batch import Batch
 from winnow.feeds.labels import Labels
 
 _LONGEST = 400
-_BLANKS = {"", "-", "--", "–", "—", "na", "n/a", "#n/a", "null", "none"}
+_BLANKS = {
+    "", "-", "--", "---", "–", "—", "/", "..", "...",
+    "na", "n/a", "n.a.", "#n/a", "n/e", "n/d", "nan", "null", "none",
+}  # fmt: skip
 _FLAGS = dict.fromkeys(("1", "1.0", "true", "yes", "y", "是"), True)
 _FLAGS |= dict.fromkeys(("0", "0.0", "false", "no", "n", "否", *_BLANKS), False)
 _WRITTEN = {
@@ -52,7 +55,7 @@ class Numbers:
         if text in _BLANKS:
             return None
         marks = _marks(text)
-        if len(cell) > _LONGEST or not marks or not any(map(str.isdigit, text)):
+        if len(cell) > _LONGEST or not marks or not any(map(str.isdigit, text.partition("e")[0])):
             raise ValueError(f"should be a number, not {cell[:60]!r}")
         mark = self._mark(text, marks) if "," in text or "." in text else "."
         return float(re.sub(r"[ '’.]" if mark == "," else r"[ '’,]", "", text).replace(",", "."))
@@ -84,6 +87,11 @@ class Numbers:
         texts = (_tidy(c) for c in self._cells() if isinstance(c, str) and not c.isdigit())
         votes = Counter(islice((marks for marks in map(_marks, texts) if len(marks) == 1), 200))
         return max(".,", key=votes.__getitem__) if votes else None
+
+
+def is_blank(cell: str) -> bool:
+    """Whether a cell says that there is no figure."""
+    return _tidy(cell[:_LONGEST]) in _BLANKS
 
 
 def flag(cell: Any) -> bool:

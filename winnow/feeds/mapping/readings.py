@@ -13,11 +13,12 @@ from winnow.feeds.batch import Batch
 from winnow.feeds.intake import Intake, Readings
 from winnow.feeds.labels import Labels
 from winnow.feeds.letters import as_raw, dead_letter
-from winnow.feeds.local_clock import LocalClock, passes, steady_offsets
+from winnow.feeds.local_clock import SKIPPED, LocalClock, passes, steady_offsets
+from winnow.feeds.mapping.counters import Counters
 from winnow.feeds.mapping.figures import Figures
 from winnow.feeds.mapping.layouts import Layout
 from winnow.feeds.mapping.mapper import Mapper, Rows, Zones, in_range, mapping_rows
-from winnow.feeds.mapping.numbers import flag
+from winnow.feeds.mapping.numbers import flag, is_blank
 from winnow.feeds.mapping.spreads import spread
 from winnow.feeds.results import Results, has_none
 from winnow.schemas.durations import DAY, HOUR
@@ -53,8 +54,11 @@ class _Whose(NamedTuple):
 class ReadingMapper(Mapper):
     """For the topics whose messages have a series, a start and figures."""
 
-    def __init__(self, mapping: Mapping, layout: Layout, intake: Intake) -> None:
+    def __init__(
+        self, mapping: Mapping, layout: Layout, intake: Intake, counters: Counters | None = None
+    ) -> None:
         super().__init__(mapping, layout, intake)
+        self._counters = counters
         self._main, self._ends = MAIN_FIELDS[mapping.topic], mapping.stamp == "end"
         self._start, self._spread = self._times("start"), spread(mapping, layout)
         self._width = len(self._spread) or 1
@@ -82,9 +86,11 @@ class ReadingMapper(Mapper):
         with mapping_rows(batch):
             self._choose(batch, rows)
             whose = self._whose(batch, self._series(batch, rows), self._part(batch, rows))
+            whose = self._with_lengths(batch, rows, whose)
             # Before the figures, since a gap too has its place in a repeated hour.
             start = self._starts(batch, rows, whose, clock)
-            values = self._values(batch, rows, whose.step)
+            values = self._values(batch, rows, whose, start)
+            self._forgive_blanks(batch, rows)
             is_gap = has_none(values.values() if self.topic == "market" else [values[self._main]])
             if not self._layout.table:
                 is_null = np.array([self._columns[0][1](row) != "" for row in rows], bool)
@@ -117,11 +123,13 @@ class ReadingMapper(Mapper):
                 cells.drop(~batch.open[owners])
                 start, exists = _first_passes(cells, walls, whose.zone)
             else:
+                whose = self._with_lengths(cells, copies, whose)
                 start = self._starts(cells, copies, whose, clock)
-            figures = cells.cells(np.arange(len(cells)))
-            values = {self._main: self._figures.read(figures, self._main, written, whose.step)}
+            figures = cells.copy()
+            values = {self._main: self._main_figures(figures, written, whose, start)}
             cells.drop(~figures.open | np.isnan(values[self._main]) | ~exists)
-            values |= self._values(cells, copies, whose.step)
+            values |= self._values(cells, copies, whose, start)
+            batch.lost |= {int(owners[n]): error for n, error in cells.lost.items()}
             stated = self._stated(cells, copies, whose.zone, clock, whose.keys)
             batch.refuse_owners(cells, owners)
         if not self._layout.table:
@@ -137,18 +145,40 @@ class ReadingMapper(Mapper):
         said = Readings(series, start, values, part, stated)
         return replace(self._intake.mapped(cells, said, self._mapping.delay), width=width)
 
-    def _values(self, batch: Batch, rows: Rows, step: Ints) -> dict[str, Floats]:
-        values = {
-            name: self._figures.read(batch, name, list(map(get, rows)), step)
-            for name, get in self._columns
-        }
+    def _values(self, batch: Batch, rows: Rows, whose: _Whose, start: Ints) -> dict[str, Floats]:
+        values = {}
+        for name, get in self._columns:
+            cells = list(map(get, rows))
+            if name == self._main:
+                values[name] = self._main_figures(batch, cells, whose, start)
+            else:
+                values[name] = self._figures.read_optional(batch, name, cells, whose.step)
         if self._curtailed:
-            with batch.about("curtailed"):
-                flags = self._read(batch, rows, self._curtailed, flag, False)
+            with batch.sparing() as copy, copy.about("curtailed"):
+                flags = self._read(copy, rows, self._curtailed, flag, False)
             values["curtailed"] = flags.array(float, float)
         elif self.topic == "generation":
             values["curtailed"] = np.zeros(len(batch))
         return values
+
+    def _main_figures(self, batch: Batch, cells: Rows, whose: _Whose, start: Ints) -> Floats:
+        if self._counters is None:
+            return self._figures.read(batch, self._main, cells, whose.step)
+        counts_mwh = self._figures.read(batch, self._main, cells, HOUR)
+        return self._counters.power(whose.keys(), start, counts_mwh, whose.step, batch.open)
+
+    def _forgive_blanks(self, batch: Batch, rows: Rows) -> None:
+        """Some tables list the hour that the clocks skip, without a figure. That is no mistake."""
+        skipped = [row for row, error in batch.errors.items() if str(error).endswith(SKIPPED)]
+        for row in skipped if self._layout.table else ():
+            if all(is_blank(get(rows[row])) for _, get in self._columns):
+                del batch.errors[row]
+
+    def _with_lengths(self, batch: Batch, rows: Rows, whose: _Whose) -> _Whose:
+        """Only an end stamp and an energy depend on how long their row is."""
+        if not self._exact or (whose.step > HOUR).any():
+            return whose
+        return whose._replace(step=self._start.lengths(batch, rows, whose.step, self._ends))
 
     def _starts(self, batch: Batch, rows: Rows, whose: _Whose, clock: LocalClock) -> Ints:
         def reason(row: int, error: Exception) -> str:

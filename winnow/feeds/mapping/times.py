@@ -14,8 +14,10 @@ import numpy as np
 from winnow.feeds.batch import Batch
 from winnow.feeds.labels import Labels
 from winnow.feeds.local_clock import LocalClock, passes, steady_offsets
-from winnow.feeds.mapping.dates import Dates, Stamp, time_of_day
-from winnow.feeds.mapping.layouts import Getter, Layout, label
+from winnow.feeds.mapping.cadence import Cadence
+from winnow.feeds.mapping.clock_times import Stamp, slot_number, start_of_span, time_of_day
+from winnow.feeds.mapping.dates import Dates
+from winnow.feeds.mapping.layouts import Layout, label
 from winnow.schemas.durations import DAY, HOUR, MINUTE
 from winnow.schemas.mapping import Mapping
 from winnow.timeline.arrays import Floats, Ints, Mask
@@ -23,13 +25,21 @@ from winnow.timeline.arrays import Floats, Ints, Mask
 _SAMPLE_ROWS = 20_000
 _YEAR = re.compile(r"\d{4}年?")
 _SLOTS_A_DAY = (24, 48, 96, 144, 288)
+INTERVAL = re.compile(r"interval|quarter", re.IGNORECASE)
+"""The header of a column that numbers the parts of an hour."""
 _NO_ZONE = "has no offset, such as Z or +08:00. Set `timezone`"
 
 
 class Times:
-    """One time field: a stamp; a date and a time or slot; or a year, month, day and time."""
+    """One time field, from its columns.
 
-    def __init__(self, mapping: Mapping, layout: Layout, getters: Sequence[Getter]) -> None:
+    They are a stamp or a span; a date and a time or slot; a date, an hour and an interval within
+    it; or a year, month, day and time.
+    """
+
+    def __init__(self, mapping: Mapping, layout: Layout, columns: Sequence[str | int]) -> None:
+        getters = list(map(layout.find, columns))
+        self._by_interval = len(columns) == 3 and bool(INTERVAL.search(layout.title(columns[-1])))
         self._layout, self._getters, self._interval = layout, getters, mapping.interval
         self._first, self._single = getters[0], len(getters) == 1
         self._patterned = "%" in (mapping.time_format or "")
@@ -49,25 +59,34 @@ class Times:
         end: bool,
     ) -> tuple[Ints, Mask]:
         """Each row's time, and whether that ends its interval. A slot's time never does."""
-        wall, offset, slot = self._stamps(batch, rows)
+        wall, offset, slot = self.stamps(batch, rows)
         batch.refuse(np.isnan(offset) & zones.array(lambda zone: zone is None, bool), _NO_ZONE)
         if (has_slot := ~np.isnan(slot)).any():
             self._add_slots(batch, rows, wall, offset, slot, zones, steps)
         times, ends = (wall - np.nan_to_num(offset)).astype(np.int64), ~has_slot & end
+        ends &= not (end and self._single and self._dates.has_spans)
         if (is_local := np.isnan(offset) & batch.open).any():
             times = clock.instants(
                 batch, is_local, times, zones, keys, rows.__getitem__, steps, ends
             )
         return times, ends
 
-    def midnight(self, row: Any) -> int:
-        """What the clock showed when the row's day began."""
-        wall = self._stamp(row)[0]
-        return wall - wall % DAY
-
     def midnights(self, batch: Batch, rows: Sequence[Any]) -> Ints:
-        """The same for each row."""
-        return self._stamps(batch, rows)[0].astype(np.int64) // DAY * DAY
+        """What the clock showed when each row's day began."""
+        return self.stamps(batch, rows)[0].astype(np.int64) // DAY * DAY
+
+    def lengths(self, batch: Batch, rows: Sequence[Any], steps: Ints, end: bool) -> Ints:
+        """The seconds that each row covers: its step, unless the file keeps another cadence."""
+        cadence = None if self._interval or self._slots else self._cadence
+        if cadence is None or (cadence.seconds[:, None] == steps).all():
+            return steps
+        return cadence.at(self.stamps(batch.copy(), rows)[0].astype(np.int64), end)
+
+    @cached_property
+    def has_spans(self) -> bool:
+        """Whether each row gives both its start and its end."""
+        last = str(next(self._cells(-1), "")).strip()[:100]
+        return self._dates.has_spans if self._single else bool(start_of_span(last, dashed=True))
 
     @cached_property
     def spacing(self) -> int:
@@ -89,8 +108,8 @@ class Times:
             )
         return min(resolution, self._commonest_gap or resolution)
 
-    def _stamps(self, batch: Batch, rows: Sequence[Any]) -> tuple[Floats, Floats, Floats]:
-        """`_stamp` for each row, with NaN for None."""
+    def stamps(self, batch: Batch, rows: Sequence[Any]) -> tuple[Floats, Floats, Floats]:
+        """What each row's clock showed, its offset from UTC, and its slot; NaN where unstated."""
         columns = [list(map(get, rows)) for get in self._getters]
         if self._single:
             wall, offset = self._dates.read_all(batch, self._layout.labels(columns[0])).T
@@ -102,7 +121,7 @@ class Times:
         return wall, offset, slot
 
     def _stamp(self, row: Any) -> tuple[int, int | None, int | None]:
-        """What the clock showed, its offset from UTC if that is stated, and the slot if any."""
+        """The same for one row, with None where unstated."""
         if self._single:
             return *self._dates.read(self._first(row)), None
         return self._joined([get(row) for get in self._getters])
@@ -117,6 +136,8 @@ class Times:
         wall, offset = self._day(cells[:width])
         if len(cells) <= width:
             return wall, offset, None
+        if self._by_interval and width == 1:
+            return wall + self._hour_and_interval(*cells[1:]), offset, None
         time, own_offset, slot = self._within_day(":".join(cells[width:])[:40])
         return wall + time, offset if own_offset is None else own_offset, slot
 
@@ -126,17 +147,33 @@ class Times:
         return self._calendar.read("-".join(cell.rstrip("年月日") for cell in cells))
 
     def _parse_within_day(self, text: str) -> tuple[int, int | None, int | None]:
-        if text.isdecimal():
+        if (number := slot_number(text)) is not None:
             if not self._as_hhmm:
-                return 0, None, int(text)
-            text = f"{int(text) // 100}:{int(text) % 100}"
-        if re.fullmatch(r"\d\d?:\d\d ?[-~–] ?\d\d?:\d\d", text):
-            text = re.split("[-~–]", text)[0]
+                return 0, None, number
+            text = f"{number // 100}:{number % 100}"
+        if hours := re.fullmatch(r"(\d\d?)(:\d\d)? ?[-~–] ?\d\d?(:\d\d)?", text):
+            text = hours[1] + (hours[2] or ":0")
         # A workbook takes 24:00 for the first of its dates.
         time = time_of_day("24:00" if text.startswith("1900-01-01") else text)
         if time is None:
             raise ValueError(f"should have a time of day or a slot's number, not {text[:60]!r}")
         return *time, None
+
+    def _hour_and_interval(self, *cells: str) -> int:
+        """The seconds after midnight at which a numbered part of a numbered hour starts."""
+        (hour, part), (first_hour, step) = map(slot_number, cells), self._numbering
+        if hour is None or part is None or not 0 <= hour - first_hour < 24:
+            raise ValueError(f"should have an hour and an interval, not {' and '.join(cells)[:60]}")
+        if not 0 < part <= HOUR // step:
+            raise ValueError(f"has interval {part}, but an hour has {HOUR // step}. Set `interval`")
+        return (hour - first_hour) * HOUR + (part - 1) * step
+
+    @cached_property
+    def _numbering(self) -> tuple[int, int]:
+        """The number of a day's first hour, and the seconds of an interval."""
+        hours, parts = (self._numbers(place) for place in (1, 2))
+        step = self._interval or (5 if 50 * parts[5] > parts.total() else 15) * MINUTE
+        return 0 if hours[0] > hours[24] else 1, step
 
     def _add_slots(
         self,
@@ -202,8 +239,27 @@ class Times:
         first = str(next(self._cells(0), "")).strip()
         if len(self._getters) != (4 if _YEAR.fullmatch(first) else 2):
             return Counter()
-        cells = (str(cell).strip().removesuffix(".0") for cell in self._cells(-1))
-        return Counter(int(c) for c in islice(cells, _SAMPLE_ROWS) if c.isdecimal() and len(c) < 5)
+        return self._numbers(-1)
+
+    def _numbers(self, place: int) -> Counter[int]:
+        cells = Counter(map(str, islice(self._cells(place), _SAMPLE_ROWS)))
+        numbers: Counter[int] = Counter()
+        for cell, count in cells.items():
+            if (number := slot_number(cell)) is not None:
+                numbers[number] += count
+        return numbers
+
+    @cached_property
+    def _cadence(self) -> Cadence | None:
+        """None for a stream, and where no spacing is kept up."""
+        if self._layout.table is None:
+            return None
+        walls, rows = [np.empty(0)], iter(self._layout.rows())
+        while block := list(islice(rows, _SAMPLE_ROWS)):
+            wall = self.stamps(batch := Batch.unnamed(len(block)), block)[0]
+            walls.append(np.unique(wall[batch.open]))
+        cadence = Cadence.of(np.concatenate(walls).astype(np.int64))
+        return cadence if len(cadence.since) else None
 
     @cached_property
     def _days(self) -> int:

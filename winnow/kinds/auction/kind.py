@@ -6,6 +6,7 @@ from winnow.kinds.auction.naive import LastPrice
 from winnow.kinds.auction.rounds import NextRound
 from winnow.kinds.auction.settings import AuctionSeries
 from winnow.kinds.kind import Kind
+from winnow.kinds.parts.hints import Hints
 from winnow.kinds.parts.measure import ClearingPrice
 from winnow.kinds.parts.options import Options
 from winnow.kinds.parts.quality import MARKET_LEVEL_LASTS, Quality
@@ -48,6 +49,13 @@ class Auction(Kind):
     )
     measure = _PriceAndSides()
     quality = Quality(level_lasts=MARKET_LEVEL_LASTS)
+    hints = Hints(
+        r"clearing|premium|auction|strike|(出清|成交|中标|结算).*价|价差|約定価格",
+        weak_words=r"price|preis|价|価格",
+        header_rank=5,
+        file_rank=5,
+        follows_calendar=False,
+    )
 
     def scale(self, history: History, targets: Targets) -> Floats:
         return scale_of(earlier_rounds(history.readings, targets.start, targets.issued)[1])

@@ -38,10 +38,11 @@ class Consumption(Kind):
     quality = AmountQuality(repeats_itself=True)
     calibration = Calibration(whole_pool=True)
     hints = Hints(
-        r"consumption|energy|sales|(?<!发)电量|(?<!発電)電力量",
+        r"consumption|energy|sales|verbrauch|(?<!发)电量|(?<!発電)電力量",
         header_rank=3,
         file_rank=1,
         fallback=True,
+        published=("+20d", "when a month's figure comes out. It is taken to be at once"),
     )
 
     def scale(self, history: History, targets: Targets) -> Floats:

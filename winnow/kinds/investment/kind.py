@@ -9,6 +9,7 @@ from winnow.kinds.investment.pooled import PooledRegression
 from winnow.kinds.investment.settings import InvestmentSeries
 from winnow.kinds.kind import Kind
 from winnow.kinds.parts.calibration import Calibration
+from winnow.kinds.parts.hints import Hints
 from winnow.kinds.parts.measure import Measure
 from winnow.kinds.parts.options import Options
 from winnow.kinds.parts.products import PeriodsAhead
@@ -36,6 +37,12 @@ class Investment(Kind):
     measure = Measure("amount", bounds=(0.0, np.inf))
     quality = AmountQuality()
     calibration = Calibration(whole_pool=True, counts_each_series=True)
+    hints = Hints(
+        r"invest|capex|capital exp|spending|投资|投資",
+        fallback=True,
+        follows_calendar=False,
+        published=("+90d", "when a year's figure comes out. It is taken to be at once"),
+    )
 
     def scale(self, history: History, targets: Targets) -> Floats:
         return scale(history, targets)

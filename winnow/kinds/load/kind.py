@@ -66,7 +66,13 @@ class Load(Kind):
     measure = Power(peaks=True)
     quality = _LoadQuality(repeats_itself=True)
     retention = Retention(judge=SlotRegression, inputs=stand_in.inputs, extreme=stand_in.extreme)
-    hints = Hints(r"load|demand|负荷|需要|負荷", header_rank=2, file_rank=2, fallback=True)
+    hints = Hints(
+        r"load|demand|consumption|netzlast|verbrauch|consommation|负荷|需要|負荷",
+        weak_words=r"energy|电量|電力量",
+        header_rank=2,
+        file_rank=2,
+        fallback=True,
+    )
 
     def scale(self, history: History, targets: Targets) -> Floats:
         return level(history, targets)

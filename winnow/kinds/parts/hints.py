@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+_NOTHING = "(?!)"
+
 
 @dataclass(frozen=True)
 class Hints:
@@ -9,6 +11,10 @@ class Hints:
 
     words: str
     """A regular expression for the header of its readings, in lower case and without `_`."""
+    weak_words: str = _NOTHING
+    """The same for words that count only where no header has any kind's `words`."""
+    sure_words: str = _NOTHING
+    """For a vague kind, the words that leave no doubt."""
     header_rank: int = 9
     """Against other kinds whose words match the same header, as in "power price"."""
     file_rank: int = 9
@@ -21,3 +27,5 @@ class Hints:
     """Readings beyond this are taken to be in kW or W."""
     follows_calendar: bool = True
     """Whether holidays matter to it."""
+    published: tuple[str, str] | None = None
+    """Where files differ in when a figure came out: a rule to offer, and a comment on it."""

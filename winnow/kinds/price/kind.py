@@ -43,7 +43,13 @@ class Price(Kind):
     schedule = _ClearsAfterTheGate(DayAhead(), lookback=120 * DAY, memory=4 * YEAR, corrects=True)
     measure = ClearingPrice()
     quality = _PriceQuality(level_lasts=MARKET_LEVEL_LASTS)
-    hints = Hints(r"price|^lmp|^rrp|^ot$|价|価格|プライス", header_rank=4, file_rank=4)
+    hints = Hints(
+        r"price|preis|prix|precio|\bl?b?mp\b|^rrp|^ot$|(eur|gbp|usd|[€£$]) ?/ ?mwh"
+        r"|价|価格|プライス",
+        header_rank=4,
+        file_rank=4,
+        published=("+0min", "if known only after delivery. It is taken to be out the day before"),
+    )
 
     def features(self, history: History, targets: Targets) -> dict[str, Floats]:
         return features(history, targets)

@@ -147,7 +147,10 @@ class Wind(Kind):
     shutdowns = _Storms()
     retention = Retention(judge=SmallForest, inputs=inputs, extreme=_stormy)
     hints = Hints(
-        r"power|output|generation|^yd15$|^targetvar$|^wp\d+$|^p( avg)?$|功率|出力|発電|发电",
+        r"power|output|generation|production|energy export|yield|leistung|erzeugung|[eé]olien"
+        r"|^wind( ?(on|off)shore.*| total| [(\[]?[kmg]wh?[)\]]?)?$|^yd15$|^targetvar$|^wp\d+$"
+        r"|^p( avg)?$|^patv$|功率|出力|発電|发电|风电",
+        sure_words=r"wind|[eé]olien|turbine|风|風",
         header_rank=1,
         file_rank=3,
         vague=True,

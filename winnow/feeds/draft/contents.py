@@ -1,0 +1,66 @@
+"""Tell what a user's file holds, and which of its sheets to draft."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from winnow.feeds.draft.drivers import Drivers, find_drivers
+from winnow.feeds.draft.keys import key_columns
+from winnow.feeds.draft.known import Format
+from winnow.feeds.draft.readings import Readings, find_readings, refuse_solar
+from winnow.feeds.draft.sample import Sample, samples_of
+from winnow.feeds.draft.times import Timing, find_timing
+from winnow.schemas.errors import UserError
+
+
+@dataclass
+class Contents:
+    """One table, with readings or drivers or both."""
+
+    sample: Sample
+    timing: Timing
+    keys: list[int]
+    readings: Readings | None
+    drivers: Drivers | None
+    other_sheets: list[str] = field(default_factory=list)
+    """Those of its file that have times and figures too, and are not drafted."""
+
+
+def contents_of(path: Path, formats: Sequence[Format], zone: str | None) -> list[Contents]:
+    """The likeliest table, and those that have its header. Raises UserError if there is none."""
+    tables, errors = [], []
+    for sample in samples_of(path, formats):
+        try:
+            tables.append(_contents(sample, zone))
+        except UserError as error:
+            errors.append((len(sample.rows), error))
+    # A sheet of notes may hold a date or two, so the largest sheet's refusal outranks it.
+    rows, refusal = max(errors, key=lambda one: one[0], default=(0, None))
+    if refusal and all(10 * len(table.sample.rows) < rows for table in tables):
+        raise refusal
+    best = max(tables, key=_likelihood)
+    chosen = [table for table in tables if table.sample.header == best.sample.header]
+    best.other_sheets = [t.sample.sheet for t in tables if t.sample.header != best.sample.header]
+    return chosen
+
+
+def _likelihood(table: Contents) -> tuple[int, ...]:
+    readings = table.readings
+    return bool(readings and (readings.is_named or readings.day)), len(table.sample.rows)
+
+
+def _contents(sample: Sample, zone: str | None) -> Contents:
+    if (timing := find_timing(sample, zone)) is None:
+        raise UserError(
+            f"{sample.path.name}: found no column of times among {', '.join(sample.header[:30])}. "
+            "Run `winnow init` without a file, and name the columns in the template."
+        )
+    drivers = find_drivers(sample)
+    keys = key_columns(sample, timing)
+    if readings := find_readings(sample, timing, keys, drivers is not None):
+        refuse_solar(sample, timing, readings)
+        return Contents(sample, timing, keys, readings, drivers)
+    if drivers is None:
+        raise UserError(f"{sample.path.name} has no column of readings or weather. Omit it.")
+    runs = [place for place in (timing.issue, *sample.saying("horizon")) if place is not None]
+    return Contents(sample, timing, key_columns(sample, timing, runs), None, drivers)

@@ -1,4 +1,4 @@
-"""Write the JSON Schemas, and the tables in docs/settings.md and docs/messages.md.
+"""Write the JSON Schemas, and the tables in settings.md, messages.md and formats.md under docs.
 
 Run it after a change in winnow/schemas or in a kind. With --check it only names the files that
 are out of date.
@@ -16,11 +16,13 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
+from winnow.feeds.draft import known
 from winnow.kinds.registry import KINDS
 from winnow.schemas import inputs, mapping, outputs, series, settings
 
 DOCS = Path(__file__).parent.parent / "docs"
-MODELS = {k: v for m in (inputs, mapping, outputs, series, settings) for k, v in vars(m).items()}
+MODULES = known, inputs, mapping, outputs, series, settings
+MODELS = {name: value for module in MODULES for name, value in vars(module).items()}
 SERIES_FIELDS = {
     name: field
     for kind in KINDS.values()
@@ -125,7 +127,7 @@ def files() -> Iterator[tuple[Path, str]]:
             DOCS / f"schemas/{topic}.json",
             json.dumps(schema, indent=2, ensure_ascii=False) + "\n",
         )
-    for page in (DOCS / "settings.md", DOCS / "messages.md"):
+    for page in (DOCS / "settings.md", DOCS / "messages.md", DOCS / "formats.md"):
         text = page.read_text(encoding="utf-8")
         yield page, MARKED.sub(lambda m: m[1] + _section(m[2], m[3]) + m[4], text)
 

@@ -48,6 +48,42 @@ def test_an_end_stamp_and_an_energy_follow_a_cadence_that_changes(points):
     assert {power for _, power in found} == {8}
 
 
+def test_offsets_of_several_places_are_no_spans(points):
+    rows = "".join(f"2024-06-13T1{n}:00:00-0{n}:00,5\n" for n in (5, 6, 7))
+    assert points(f"time,mw\n{rows}", "load", **LOAD)[0][0] == "2024-06-13T20:00"
+
+
+ENERGY = {"units": {"power_mw": "MWh"}}
+QUARTERS = pd.date_range("2024-06-01", periods=3 * 96, freq="15min")
+
+
+@pytest.mark.parametrize("sparse", [slice(96, 192), slice(192, None)])
+def test_a_day_with_every_second_row_missing_is_no_other_cadence(points, sparse):
+    rows = [f"{time},25" for time in QUARTERS.difference(QUARTERS[sparse][1::2])]
+    found = points("\n".join(["start,power_mw", *rows]), "load", series="town", **ENERGY)
+    assert {mw for _, mw in found} == {100}
+
+
+def test_each_series_has_its_own_cadence(points):
+    rows = [*(f"town,{t},25" for t in QUARTERS), *(f"city,{t},100" for t in QUARTERS[::4])]
+    found = points("\n".join(["series,start,power_mw", *rows]), "load", **ENERGY)
+    assert {mw for _, mw in found} == {100}
+
+
+def test_a_span_says_how_long_its_energy_took(points):
+    spans = ["01:00 - 02:00,100", "02:00 - 02:15,25", "02:15 - 02:45,50"]
+    content = "\n".join(["start,power_mw", *(f"2024-06-01 {span}" for span in spans)])
+    assert {mw for _, mw in points(content, "load", series="town", **ENERGY)} == {100}
+
+
+def test_days_of_24_periods_may_give_way_to_days_of_96(points):
+    days = {1: 24, 2: 24, 3: 96, 4: 96, 5: 24}  # The last is unfinished.
+    rows = [f"2024-06-0{d},{n},{n}" for d, count in days.items() for n in range(1, count + 1)]
+    columns = {"start": [1, 2], "power_mw": 3}
+    found = points("\n".join(["day,period,mw", *rows]), "load", series="town", columns=columns)
+    assert [found[n][0][8:] for n in (47, 49, -1)] == ["02T23:00", "03T00:15", "05T05:45"]
+
+
 def counts(*figures):
     times = pd.date_range("2024-06-01", periods=len(figures), freq="15min")
     return [f"{time},{figure}" for time, figure in zip(times, figures, strict=True)]
@@ -134,3 +170,15 @@ def test_the_rows_within_a_json_document(points, document, indent):
     mapping = {"series": "town", "columns": {"start": "t", "power_mw": "mw"}}
     found = points(json.dumps(document, indent=indent), "load", "a.json", **mapping)
     assert found == [("2024-06-01T00:00", 1), ("2024-06-01T00:15", 2)]
+
+
+def test_a_records_own_fields_come_before_those_of_a_list_in_it(points):
+    record = {"t": TIMES[0], "mw": 1, "earlier": [{"t": TIMES[1], "mw": 2}]}
+    mapping = {"series": "town", "columns": {"start": "t", "power_mw": "mw"}}
+    assert points(json.dumps([record]), "load", "a.json", **mapping) == [("2024-06-01T00:00", 1)]
+
+
+def test_a_header_that_comes_again_in_other_words_ends_nothing(read):
+    first, second = counts(1, 2)
+    content = f"start,power_mw\n{first}\n\nstart,Load (MW)\n{second}\n{second}\n"
+    assert len(read(content, "load", series="town")[0]) == 3

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from winnow.feeds.draft.drivers import Drivers, find_drivers
+from winnow.feeds.draft.drivers import Drivers, find_drivers, with_the_rest_named
 from winnow.feeds.draft.keys import key_columns
 from winnow.feeds.draft.known import Format
 from winnow.feeds.draft.readings import Readings, find_readings, refuse_solar
 from winnow.feeds.draft.sample import Sample, samples_of
 from winnow.feeds.draft.times import Timing, find_timing
+from winnow.feeds.draft.toml import listed
 from winnow.schemas.errors import UserError
 
 
@@ -51,10 +52,9 @@ def _likelihood(table: Contents) -> tuple[int, ...]:
 
 def _contents(sample: Sample, zone: str | None) -> Contents:
     if (timing := find_timing(sample, zone)) is None:
-        raise UserError(
-            f"{sample.path.name}: found no column of times among {', '.join(sample.header[:30])}. "
-            "Run `winnow init` without a file, and name the columns in the template."
-        )
+        raise _no_times(sample)
+    if sample.add_rows_as_early(timing.places):
+        timing = find_timing(sample, zone) or timing
     drivers = find_drivers(sample)
     keys = key_columns(sample, timing)
     if readings := find_readings(sample, timing, keys, drivers is not None):
@@ -63,4 +63,18 @@ def _contents(sample: Sample, zone: str | None) -> Contents:
     if drivers is None:
         raise UserError(f"{sample.path.name} has no column of readings or weather. Omit it.")
     runs = [place for place in (timing.issue, *sample.saying("horizon")) if place is not None]
-    return Contents(sample, timing, key_columns(sample, timing, runs), None, drivers)
+    keys = key_columns(sample, timing, runs)
+    drivers = with_the_rest_named(sample, drivers, [*timing.places, *runs, *keys])
+    return Contents(sample, timing, keys, None, drivers)
+
+
+def _no_times(sample: Sample) -> UserError:
+    found = f"found no column of times among {listed(sample.header)}"
+    for place in sample.saying("time")[:1]:
+        found = (
+            f"found no column of times. {sample.header[place]} holds {sample.rows[0][place][:40]!r}"
+        )
+    return UserError(
+        f"{sample.path.name}: {found}. If its date stands only in its title, add that as a column. "
+        "Or run `winnow init` without a file, and name the columns and `time_format` there."
+    )

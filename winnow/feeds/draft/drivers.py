@@ -1,7 +1,7 @@
 """Draft the `[[files]]` tables for a file's weather, its indicators, or forecasts of its own."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -25,13 +25,13 @@ class Drivers:
     by_model: dict[str, dict[str, int]]
     """Each column by the name that it should have. Most files have one model, without a name."""
     left_out: list[int] = field(default_factory=list)
-    """Further columns of the same quantities, or that know too much."""
+    """Further columns of the same quantities, or that know too much, or that are not understood."""
     days_old: int = 0
 
 
 def find_drivers(sample: Sample) -> Drivers | None:
     """Weather, and whatever calls itself a forecast."""
-    filled = (p for p in sample.table.head.figures if not says(sample.header[p], "time"))
+    filled = (p for p, name in enumerate(sample.header) if not says(name, "time", "remark"))
     titles = {p: sample.titles[p] for p in filled if sample.share_filled(p)}
     if sample.format.forecasts is not None:
         known = {slug(titles[p]): p for p in sample.like(sample.format.forecasts) if p in titles}
@@ -57,6 +57,17 @@ def find_drivers(sample: Sample) -> Drivers | None:
         else:
             found.by_model[model][name] = place
     return found if found.by_model else None
+
+
+def with_the_rest_named(sample: Sample, drivers: Drivers, taken: list[int | None]) -> Drivers:
+    """For a table that has only drivers: all its other columns of figures count as left out."""
+    used = {*taken, *(place for own in drivers.by_model.values() for place in own.values())}
+    rest = [p for p in range(len(sample.header)) if p not in used and _varies(sample, p)]
+    return replace(drivers, left_out=list(dict.fromkeys([*drivers.left_out, *rest])))
+
+
+def _varies(sample: Sample, place: int) -> bool:
+    return len(np.unique(sample.numbers(place)[np.isfinite(sample.numbers(place))])) > 1
 
 
 def find_indicators(sample: Sample, taken: list[int]) -> Drivers | None:
@@ -108,10 +119,8 @@ def describe_issue(
     """Add how the times are written, and when the values were in hand."""
     has_runs = len(time_columns(sample, timing)) > 1
     timing.describe(feed, sample)
-    if timing.zone:
-        feed.set("timezone", timing.zone, "of this file's times")
-    elif not timing.has_offset:
-        feed.guess("timezone", zone.name, "of this file's times. Weather is often in UTC")
+    if timing.zone or not timing.has_offset:
+        (timing.zone or Zone(zone.name, False)).describe(feed)
     if not timing.within_a_day and timing.days_apart > 27:
         feed.guess(
             "issued", "+0d", "how long after its period a figure comes out, as in `published`"

@@ -6,12 +6,12 @@ import numpy as np
 
 from winnow.feeds.draft.sample import Sample
 from winnow.feeds.draft.times import Timing
-from winnow.feeds.draft.words import says
+from winnow.feeds.draft.words import says, suggests_readings
 from winnow.feeds.labels import Labels
 from winnow.feeds.mapping.layouts import label
 from winnow.feeds.mapping.numbers import is_blank
 from winnow.schemas.durations import HOUR
-from winnow.timeline.arrays import Ints
+from winnow.timeline.arrays import Floats, Ints
 
 _LEAST_EXPLAINED = 0.2
 """A column is a key if it tells apart this share of the rows that repeat an interval."""
@@ -22,8 +22,10 @@ def key_columns(sample: Sample, timing: Timing, same: Sequence[int] = ()) -> lis
     moments = np.nan_to_num(timing.clock) - np.nan_to_num(timing.offsets)
     identity = np.unique(moments, return_inverse=True)[1]
     # The hour that a clock change repeats is no sign of a key.
-    usual_repeats = max(HOUR // timing.step * timing.within_a_day, (identity.max() + 1) // 50)
-    codes = {place: _codes(sample, place) for place in (*_labels(sample, timing), *same)}
+    count, of_an_hour = identity.max() + 1, HOUR // timing.step * timing.within_a_day
+    usual_repeats = max(min(of_an_hour, count // 3), count // 50)
+    labels = _labels(sample, timing, most_at_once=np.bincount(identity).max())
+    codes = {place: _codes(sample, place) for place in (*labels, *same)}
     named = [*sample.like(sample.format.names), *sample.saying("series", "part")]
     keys = [p for p in dict.fromkeys(named) if p in codes and _names_many(sample, p, codes[p])]
     for place in (*same, *keys):
@@ -38,7 +40,7 @@ def key_columns(sample: Sample, timing: Timing, same: Sequence[int] = ()) -> lis
     return sorted(_needed(keys, codes))
 
 
-def _labels(sample: Sample, timing: Timing) -> list[int]:
+def _labels(sample: Sample, timing: Timing, most_at_once: int) -> list[int]:
     """The columns that hold names or codes, and not figures."""
     found = []
     for place, header in enumerate(sample.header):
@@ -49,7 +51,16 @@ def _labels(sample: Sample, timing: Timing) -> list[int]:
             names = set(sample.cells(place))
             is_few = 2 * len(names) <= len(sample.rows) or len(timing.days) == 1
             found += [place] if is_few and not all(map(is_blank, names)) else []
+        elif most_at_once > 1 and _is_numbering(sample, place, most_at_once):
+            found.append(place)
     return found
+
+
+def _is_numbering(sample: Sample, place: int, most_at_once: int) -> bool:
+    """Whether it has about one whole number for each row of an interval, as a bus's number does."""
+    numbers = np.unique(sample.numbers(place))
+    is_few = 1 < len(numbers) <= min(1.5 * most_at_once, len(sample.rows) / 4)
+    return is_few and not (numbers % 1).any() and not suggests_readings(sample.titles[place])
 
 
 def _names_many(sample: Sample, place: int, codes: Ints) -> bool:
@@ -73,7 +84,7 @@ def _preference(sample: Sample, place: int) -> tuple[int, ...]:
     return says(sample.header[place], "series", "part"), is_text, -place
 
 
-def _per_moment(identity: Ints, moments: np.ndarray) -> float:
+def _per_moment(identity: Ints, moments: Floats) -> float:
     return float((identity.max() + 1) / len(np.unique(moments)))
 
 

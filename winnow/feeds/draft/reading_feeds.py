@@ -53,7 +53,8 @@ def measure_of(found: Found, values: Floats, is_turbine: bool) -> Measure | None
     is_energy = stated.endswith("h") if stated else says(sample.titles[place], "counter")
     is_counter = is_energy and not readings.day and is_running_count(values)
     largest_mw = LARGEST_TURBINE_MW if is_turbine else hints_by_kind()[readings.kind].largest_mw
-    guess = "kWh" if is_counter else likely_power_unit(values, largest_mw)
+    in_title = filter(None, map(stated_unit, map(" ".join, sample.table.head.preamble)))
+    guess = "kWh" if is_counter else next(in_title, likely_power_unit(values, largest_mw))
     return Measure(stated or guess, bool(stated), is_counter, False)
 
 

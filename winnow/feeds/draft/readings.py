@@ -9,12 +9,13 @@ import numpy as np
 from winnow.feeds.draft.sample import Sample
 from winnow.feeds.draft.times import Timing
 from winnow.feeds.draft.weather_words import names_weather
-from winnow.feeds.draft.words import hints_by_kind, plain, says, turbine_in
-from winnow.feeds.mapping.spreads import COLUMNS_A_DAY
+from winnow.feeds.draft.words import hints_by_kind, plain, says, suggests_readings, turbine_in
+from winnow.feeds.mapping.cadence import SLOTS_A_DAY
 from winnow.kinds.registry import KINDS
 from winnow.schemas.durations import DAY, HOUR, MINUTE, parse_duration
 from winnow.schemas.errors import UserError
 from winnow.schemas.series import Resolution
+from winnow.timeline.arrays import Mask
 
 _RESOLUTIONS = {parse_duration(r): r for r in get_args(Resolution) if r not in ("1mo", "1y")}
 _NO_READINGS = ("forecast", "sunshine", "coordinate", "horizon", "slot", "label", "series")
@@ -46,13 +47,13 @@ def find_readings(
     taken = (*timing.places, timing.issue, *keys)
     figures = [p for p in range(len(sample.header)) if p not in taken and sample.share_filled(p)]
     numbered = [place for place in figures if re.search(r"\d", sample.header[place])]
-    if not timing.within_a_day and timing.days_apart < 28 and len(numbered) in COLUMNS_A_DAY:
+    if not timing.within_a_day and timing.days_apart < 28 and len(numbered) in SLOTS_A_DAY:
         step = DAY // len(numbered)
         return _unnamed(sample, numbered, _RESOLUTIONS[step], step, day=True)
     figures = [p for p in figures if _may_be_reading(sample.titles[p])]
     known = [p for p in sample.like(sample.format.value) if p not in taken]
     known = [p for p in known if sample.share_filled(p)]
-    if has_drivers and not known and not _have_any_kinds_words(sample, figures):
+    if has_drivers and not known and not any(suggests_readings(sample.titles[p]) for p in figures):
         return None
     resolution, step = _resolution(sample, timing)
     by_kind, is_named = _by_kind(sample, figures, resolution)
@@ -74,14 +75,21 @@ def find_readings(
 
 def refuse_solar(sample: Sample, timing: Timing, readings: Readings) -> None:
     """Raise UserError for a solar plant's output, which no kind can forecast yet."""
-    place, hints = readings.places[0], hints_by_kind()[readings.kind]
-    title = sample.titles[place]
-    if sample.format.kind or (readings.is_named and not hints.vague) or names_kind(title, readings):
-        return
-    is_named = says(title, "solar") or says(f"{sample.path.stem} {sample.sheet}", "solar")
-    has_days = len(timing.days) > 2 or sample.saying("sunshine")
-    if is_named or (has_days and _is_dark_at_night(sample, timing, readings)):
-        raise solar_refusal(sample, sample.header[place])
+    if may_be_solar(sample, readings):
+        names = f"{sample.titles[readings.places[0]]} {sample.path.stem} {sample.sheet}"
+        if says(names, "solar") or is_dark_at_night(sample, timing, readings):
+            raise solar_refusal(sample, sample.header[readings.places[0]])
+
+
+def may_be_solar(sample: Sample, readings: Readings) -> bool:
+    """Whether nothing says more of the readings than that they are power."""
+    is_open = hints_by_kind()[readings.kind].vague or not readings.is_named
+    return is_open and not names_kind(words_about(sample, readings), readings)
+
+
+def words_about(sample: Sample, readings: Readings) -> str:
+    """The header of their column, and the name of their format."""
+    return f"{sample.titles[readings.places[0]]} {sample.format.name}"
 
 
 def solar_refusal(sample: Sample, name: str) -> UserError:
@@ -111,7 +119,7 @@ def _resolution(sample: Sample, timing: Timing) -> tuple[str | None, int]:
     if timing.within_a_day and timing.days_apart < _DAYS_BETWEEN_ROUNDS:
         nearest = "15min" if timing.step < 15 * MINUTE else "1h"
         return _RESOLUTIONS.get(timing.step, nearest), timing.step
-    if 28 <= timing.days_apart <= 62:
+    if 28 <= timing.days_apart <= 62 and timing.is_by_calendar:
         return "1mo", 31 * DAY
     if timing.days_apart < _DAYS_BETWEEN_ROUNDS:
         raise _unknown_spacing(sample)
@@ -124,12 +132,6 @@ def _fits(kind: str, resolution: str | None) -> bool:
 
 def _may_be_reading(title: str) -> bool:
     return not (says(title, *_NO_READINGS) or names_weather(title))
-
-
-def _have_any_kinds_words(sample: Sample, places: list[int]) -> bool:
-    patterns = [f"{one.words}|{one.weak_words}" for one in hints_by_kind().values()]
-    titles = [plain(sample.titles[place]) for place in places]
-    return any(says(t, "solar") or re.search("|".join(patterns), t) for t in titles)
 
 
 def _by_kind(
@@ -169,8 +171,8 @@ def _unnamed(
 
 def _unknown_spacing(sample: Sample) -> UserError:
     return UserError(
-        f"{sample.path.name}: its rows are neither an hour or less apart, nor a month or a year. "
-        "If it has a time of day, run `winnow init` without a file and name the columns."
+        f"{sample.path.name}: its rows are neither an hour or less apart, nor calendar months or "
+        "years. If it has a time of day, run `winnow init` without a file and name the columns."
     )
 
 
@@ -206,13 +208,17 @@ def _side_by_side(sample: Sample, readings: Readings) -> tuple[tuple[str, int], 
     return found if len(found) > 1 else ()
 
 
-def _is_dark_at_night(sample: Sample, timing: Timing, readings: Readings) -> bool:
-    """Whether output is next to nothing in some hours of every day."""
+def is_dark_at_night(
+    sample: Sample, timing: Timing, readings: Readings, rows: Mask | slice = slice(None)
+) -> bool:
+    """Whether output is next to nothing in some hours of every day. One night may be a calm."""
+    if not (len(timing.days) > 2 or sample.saying("sunshine")):
+        return False
     if readings.day:
-        values = np.array([sample.numbers(place) for place in readings.places])
+        values = np.array([sample.numbers(place)[rows] for place in readings.places])
         clock = np.arange(len(values), dtype=float).repeat(values.shape[1]) * readings.step
     else:
-        values, clock = sample.numbers(readings.places[0]), timing.clock
+        values, clock = sample.numbers(readings.places[0])[rows], timing.clock[rows]
     hours = clock % DAY // HOUR
     by_hour = [values.ravel()[(hours == h) & np.isfinite(values.ravel())] for h in range(24)]
     highs = np.array([np.quantile(one, 0.95) for one in by_hour if len(one)])

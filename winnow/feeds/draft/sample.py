@@ -53,10 +53,27 @@ class Sample:
         every, count = self._whole.rows(), _CELLS_AT_EACH_END // max(len(self.header), 1)
         ends = [*islice(every, count), *deque(every, count)]
         self._is_all = len(ends) < 2 * count
-        self.table = replace(self._whole, source=lambda: in_blocks(ends))
+        self._ends = ends
+        self.table = replace(self._whole, source=lambda: in_blocks(self._ends))
         self.layout = TableLayout(self.table)
         self.rows = list(self.layout.rows())
         self._numbers: dict[int, Floats] = {}
+
+    def add_rows_as_early(self, places: Sequence[int]) -> bool:
+        """Take in the rows between that are timed like the first ones. Gives whether it found any.
+
+        A table that is sorted by turbine or node shows only then that its intervals repeat.
+        """
+        if self._is_all:
+            return False
+        time_of, half = itemgetter(*places), len(self._ends) // 2
+        early = set(map(time_of, self.rows[: half // 10 + 1]))
+        after, before = self._ends[half - 1][0], self._ends[half][0]
+        between = (row for row in self._whole.rows() if after < row[0] < before)
+        found = (row for row in between if len(row[1]) > max(places) and time_of(row[1]) in early)
+        self._ends[half:half] = (added := list(islice(found, half)))
+        self.rows, self._numbers = list(self.layout.rows()), {}
+        return bool(added)
 
     @property
     def header(self) -> list[str]:

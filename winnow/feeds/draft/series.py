@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from winnow.feeds.draft.readings import Readings, names_kind
+from winnow.feeds.draft.readings import Readings, names_kind, words_about
 from winnow.feeds.draft.sample import Sample
 from winnow.feeds.draft.sizes import LARGEST_TURBINE_MW, rounded_up
 from winnow.feeds.draft.times import Timing
@@ -10,6 +10,10 @@ from winnow.feeds.draft.toml import Section, listed, series_section
 from winnow.feeds.draft.words import hints_by_kind, says, unit_label
 from winnow.feeds.draft.zones import Zone
 from winnow.kinds.registry import KINDS
+from winnow.schemas.durations import MINUTE
+
+EVERY_NAME = "*"
+"""The table that stands for all the series of a file."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,11 @@ class DraftSeries:
     """The highest output of each turbine, or of the whole under an empty name."""
     sources: list[str] = field(default_factory=list)
 
+    def add_source(self, source: str) -> None:
+        """Note that this one drives it."""
+        if source not in self.sources:
+            self.sources.append(source)
+
     def section(self, zone: Zone, has_siblings: bool) -> Section:
         """`has_siblings` says whether other files gave series of the same kind."""
         sample, readings = self.newest.sample, self.newest.readings
@@ -42,8 +51,7 @@ class DraftSeries:
         else:
             table.guess("timezone", zone.name, 'where it is, such as "Europe/Berlin"')
         if readings.resolution:
-            has_changed = len(set(self.newest.timing.cadences)) > 1
-            table.set("resolution", readings.resolution, "that of the newest rows" * has_changed)
+            self._resolution(table)
         if takes("capacity_mw"):
             self._capacity(table, has_siblings)
         if self.sources not in ([], [self.name]):
@@ -59,7 +67,7 @@ class DraftSeries:
 
     def _kind(self, table: Section) -> None:
         sample, readings = self.newest.sample, self.newest.readings
-        said = " ".join([sample.titles[readings.places[0]], self.name, sample.format.name])
+        said = f"{words_about(sample, readings)} {self.name}"
         is_plain = not hints_by_kind()[readings.kind].vague or len(self.peaks_mw) > 1
         is_sure = readings.is_named and (is_plain or names_kind(said, readings))
         if readings.other_kinds:
@@ -70,6 +78,14 @@ class DraftSeries:
             fitting = [k for k in KINDS if readings.resolution in KINDS[k].options.resolutions]
             choices = f"At this resolution winnow has {listed(fitting)}"
             table.guess("kind", readings.kind, f"the file does not say. {choices}")
+
+    def _resolution(self, table: Section) -> None:
+        resolution, first = self.newest.readings.resolution, self.newest.timing.cadences[0]
+        if first == self.newest.timing.step:
+            table.set("resolution", resolution)
+        else:
+            earlier = f"The first are {first // MINUTE} minutes long"
+            table.guess("resolution", resolution, f"that of the newest rows. {earlier}")
 
     def _capacity(self, table: Section, has_siblings: bool) -> None:
         capacity_mw = rounded_up(sum(self.peaks_mw.values()))

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from winnow.feeds.draft.readings import kinds_in, solar_refusal
+from winnow.feeds.draft.readings import is_dark_at_night, kinds_in, may_be_solar, solar_refusal
 from winnow.feeds.draft.sample import Key
 from winnow.feeds.draft.series import Found
 from winnow.feeds.draft.toml import listed
 from winnow.feeds.draft.words import says
 from winnow.feeds.formats.headers import folded
+from winnow.feeds.labels import Labels
+from winnow.feeds.mapping.layouts import label
 from winnow.kinds.registry import KINDS
 from winnow.schemas.errors import UserError
 from winnow.timeline.arrays import Floats
@@ -54,15 +56,23 @@ def split_of(found: Found) -> Split:
     by = [place for place in found.keys if place != part]
     series: dict[Key, dict[str, Floats]] = defaultdict(dict)
     spellings: dict[Key, Key] = {}
+    totals: list[str] = []
     columns = readings.turbines or [("", readings.places[0])]
     for turbine, place in columns:
         for key, values in sample.grouped(by if part is None else [*by, part], place).items():
             own = spellings.setdefault(tuple(map(folded, key[: len(by)])), key[: len(by)])
-            if all(key):
+            if part is not None and says(key[-1], "total"):
+                totals.append(key[-1])
+            elif all(key):
                 series[own].setdefault(turbine if part is None else key[-1], values)
     split = Split(by, part, dict(series))
+    if part is not None and totals:
+        split.where[part] = sorted({name for own in series.values() for name in own})
+        split.left_out += sorted(set(totals))
     for place in by.copy():
         _keep_its_kind(found, split, place)
+    if len(split.by) == 1 and may_be_solar(sample, readings):
+        _leave_out_solar(found, split, split.by[0])
     for place in split.by.copy():
         at = split.by.index(place)
         filled = {key[at] for key, own in split.series.items() if any(map(len, own.values()))}
@@ -73,6 +83,20 @@ def split_of(found: Found) -> Split:
         if fewest in split.by:
             break
     return split
+
+
+def _leave_out_solar(found: Found, split: Split, place: int) -> None:
+    """A list of a market's units does not say which are solar plants."""
+    sample, names = found.sample, Labels.of([label(row[place]) for row in found.sample.rows])
+    dark = [
+        n
+        for n, rows in names.groups()
+        if is_dark_at_night(sample, found.timing, found.readings, rows)
+    ]
+    if others := [name for name in split.names(place) if name not in dark]:
+        split.keep(place, others)
+    elif dark:
+        raise solar_refusal(sample, dark[0])
 
 
 def _keep_its_kind(found: Found, split: Split, place: int) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from winnow.feeds.draft.sample import Sample
 from winnow.feeds.draft.time_columns import candidates, issue_column
 from winnow.feeds.draft.toml import Section
 from winnow.feeds.draft.words import says
-from winnow.feeds.draft.zones import stated_zone
+from winnow.feeds.draft.zones import Zone, stated_zone
 from winnow.feeds.mapping.cadence import Cadence
 from winnow.feeds.mapping.times import Times
 from winnow.schemas.durations import DAY, HOUR
@@ -44,7 +45,7 @@ class Timing:
     within_a_day: bool
     ends: bool | None
     """Whether a time ends its interval. None where it only seems to."""
-    zone: str | None
+    zone: Zone | None
     """That which the file or its format states."""
     options: dict[str, Any]
 
@@ -53,7 +54,7 @@ class Timing:
         """The newest cadence."""
         return self.cadences[-1]
 
-    @property
+    @cached_property
     def days(self) -> Ints:
         """The number of each day that has a row, in order."""
         return np.unique(self.clock[np.isfinite(self.clock)] // DAY).astype(np.int64)
@@ -62,6 +63,11 @@ class Timing:
     def days_apart(self) -> float:
         """The usual number of days from one that has rows to the next."""
         return float(np.median(np.diff(self.days))) if len(self.days) > 1 else 0
+
+    @property
+    def is_by_calendar(self) -> bool:
+        """Whether each row is dated the first day of a month, or each the last."""
+        return _all_end_a_month((self.days - 1) * DAY) or _all_end_a_month(self.days * DAY)
 
     @property
     def has_offset(self) -> bool:
@@ -112,9 +118,13 @@ def _read(sample: Sample, places: list[int], options: dict[str, Any]) -> Timing 
     if batch.open.sum() <= 0.8 * len(sample.cells(places[0])) or order_unsettled:
         return None
     step, has_slots = times.step(HOUR), bool(np.isfinite(slots).any())
-    clock = np.where(batch.open, clock + np.nan_to_num(slots - 1) * step, np.nan)
-    read = clock[batch.open].astype(np.int64)
-    cadences = [step] if has_slots else Cadence.of(read).seconds.tolist() or [step]
+    read, numbers = clock[batch.open].astype(np.int64), np.nan_to_num(slots).astype(np.int64)
+    cadence = Cadence.of_slots(read, numbers[batch.open]) if has_slots else Cadence.of(read)
+    cadences = cadence.seconds.tolist() if cadence else [step]
+    if times.has_spans and (newest := times.span_lengths([sample.rows[np.argmax(clock)]])[0]):
+        cadences += [int(newest)] if newest != cadences[-1] else []
+    lengths = cadence.at(clock.astype(np.int64), False) if cadence else step
+    clock = np.where(batch.open, clock + np.nan_to_num(slots - 1) * lengths, np.nan)
     within_a_day = has_slots or len(np.unique(read % DAY)) > 1
     if not within_a_day:
         ends = None if _all_end_a_month(read) else False

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from winnow.feeds.draft.words import plain, says
 
 _QUANTITIES = {
-    "wind_direction": r"direction|wind ?dir|richtung|^wd(\b|\d)|风向|風向",
-    "wind_speed": r"wind ?sp|geschwindigkeit|^ws\b|^(ws|si)\d|^speed|风速|風速",
+    "wind_direction": r"direction|wind ?dir|richtung|^(wd|wdir|dir)(\b|\d)|风向|風向",
+    "wind_speed": r"wind ?sp|geschwindigkeit|^(ws|wspd|spd)(\b|\d)|^si\d|^speed|风速|風速",
     "wind_u": r"^(wind )?(u ?(\d+ ?m?)?|\d+u)( [(\[].*)?$|u.component",
     "wind_v": r"^(wind )?(v ?(\d+ ?m?)?|\d+v)( [(\[].*)?$|v.component",
-    "temperature": r"temp|^t2m|温度|气温|気温",
-    "relative_humidity": r"humid|^rh(\b|\d)|湿度",
-    "surface_pressure": r"pressure|^(sp|ps)$|luftdruck|气压|気圧",
+    "temperature": r"temp|dry.?bulb|^t2m|温度|气温|気温",
+    "relative_humidity": r"humid|^rh(um)?(\b|\d)|湿度",
+    "surface_pressure": r"pressure|^(sp|ps)( h?pa)?$|luftdruck|气压|気圧",
 }
 _NOT_THE_AIR = (
     r"gear|\boil\b|bearing|generator|stator|rotor|motor|brake|hydraulic|converter|transformer"
@@ -21,14 +21,21 @@ _NOT_THE_AIR = (
     r"|齿轮|轴承|发电机|组件|机舱"
 )
 _UNITS = {
-    "wind_speed": {"m/s": r"m ?/ ?s|m s.?1|\bms\b", "km/h": r"km ?/? ?h|kph", "mph": r"mp/?h",
-                   "knots": r"\b(kn|kts?|knots)\b"},
+    "wind_speed": {
+        "m/s": r"m ?/ ?s|met(re|er)s?.second|m s.?1|\bms\b",
+        "km/h": r"km ?/? ?h|kph",
+        "mph": r"mp/?h",
+        "knots": r"\b(kn|kts?|knots)\b",
+    },
     "wind_direction": {"rad": r"\brad\b"},
-    "temperature": {"°C": r"°c|celsius|\(c\)", "°F": r"°f|fahrenheit|\(f\)",
-                    "K": r"[(\[]k[)\]]|kelvin"},
+    "temperature": {
+        "°C": r"(°|deg\w* ?)c\b|celsius|\(c\)",
+        "°F": r"(°|deg\w* ?|temp)f\b|fahrenheit|\(f\)",
+        "K": r"[(\[]k[)\]]|kelvin",
+    },
     "relative_humidity": {"%": r"%"},
     "surface_pressure": {"hPa": r"hpa|mbar", "kPa": r"kpa", "Pa": r"\bpa\b"},
-}  # fmt: skip
+}
 _USUAL_WIND_M, _USUAL_AIR_M, _HIGHEST_M = 100, 2, 400
 
 
@@ -74,7 +81,7 @@ def weather_in(header: str) -> Weather | None:
 
 def _height(words: str, least: int) -> int | None:
     """A bare number may be a sensor's, so it counts only where it is likely as a height."""
-    if metres := re.search(r"(?<![\d.])(\d{1,3})(?:\.0)? ?(?:m\b(?!/)|米|met)", words):
+    if metres := re.search(r"(?<![\d.])(\d{1,3})(?:\.0)? ?(?:m[nsew]{0,2}\b(?!/)|米|met)", words):
         return int(metres[1])
     bare = re.findall(r"(?<![\d.])\d{1,3}(?![\d.]| ?min|h\b)", re.sub(r"[(\[].*?[)\]]", "", words))
     return next((height for height in map(int, bare) if least <= height <= _HIGHEST_M), None)

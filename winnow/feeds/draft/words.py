@@ -38,12 +38,15 @@ _WORDS = {
     "forecast": r"fo?r?ecast|pred|prognos|prévision|^pre ?power|预测|予測|予想",
     "hindsight": r"recent|latest|intraday|current",
     "measured": r"actual|measured|observed|nacelle|^lmd |\ba\.|实际|实测|実績|実測",
-    "statistic": r"\b(max|(?<!\d )min|std|stdev|sd|p10|p90)\b|m(ax|in)imum|deviation|最[大小高低]",
+    "statistic": r"\b(max|(?<!\d )min|std|stdev|sd|p10|p90)\b|m(ax|in)imum|deviation"
+    r"|(std|max)\b|最[大小高低]",
     "aside": (
         r"factor|capacity|reactive|apparent|potential|theoretical|possible|set ?point|limit"
         r"|\blost?\b|loss|curtail|availab|volume|congestion|residual|embedded|import|curve"
         r"|^(q|s)( |$)|同比|环比|增长|增速|占比|无功|理论|容量"
     ),
+    "remark": r"uncert|\b(source|flag|code|status|quality)\b",
+    "total": r"^(grand )?(total|sum|summe|gesamt|all)\b|合计|总计|合計",
     "counter": r"counter|cumulative|lifetime|zähler|累计|累計|表底",
     "solar": r"solar|solaire|\bpv\b|photovolt|光伏|太阳能|太陽光",
     "sunshine": r"irrad|radiation|\b(ghi|dni|poa)\b|辐照|辐射|日射",
@@ -60,8 +63,13 @@ _WORDS = {
 }
 _UNITS = {
     "亿kWh": r"亿 ?(kwh|千瓦小?时)", "万kWh": r"万 ?(kwh|千瓦小?时)", "万kW": r"万 ?(kw|千瓦)",
-    "kWh": r"kwh|千瓦小?时", "MWh": r"mwh|megawatt ?hour|兆瓦时", "GWh": "gwh", "TWh": "twh",
+    "kWh": r"kwh|kilowatt ?hour|千瓦小?时",
+    "MWh": r"mwh|megawatt ?hour|兆瓦时", "GWh": "gwh", "TWh": "twh",
     "Wh": r"\bwh\b", "kW": r"\bkw\b|千瓦", "MW": r"\bmw\b|兆瓦", "GW": r"\bgw\b", "W": r"\bw\b",
+}  # fmt: skip
+_MULTIPLES = {
+    r"billions?|\bmrd\b|十亿": 10**9, r"千万": 10**7, r"millions?|\bmio\b|百万|\b10\^?6 ": 10**6,
+    r"十万": 10**5, r"thousands?|\btsd\b|\b1[,.]?000 ?(?=[kmg]w)|千(?=[km]w)": 1000,
 }  # fmt: skip
 
 
@@ -77,7 +85,7 @@ def plain(header: str) -> str:
     text = re.sub(
         r"^(values|hourly|minutely_15)\.", "", unicodedata.normalize("NFKC", header[:300])
     )
-    text = re.sub(r"(?<=[a-z])(?=[A-Z][a-z]{2})", " ", text)
+    text = re.sub(r"(?<=[a-z])(?=[A-Z][a-z]{2}|[A-Z]{3})", " ", text)
     return text.lower().replace("_", " ").strip("# ")
 
 
@@ -91,6 +99,12 @@ def hints_by_kind() -> dict[str, Hints]:
     return {name: kind.hints for name, kind in KINDS.items() if kind.hints}
 
 
+def suggests_readings(header: str) -> bool:
+    """Whether it has the words of any kind, or of solar output."""
+    patterns = (f"{hints.words}|{hints.weak_words}" for hints in hints_by_kind().values())
+    return says(header, "solar") or bool(re.search("|".join(patterns), plain(header)))
+
+
 def turbine_in(text: str) -> tuple[str, str, str] | None:
     """What comes before a turbine's name such as "WTG01", that name, and what follows it."""
     match = re.search(_TURBINE, words := plain(text))
@@ -98,9 +112,13 @@ def turbine_in(text: str) -> tuple[str, str, str] | None:
 
 
 def stated_unit(header: str) -> str | None:
-    """A unit of power or energy that the header names."""
-    words = plain(header)
-    return next((unit for unit, pattern in _UNITS.items() if re.search(pattern, words)), None)
+    """A unit of power or energy that the header names, such as "kW" or "1000 MWh"."""
+    words, multiple = plain(header), ""
+    for pattern, factor in _MULTIPLES.items():
+        if not multiple and re.search(pattern, words):
+            words, multiple = re.sub(pattern, " ", words), f"{factor} "
+    found = (unit for unit, pattern in _UNITS.items() if re.search(pattern, words))
+    return next((multiple + unit for unit in found), None)
 
 
 def unit_label(header: str) -> str | None:

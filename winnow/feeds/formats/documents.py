@@ -25,7 +25,7 @@ def json_encoding(path: Path) -> str:
 
 
 def document_table(path: Path, encoding: str | None, wanted: Sequence[str | int]) -> Table | None:
-    """The rows that lie within a document, if they have a `wanted` column or none is wanted.
+    """The rows that lie within a document, if only they have a `wanted` column or none is.
 
     They are a list of objects, a list of lists, or lists side by side, as `hourly.time` and
     `hourly.wind_speed` are. What stands beside them is the same in each row.
@@ -33,9 +33,12 @@ def document_table(path: Path, encoding: str | None, wanted: Sequence[str | int]
     parsed = _whole(path, encoding or json_encoding(path))
     documents = [one for one in _as_list(parsed) if isinstance(one, dict)]
     inner = [_inner_rows(document) for document in documents]
-    if not any(rows and (not wanted or rows[0].keys() & set(wanted)) for rows in inner):
+    if not any(inner):
         return None
     beside = [_scalars(document) for document in documents]
+    only_within = next(filter(None, inner))[0].keys() - beside[0].keys()
+    if wanted and not only_within & set(wanted):
+        return None
     rows = [row | fixed | row for own, fixed in zip(inner, beside, strict=True) for row in own]
     return _table(rows, beside[0])
 

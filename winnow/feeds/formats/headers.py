@@ -14,7 +14,9 @@ _FIGURE = re.compile(
     r"|\s*\d+[-./]\d+[-./]\d+[ T]\d\d?:\d\d"
 )
 _UNIT = re.compile(r"[\[(].*[\])]|[kMG]?Wh?|.+/.+|°.?|%|h?Pa|UTC|units?|-", re.IGNORECASE)
-_PERIOD = re.compile(r"(?:FY ?)?((?:19|20)\d\d)(?:年度?|[-/.年M](\d\d?)(?:月份?|[-/]0?1)?)?")
+_PERIOD = re.compile(
+    r"(?:FY ?)?((?:19|20)\d\d)(?:年度?|[-/.年M](\d\d?)(?:月份?|[-/]0?1)?)?(?: ?[*pPrR]|\(\w\))?"
+)
 _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d|1\d{9}$")
 _TITLE_ROWS = 20
 _LEVEL = re.compile(r"heights?|levels?|高度", re.IGNORECASE)
@@ -41,7 +43,8 @@ def period_columns(names: Sequence[str]) -> list[int]:
     """The columns that are headed by years, or months, in a row. Empty if there are under three."""
     months = {place: month for place, name in enumerate(names) if (month := month_of(name))}
     steps = {b - a for a, b in pairwise(months.values())}
-    is_run = any(steps <= usual for usual in ({1, 2}, {-1, -2}, {12, 60}, {-12, -60}))
+    sizes, is_one_way = set(map(abs, steps)), len({step > 0 for step in steps}) == 1
+    is_run = is_one_way and min(sizes) in (1, 12) and max(sizes) <= 120
     is_data = any(is_figure(name) for place, name in enumerate(names) if place not in months)
     return list(months) if len(months) > 2 and is_run and not is_data else []
 

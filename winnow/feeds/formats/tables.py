@@ -84,8 +84,9 @@ class Table:
             yield [number for number, _ in kept], [cells for _, cells in kept]
 
     def _begins_another(self, filled: list[str]) -> bool:
-        """Whether a row is the header of a table with the same time column, and no other."""
-        is_header = len(filled) > 1 and not any(map(is_figure, filled))
+        """Whether a row is the header of a further table, in a file that began with another."""
+        has_several = any(sum(map(bool, row)) > 3 for row in self.head.preamble)
+        is_header = has_several and len(filled) > 1 and not any(map(is_figure, filled))
         return is_header and filled[0] == self.header[0] and not {*filled[1:]} & {*self.header}
 
     def _bounded(self) -> Iterator[Block]:

@@ -75,4 +75,20 @@ def start_of_span(text: str, dashed: bool = False) -> str | None:
 def has_dashed_spans(cells: Iterable[Any]) -> bool:
     """Whether what follows the dash in these stamps moves with the clock, as no offset does."""
     texts = (str(cell).strip()[:80] for cell in islice(cells, _CELLS_LOOKED_AT))
-    return len({match[3] for text in texts if (match := _DASHED.fullmatch(text))}) > 2
+    halves = [match.group(2, 3) for text in texts if (match := _DASHED.fullmatch(text))]
+    lengths = [(_minutes(end) - _minutes(start)) % (DAY // MINUTE) for start, end in halves]
+    are_short = sum(0 < minutes <= 60 for minutes in lengths) > 0.8 * len(lengths)
+    return are_short and len({end for _, end in halves}) > 1
+
+
+def span_seconds(text: str) -> int:
+    """The length of a span of up to an hour, whatever the clocks did within it. Else 0."""
+    start = start_of_span(text.strip(), dashed=True)
+    halves = (start, text.strip()[len(start.partition("(")[0]) :]) if start else ()
+    clocks = [match[0] for half in halves if (match := re.search(r"\d\d?:\d\d", half))]
+    return ((_minutes(clocks[1]) - _minutes(clocks[0]) - 1) % 60 + 1) * MINUTE if clocks[1:] else 0
+
+
+def _minutes(clock: str) -> int:
+    hours, minutes = clock.split(":")
+    return 60 * int(hours) + int(minutes)

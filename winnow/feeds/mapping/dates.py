@@ -108,6 +108,8 @@ class Dates:
         return np.nan
 
     def _unusual(self, text: str) -> Stamp | None:
+        if match := re.fullmatch(r"/date\((\d+)(?:[+-]\d{4})?\)/", text):  # As .NET writes it.
+            return _formatted(match[1], "epoch_ms")
         if match := _COMPACT.fullmatch(text):
             year, month, day, hour, minute, second = match.groups()
             midnight = _midnight(int(year), int(month or 1), int(day or 1))

@@ -17,6 +17,7 @@ from winnow.feeds.local_clock import SKIPPED, LocalClock, passes, steady_offsets
 from winnow.feeds.mapping.counters import Counters
 from winnow.feeds.mapping.figures import Figures
 from winnow.feeds.mapping.layouts import Layout
+from winnow.feeds.mapping.lengths import Lengths
 from winnow.feeds.mapping.mapper import Mapper, Rows, Zones, in_range, mapping_rows
 from winnow.feeds.mapping.numbers import flag, is_blank
 from winnow.feeds.mapping.spreads import spread
@@ -78,14 +79,16 @@ class ReadingMapper(Mapper):
         self._must_fit = (
             self._exact and not mapping.interval and next(iter(layout.rows()), None) is None
         )
+        self._lengths = None
+        if layout.table and not mapping.interval:
+            self._lengths = Lengths(self._start, layout, self._chosen_series, self._ends)
         self._rhythms: dict[str, _Rhythm] = {}
 
     def _take(self, batch: Batch, rows: Rows, clock: LocalClock) -> Results:
         if self._spread:
             return self._take_spread(batch, rows, clock)
         with mapping_rows(batch):
-            self._choose(batch, rows)
-            whose = self._whose(batch, self._series(batch, rows), self._part(batch, rows))
+            whose = self._whose(batch, self._chosen_series(batch, rows), self._part(batch, rows))
             whose = self._with_lengths(batch, rows, whose)
             # Before the figures, since a gap too has its place in a repeated hour.
             start = self._starts(batch, rows, whose, clock)
@@ -175,10 +178,16 @@ class ReadingMapper(Mapper):
                 del batch.errors[row]
 
     def _with_lengths(self, batch: Batch, rows: Rows, whose: _Whose) -> _Whose:
-        """Only an end stamp and an energy depend on how long their row is."""
-        if not self._exact or (whose.step > HOUR).any():
+        """Only an end stamp, an energy and a numbered period depend on how long their row is."""
+        if self._lengths is None or (whose.step > HOUR).any():
             return whose
-        return whose._replace(step=self._start.lengths(batch, rows, whose.step, self._ends))
+        if not (self._exact or self._start.has_slots):
+            return whose
+        return whose._replace(step=self._lengths.of(batch, rows, whose.series, whose.step))
+
+    def _chosen_series(self, batch: Batch, rows: Rows) -> Labels[str]:
+        self._choose(batch, rows)
+        return self._series(batch, rows)
 
     def _starts(self, batch: Batch, rows: Rows, whose: _Whose, clock: LocalClock) -> Ints:
         def reason(row: int, error: Exception) -> str:

@@ -3,11 +3,10 @@
 from operator import itemgetter
 from typing import NamedTuple
 
+from winnow.feeds.mapping.cadence import SLOTS_A_DAY
 from winnow.feeds.mapping.layouts import Getter, Layout, TableLayout
 from winnow.schemas.durations import DAY
 from winnow.schemas.mapping import MAIN_FIELDS, FileFeed, Mapping
-
-COLUMNS_A_DAY = (24, 48, 96, 144, 288)
 
 
 class Cell(NamedTuple):
@@ -36,7 +35,7 @@ def _day_columns(feed: FileFeed, layout: TableLayout) -> list[int]:
     main = MAIN_FIELDS[feed.topic]
     if feed.day_columns and not layout.has(main):
         first, last = map(layout.place, feed.day_columns)
-        if last - first + 1 not in COLUMNS_A_DAY:
+        if last - first + 1 not in SLOTS_A_DAY:
             raise ValueError(f"day_columns spans {last - first + 1} columns, not 24, 48 or 96")
         return list(range(first, last + 1))
     if main in feed.columns or layout.has(main) or layout.table is None:
@@ -47,4 +46,4 @@ def _day_columns(feed: FileFeed, layout: TableLayout) -> list[int]:
         for place, name in enumerate(layout.table.header)
         if place not in named and any(map(str.isdigit, name))
     ]
-    return numbered if len(numbered) in COLUMNS_A_DAY else []
+    return numbered if len(numbered) in SLOTS_A_DAY else []

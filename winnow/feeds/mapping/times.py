@@ -14,8 +14,14 @@ import numpy as np
 from winnow.feeds.batch import Batch
 from winnow.feeds.labels import Labels
 from winnow.feeds.local_clock import LocalClock, passes, steady_offsets
-from winnow.feeds.mapping.cadence import Cadence
-from winnow.feeds.mapping.clock_times import Stamp, slot_number, start_of_span, time_of_day
+from winnow.feeds.mapping.cadence import SLOTS_A_DAY
+from winnow.feeds.mapping.clock_times import (
+    Stamp,
+    slot_number,
+    span_seconds,
+    start_of_span,
+    time_of_day,
+)
 from winnow.feeds.mapping.dates import Dates
 from winnow.feeds.mapping.layouts import Layout, label
 from winnow.schemas.durations import DAY, HOUR, MINUTE
@@ -24,7 +30,6 @@ from winnow.timeline.arrays import Floats, Ints, Mask
 
 _SAMPLE_ROWS = 20_000
 _YEAR = re.compile(r"\d{4}年?")
-_SLOTS_A_DAY = (24, 48, 96, 144, 288)
 INTERVAL = re.compile(r"interval|quarter", re.IGNORECASE)
 """The header of a column that numbers the parts of an hour."""
 _NO_ZONE = "has no offset, such as Z or +08:00. Set `timezone`"
@@ -75,12 +80,14 @@ class Times:
         """What the clock showed when each row's day began."""
         return self.stamps(batch, rows)[0].astype(np.int64) // DAY * DAY
 
-    def lengths(self, batch: Batch, rows: Sequence[Any], steps: Ints, end: bool) -> Ints:
-        """The seconds that each row covers: its step, unless the file keeps another cadence."""
-        cadence = None if self._interval or self._slots else self._cadence
-        if cadence is None or (cadence.seconds[:, None] == steps).all():
-            return steps
-        return cadence.at(self.stamps(batch.copy(), rows)[0].astype(np.int64), end)
+    def span_lengths(self, rows: Sequence[Any]) -> Ints:
+        """The seconds from the start of each row's span to its end, or 0 where it has none."""
+        return Labels.of([str(self._getters[-1](row))[:100] for row in rows]).array(span_seconds)
+
+    @property
+    def has_slots(self) -> bool:
+        """Whether rows number the periods of their day."""
+        return bool(self._slots) and not self._as_hhmm
 
     @cached_property
     def has_spans(self) -> bool:
@@ -97,9 +104,9 @@ class Times:
         """The seconds that a row covers: as set, or as the column shows, or the series' own."""
         if self._interval:
             return self._interval
-        if self._slots and not self._as_hhmm:
+        if self.has_slots:
             most = max((slot for slot, n in self._slots.items() if 20 * n > self._days), default=0)
-            fitting = next((n for n in _SLOTS_A_DAY if most <= n + n // 24), 0)
+            fitting = next((n for n in SLOTS_A_DAY if most <= n + n // 24), 0)
             whole_days = self._days > 1 and most >= fitting - 1
             return (
                 DAY // fitting
@@ -248,18 +255,6 @@ class Times:
             if (number := slot_number(cell)) is not None:
                 numbers[number] += count
         return numbers
-
-    @cached_property
-    def _cadence(self) -> Cadence | None:
-        """None for a stream, and where no spacing is kept up."""
-        if self._layout.table is None:
-            return None
-        walls, rows = [np.empty(0)], iter(self._layout.rows())
-        while block := list(islice(rows, _SAMPLE_ROWS)):
-            wall = self.stamps(batch := Batch.unnamed(len(block)), block)[0]
-            walls.append(np.unique(wall[batch.open]))
-        cadence = Cadence.of(np.concatenate(walls).astype(np.int64))
-        return cadence if len(cadence.since) else None
 
     @cached_property
     def _days(self) -> int:

@@ -14,6 +14,7 @@ SAVED = {
     "thousands": f'Time,Load MW\n{A},"1,234.5"\n{B},987\n',
     "thin spaces": f"Time;Load MW\n{A};1\u202f234,5\n{B};987\n",
     "title": f"Load report\nSite,North\nExported,2021-07-01\n\n{CLEAN}",
+    "title with years": f"Load in,2019,2020,2021\n\n{CLEAN}",
     "units row": f"Time,Load MW\n(UTC),MW\n{ROWS}",
     "empty rows": f"Time,Load MW\n\n{A},1234.5\n,\n{B},987\n\n,\n",
     "footer": f"{CLEAN}Total,2221.5\n\n2 rows exported\n",

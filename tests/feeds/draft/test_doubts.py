@@ -21,7 +21,7 @@ def hourly(folder, name, header, *rows, hours=HOURS):
 
 
 def prices(folder, name, year):
-    return hourly(folder, name, "time,price", "{}", hours=HOURS + pd.DateOffset(year=year))
+    return hourly(folder, name, "time,price", "{}", hours=[t.replace(year=year) for t in HOURS])
 
 
 def test_files_continue_one_series_only_where_their_names_agree(tmp_path):
@@ -128,3 +128,19 @@ def test_many_names_share_one_table_and_its_weather(tmp_path):
     read = drafted(tmp_path, [*files, hourly(tmp_path, "w.csv", "time,temperature", "{}")])
     assert (len(read.series), read.series["*"]["drivers"]) == (32, ["weather"])
     assert len(read.points("price30")) == len(read.points("load30")) == 96
+
+
+def test_a_report_whose_date_is_only_in_its_title_says_so(tmp_path):
+    path = written(tmp_path, "a.csv", "04/11/2024,Daily report", "", "Hour,Wind", "1,5", "2,6")
+    with pytest.raises(UserError, match="04/11/2024, only in its title"):
+        drafted(tmp_path, [path])
+
+
+def test_rows_that_nothing_tells_apart_are_asked_about(tmp_path):
+    assert drafted(tmp_path, [hourly(tmp_path, "a.csv", "time,price", "{}", "{}.5")]).asks("repeat")
+    assert not drafted(tmp_path, [hourly(tmp_path, "a.csv", "time,price", "{}")]).asks("repeat")
+
+
+def test_another_column_settles_the_decimal_mark(tmp_path):
+    rows = "Time;Power (kW);Pitch", "2024-06-13 00:00;1.210;8,1", "2024-06-13 01:00;949;9,2"
+    assert drafted(tmp_path, [written(tmp_path, "a.csv", *rows)]).points()[0][1] == 1.21

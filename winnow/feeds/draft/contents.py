@@ -1,11 +1,13 @@
 """Tell what a user's file holds, and which of its sheets to draft."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from winnow.feeds.draft.drivers import Drivers, find_drivers, with_the_rest_named
-from winnow.feeds.draft.keys import key_columns
+from winnow.feeds.draft.keys import has_repeats, key_columns
 from winnow.feeds.draft.known import Format
 from winnow.feeds.draft.readings import Readings, find_readings, refuse_solar
 from winnow.feeds.draft.sample import Sample, samples_of
@@ -23,6 +25,8 @@ class Contents:
     keys: list[int]
     readings: Readings | None
     drivers: Drivers | None
+    has_repeats: bool
+    """Whether many rows are about the same interval, with nothing to tell them apart."""
     other_sheets: list[str] = field(default_factory=list)
     """Those of its file that have times and figures too, and are not drafted."""
 
@@ -59,22 +63,21 @@ def _contents(sample: Sample, zone: str | None) -> Contents:
     keys = key_columns(sample, timing)
     if readings := find_readings(sample, timing, keys, drivers is not None):
         refuse_solar(sample, timing, readings)
-        return Contents(sample, timing, keys, readings, drivers)
+        return Contents(sample, timing, keys, readings, drivers, has_repeats(sample, timing, keys))
     if drivers is None:
         raise UserError(f"{sample.path.name} has no column of readings or weather. Omit it.")
     runs = [place for place in (timing.issue, *sample.saying("horizon")) if place is not None]
     keys = key_columns(sample, timing, runs)
     drivers = with_the_rest_named(sample, drivers, [*timing.places, *runs, *keys])
-    return Contents(sample, timing, keys, None, drivers)
+    return Contents(sample, timing, keys, None, drivers, has_repeats(sample, timing, runs + keys))
 
 
 def _no_times(sample: Sample) -> UserError:
-    found = f"found no column of times among {listed(sample.header)}"
-    for place in sample.saying("time")[:1]:
-        found = (
-            f"found no column of times. {sample.header[place]} holds {sample.rows[0][place][:40]!r}"
-        )
+    name, above = sample.path.name, chain(*sample.table.head.preamble, sample.header)
+    if date := next((cell for cell in above if re.fullmatch(r"\d+[-/.]\d+[-/.]\d+", cell)), None):
+        return UserError(f"{name} has its date, {date}, only in its title. Add a column of dates.")
+    shown = [f"{sample.header[p]} ({sample.rows[0][p][:40]})" for p in range(len(sample.header))]
     return UserError(
-        f"{sample.path.name}: {found}. If its date stands only in its title, add that as a column. "
-        "Or run `winnow init` without a file, and name the columns and `time_format` there."
+        f"{name}: found no column of times among {listed(shown)}. Run `winnow init` without a "
+        "file, and name the columns and their `time_format` in the template."
     )

@@ -48,7 +48,13 @@ class Draft:
         chosen = {c: v for name, v in known.get("where", {}).items() for c in sample.like([name])}
         if chosen := chosen | where:
             feed.set("where", {sample.header[place]: cells for place, cells in chosen.items()})
-        for name in sorted(known.keys() - _SET_WITH_THE_TIMES - {"where"}):
+        if sample.decimal:
+            feed.set("decimal", sample.decimal)
+        if table.has_repeats:
+            feed.ask(
+                "many rows repeat an interval, and no column tells them apart. The later counts"
+            )
+        for name in sorted(known.keys() - _SET_WITH_THE_TIMES - {"where", "decimal"}):
             feed.set(name, known[name])
         return feed
 

@@ -19,7 +19,7 @@ _LEAST_EXPLAINED = 0.2
 
 def key_columns(sample: Sample, timing: Timing, same: Sequence[int] = ()) -> list[int]:
     """As few as are needed, in the file's order. Rows that differ in a `same` column are apart."""
-    moments = np.nan_to_num(timing.clock) - np.nan_to_num(timing.offsets)
+    moments = _moments(timing)
     identity = np.unique(moments, return_inverse=True)[1]
     # The hour that a clock change repeats is no sign of a key.
     count, of_an_hour = identity.max() + 1, HOUR // timing.step * timing.within_a_day
@@ -38,6 +38,18 @@ def key_columns(sample: Sample, timing: Timing, same: Sequence[int] = ()) -> lis
             break
         keys, identity = [*keys, best], tried[best]
     return sorted(_needed(keys, codes))
+
+
+def has_repeats(sample: Sample, timing: Timing, keys: Sequence[int]) -> bool:
+    """Whether over a tenth of the rows are about the same as another, for all their keys."""
+    identity = np.unique(_moments(timing), return_inverse=True)[1]
+    for place in keys:
+        identity = _joined(identity, _codes(sample, place))
+    return bool(len(identity) - identity.max() - 1 > max(len(identity) / 10, HOUR // timing.step))
+
+
+def _moments(timing: Timing) -> Floats:
+    return np.nan_to_num(timing.clock) - np.nan_to_num(timing.offsets)
 
 
 def _labels(sample: Sample, timing: Timing, most_at_once: int) -> list[int]:

@@ -101,6 +101,18 @@ class Sample:
             )
         return {folded(pair[0]).strip("#"): pair[1].strip() for pair in pairs if pair[1:]}
 
+    @cached_property
+    def decimal(self) -> str | None:
+        """The decimal mark, where some columns have it and others have only thousands marks."""
+        cells = set(chain.from_iterable(self.rows))
+        for mark, other in (",.", ".,"):
+            patterns = rf"-?\d+[{mark}](\d\d?|\d{{4,}})", rf"-?[1-9]\d{{0,2}}([{other}]\d{{3}})+"
+            against = rf"-?\d+[{other}](\d\d?|\d{{4,}})"
+            shown = [any(map(re.compile(one).fullmatch, cells)) for one in (*patterns, against)]
+            if shown == [True, True, False]:
+                return mark
+        return self.format.file.get("decimal")
+
     def saying(self, *topics: str) -> list[int]:
         """The columns whose header has the words of any of these topics."""
         return [place for place, name in enumerate(self.header) if says(name, *topics)]
@@ -148,8 +160,7 @@ class Sample:
         return found
 
     def _parsed(self, cells: list[str]) -> Floats:
-        decimal = self.format.file.get("decimal")
-        reader, values = Numbers(decimal, self.table.delimiter, cells.__iter__), {}
+        reader, values = Numbers(self.decimal, self.table.delimiter, cells.__iter__), {}
         for cell in set(cells):
             with suppress(ValueError):
                 values[cell] = reader.read(cell)

@@ -63,9 +63,10 @@ _WORDS = {
 }
 _UNITS = {
     "亿kWh": r"亿 ?(kwh|千瓦小?时)", "万kWh": r"万 ?(kwh|千瓦小?时)", "万kW": r"万 ?(kw|千瓦)",
-    "kWh": r"kwh|kilowatt ?hour|千瓦小?时",
-    "MWh": r"mwh|megawatt ?hour|兆瓦时", "GWh": "gwh", "TWh": "twh",
-    "Wh": r"\bwh\b", "kW": r"\bkw\b|千瓦", "MW": r"\bmw\b|兆瓦", "GW": r"\bgw\b", "W": r"\bw\b",
+    "kWh": r"k ?wh|kilowatt ?hour|千瓦小?时",
+    "MWh": r"m ?wh|megawatt ?hour|兆瓦时", "GWh": "g ?wh", "TWh": "twh",
+    "Wh": r"\bwh\b", "kW": r"\bk ?w\b|千瓦", "MW": r"\bm ?w\b|兆瓦", "GW": r"\bg ?w\b",
+    "W": r"\bw\b",
 }  # fmt: skip
 _MULTIPLES = {
     r"billions?|\bmrd\b|十亿": 10**9, r"千万": 10**7, r"millions?|\bmio\b|百万|\b10\^?6 ": 10**6,

@@ -100,7 +100,7 @@ def find_header(head: Sequence[Row]) -> Header:
         above = [max(range(len(rows)), key=filled.__getitem__)]
     # A small table of particulars may come first, and be the wider one. It has no times.
     is_dated = [any(map(_DATE.match, row)) for row in [*rows, []]]
-    if body and is_dated[body[-1]]:
+    if has_dates := bool(body) and is_dated[body[-1]]:
         above = [n for n in above if is_dated[n + 1]] or above
     last = max(above, key=lambda n: max(filled[m] for m in block(n)))
     # A first row whose time is spoilt is data, to be refused as such.
@@ -108,7 +108,8 @@ def find_header(head: Sequence[Row]) -> Header:
         if _LEVEL.fullmatch(rows[last][0]):
             break
         last -= 1
-    last = next((n for n, row in enumerate(rows[:_TITLE_ROWS]) if period_columns(row)), last)
+    if not has_dates:
+        last = next((n for n, row in enumerate(rows[:_TITLE_ROWS]) if period_columns(row)), last)
     stack = [rows[n] for n in block(last) if n == last or any(rows[n][1:])]
     named = stack[:-1] if _LEVEL.fullmatch(stack[-1][0]) and len(stack) > 1 else stack
     main = max(reversed(named), key=lambda row: sum(not _UNIT.fullmatch(c) for c in row if c))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from winnow.feeds.formats.headers import month_of, period_columns
+from winnow.feeds.formats.headers import is_figure, month_of, period_columns
 from winnow.feeds.formats.tables import Table
 from winnow.feeds.formats.text import Block, in_blocks
 
@@ -26,6 +26,7 @@ def by_period(table: Table, time: str, figure: str, span: range | None = None) -
         return in_blocks(
             (number, [*(cells[other] for other in others), start, cells[place]])
             for number, row in table.rows()
+            if any(map(is_figure, row))  # Not the heading of a group of rows.
             for cells in [row + [""] * (len(table.header) - len(row))]
             for place, start in starts.items()
         )

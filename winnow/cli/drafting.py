@@ -9,6 +9,7 @@ from winnow.feeds.draft.settings import draft_settings
 from winnow.feeds.draft.toml import CONFIRM
 from winnow.schemas.errors import UserError, complaint
 from winnow.schemas.series import Zone
+from winnow.steps.processes import collect_garbage_seldom
 
 
 def write_draft(
@@ -21,6 +22,7 @@ def write_draft(
         TypeAdapter(Zone | None).validate_python(timezone)
     except ValidationError as invalid:
         raise UserError(f"--timezone {complaint(invalid.errors()[0])}") from None
+    collect_garbage_seldom()
     text = draft_settings(files, out.resolve().parent, timezone, formats)
     with writing(out):
         out.write_text(text, encoding="utf-8")

@@ -19,7 +19,7 @@ def use_one_thread() -> None:
 
 
 def collect_garbage_seldom() -> None:
-    """Steps make few cycles, and each search for them walks through all that is cached."""
+    """winnow makes few cycles, and each search for them walks through all that is held."""
     gc.set_threshold(100_000)
 
 

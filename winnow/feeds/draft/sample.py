@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice, pairwise
@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from winnow.feeds.batch import Batch
 from winnow.feeds.draft.known import Format, columns_like, format_of
 from winnow.feeds.draft.words import says
 from winnow.feeds.formats.documents import JSON, document_table, records_table
@@ -19,6 +20,7 @@ from winnow.feeds.formats.headers import folded
 from winnow.feeds.formats.periods import by_period
 from winnow.feeds.formats.tables import Table, tables_in
 from winnow.feeds.formats.text import in_blocks
+from winnow.feeds.labels import Labels
 from winnow.feeds.mapping.layouts import TableLayout, label
 from winnow.feeds.mapping.numbers import Numbers
 from winnow.schemas.errors import UserError
@@ -104,7 +106,9 @@ class Sample:
     @cached_property
     def decimal(self) -> str | None:
         """The decimal mark, where some columns have it and others have only thousands marks."""
-        cells = set(chain.from_iterable(self.rows))
+        cells = set(
+            chain.from_iterable(self.rows[:: 1 + len(self.rows) * len(self.header) // 30_000])
+        )
         for mark, other in (",.", ".,"):
             patterns = rf"-?\d+[{mark}](\d\d?|\d{{4,}})", rf"-?[1-9]\d{{0,2}}([{other}]\d{{3}})+"
             against = rf"-?\d+[{other}](\d\d?|\d{{4,}})"
@@ -160,11 +164,12 @@ class Sample:
         return found
 
     def _parsed(self, cells: list[str]) -> Floats:
-        reader, values = Numbers(self.decimal, self.table.delimiter, cells.__iter__), {}
-        for cell in set(cells):
-            with suppress(ValueError):
-                values[cell] = reader.read(cell)
-        numbers = np.array(list(map(values.get, cells)), float)
+        reader, distinct = (
+            Numbers(self.decimal, self.table.delimiter, cells.__iter__),
+            Labels.of(cells),
+        )
+        read = reader.read_all(Batch.unnamed(len(distinct.values)), distinct.values)
+        numbers = np.array(read, float)[distinct.codes]
         return np.where(np.isfinite(numbers), numbers, np.nan)
 
 

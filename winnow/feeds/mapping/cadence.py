@@ -24,7 +24,8 @@ class Cadence:
     @classmethod
     def of(cls, stamps: Ints) -> "Cadence | None":
         """Only a spacing that is kept up like clockwork counts, and only a change that lasts."""
-        times = np.unique((stamps + MINUTE // 2) // MINUTE) * MINUTE
+        times = np.sort((stamps + MINUTE // 2) // MINUTE) * MINUTE
+        times = times[differs_from_last(times)]
         gaps = np.diff(times)
         firsts = np.flatnonzero(differs_from_last(gaps))
         rows, seconds = np.diff(firsts, append=len(gaps)), gaps[firsts]

@@ -15,7 +15,7 @@ from winnow.feeds.mapping.layouts import Layout
 from winnow.feeds.mapping.times import Times
 from winnow.timeline.arrays import Floats, Ints
 
-_ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE = 4000
 SeriesOf = Callable[[Batch, Sequence[Any]], Labels[str]]
 
 

@@ -137,8 +137,6 @@ def _sqlite(path: Path, durable: bool) -> Engine:
 
 
 def _postgresql(url: str) -> Engine:
-    from psycopg import pq
-
     try:
         address = make_url(url)
     except (ValueError, exc.ArgumentError):
@@ -167,10 +165,5 @@ def _postgresql(url: str) -> Engine:
             context.is_disconnect = True
         lost = exc.OperationalError(None, None, context.original_exception)
         return lost if context.is_disconnect else None
-
-    @event.listens_for(engine, "before_cursor_execute")
-    def _in_binary(_connection: Connection, cursor: Any, *_: Any) -> None:
-        """As text, a model's bytes would come spelt out in hexadecimal."""
-        cursor.format = pq.Format.BINARY
 
     return engine

@@ -96,7 +96,7 @@ def solar_refusal(sample: Sample, name: str) -> UserError:
     """The error for a table in which `name` is solar output."""
     return UserError(
         f"{sample.path.name}: {name!r} is a solar plant's output, and winnow has no solar kind yet."
-        " As a wind farm it would be forecast wrongly. Omit the file."
+        " Omit the file or, if it is no such plant, fill in what `winnow init` writes without one."
     )
 
 

@@ -15,8 +15,7 @@ def names_in(feed: FileFeed) -> dict[str, str]:
     times = feed.columns.get("start", ("start",))
     for path in paths_of(feed):
         try:
-            table = table_of(feed, path) or records_table(path)
-            layout = TableLayout(table)
+            layout = TableLayout(table_of(feed, path) or records_table(path))
             name, time = (
                 layout.find(feed.columns.get("series", ("series",))[0]),
                 layout.find(times[0]),
@@ -24,8 +23,7 @@ def names_in(feed: FileFeed) -> dict[str, str]:
             tests = [
                 (among(choices), layout.find(column)) for column, choices in feed.where.items()
             ]
-            for _, cells in table.rows():
-                row = [*cells, *[""] * (len(table.header) - len(cells))]
+            for row in layout.rows():
                 if (
                     label(name(row))
                     and label(time(row))

@@ -53,9 +53,8 @@ class Sample:
         turned = by_period(table, "start", "value")
         self.is_by_period, self._whole = turned is not None, turned or table
         every, count = self._whole.rows(), _CELLS_AT_EACH_END // max(len(self.header), 1)
-        ends = [*islice(every, count), *deque(every, count)]
-        self._is_all = len(ends) < 2 * count
-        self._ends = ends
+        self._ends = [*islice(every, count), *deque(every, count)]
+        self._is_all = len(self._ends) < 2 * count
         self.table = replace(self._whole, source=lambda: in_blocks(self._ends))
         self.layout = TableLayout(self.table)
         self.rows = list(self.layout.rows())

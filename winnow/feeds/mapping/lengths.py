@@ -31,11 +31,10 @@ class Lengths:
         if self._times.has_spans:
             stated = self._times.span_lengths(rows)
             return np.where(stated, stated, steps)
-        clock, merged = None, series.merged()
-        for code, name in enumerate(merged.values):
+        clock = None
+        for name, own in series.groups():
             # A series that only its column names has the cadence of the rows.
             cadence = self._cadences.get(name) or self._cadences.get("")
-            own = merged.codes == code
             if cadence and (cadence.seconds[:, None] != steps[own]).any():
                 if clock is None:
                     clock = self._times.stamps(batch.copy(), rows)[0].astype(np.int64)

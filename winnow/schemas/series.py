@@ -183,6 +183,10 @@ class Series(Table):
     """Required. A number, or dated: `{ 2021-01-01 = 150, 2022-03-01 = 200 }`."""
     parts: int | None = Field(None, ge=1)
     """How many turbines send readings, each with its `part`."""
+    latitude: float | None = Field(None, ge=-90, le=90)
+    """Degrees north. With `longitude`, it is where [weather](weather.md) is fetched for."""
+    longitude: float | None = Field(None, ge=-180, le=180)
+    """Degrees east, so negative in the Americas."""
     gate: Clock = Field("09:00", validate_default=True)
     """The local time at which the next days are forecast."""
     days_ahead: int = Field(1, ge=1, le=10)
@@ -240,6 +244,12 @@ class Series(Table):
     def _off_or_worked(self) -> "Series":
         if both := set(self.holidays) & set(self.workdays):
             raise ValueError(f"has {min(both)} in both holidays and workdays. Take it out of one")
+        return self
+
+    @model_validator(mode="after")
+    def _both_coordinates(self) -> "Series":
+        if (self.latitude is None) != (self.longitude is None):
+            raise ValueError("has only one of `latitude` and `longitude`. Give both, or neither")
         return self
 
     @classmethod

@@ -32,6 +32,8 @@ _POSSIBLE = {
     r"temperature_\d+m": (-80, 60),
     r"relative_humidity_\d+m": (0, 105),
     r"surface_pressure": (400, 1100),
+    r"(shortwave|direct|diffuse)_radiation": (-50, 1600),
+    r"cloud_cover": (0, 105),
 }
 _OTHER_UNIT = 200
 _DOUBT_SECONDS = 12 * HOUR

@@ -8,6 +8,7 @@ WITHIN_A_DAY = ("5min", "10min", "15min", "20min", "30min", "1h")
 _FOR_EVERY_KIND = (
     "name", "kind", "timezone", "resolution", "drivers", "quantiles", "objective", "models",
     "calendar", "holidays", "workdays", "pool", "published", "description",
+    "latitude", "longitude",
 )  # fmt: skip
 
 

@@ -97,7 +97,7 @@ class Distribution:
     certain: Floats
     """The value of each row about which there is no doubt at all, and NaN for the others."""
     unusual: Mask
-    """The rows that lack an input, or lie at a level that is not settled."""
+    """The rows that lack an input, lie at a level that is not settled, or are surely shut down."""
 
     def at(self, levels: ArrayLike) -> Floats:
         """Quantiles, (n, len(levels))."""
@@ -161,6 +161,7 @@ def distribution_of(
         quantiles[:, known], samples.lead, guarded.record, naive_competes(history.series)
     )
     shutdown = kind.shutdowns.chance(rows, guarded.profile.shutdowns)
+    stopped = kind.shutdowns.certain(history, samples.start)
     return Distribution(
         samples,
         # The models will have caught up with some of a leap in the errors.
@@ -169,8 +170,8 @@ def distribution_of(
         kind.measure.limits(history),
         *level_mixture(history, guarded.levels, samples, guarded.link_is_back),
         shutdown=shutdown.reshape(-1, count).mean(axis=0)[known],
-        certain=never_varied(history, samples),
-        unusual=guarded.estimated[known] | guarded.levels.is_unsettled(history),
+        certain=np.where(stopped, 0.0, never_varied(history, samples)),
+        unusual=stopped | guarded.estimated[known] | guarded.levels.is_unsettled(history),
     )
 
 

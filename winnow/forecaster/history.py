@@ -116,7 +116,7 @@ def _screened(history: History) -> History:
 
     held_back = every.time[kind.quality.held_back(history, every.time)]
     # An outage teaches the models nothing, but it happened, and cost what it cost.
-    outage = last.time[flags.pop("no_output_in_wind", slice(0))]
+    outage = np.concatenate([last.time[flags.pop(code, slice(0))] for code in quality.OUTAGES])
     unknown = np.append(held_back, last.time[np.any([*flags.values()], axis=0)])
     return replace(
         history,

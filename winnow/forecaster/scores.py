@@ -38,6 +38,8 @@ def score(truth: History, forecast: OpenForecast, sent: SentFigures) -> Score | 
             found["revenue"] = earned - tariff.cost(value[points], actual[points]).sum()
         return found | {"points": len(actual[points])}
 
+    held = (quantiles[:, 0] <= actual) & (actual <= quantiles[:, -1])
+    stopped = KINDS[series.kind].shutdowns.certain(truth, rows["start"])
     bands = [rows["lead"] == lead for lead in np.unique(rows["lead"])]
     return Score(
         id=message_id("score", forecast.id),
@@ -48,7 +50,7 @@ def score(truth: History, forecast: OpenForecast, sent: SentFigures) -> Score | 
         revision=sent.revision,
         **figures(slice(None)),
         pinball=pinball(actual, quantiles, sent.levels).mean(),
-        coverage=np.mean((quantiles[:, 0] <= actual) & (actual <= quantiles[:, -1])),
+        coverage=np.mean(held if stopped.all() else held[~stopped]),
         naive_cost=tariff.cost(rows["naive"], actual).sum(),
         cost_unit=measure.cost_unit(series),
         grid=_grid_score(series, forecast.product, rows, actual),

@@ -50,7 +50,8 @@ def series_samples(
     for day in sorted({*retained_of(state, series).rare, *policy_of(state, series).pinned}):
         if history.grid.at(day + 1) <= as_of - schedule.memory:
             then = read_span(facts, series, *_span_around(history.grid, schedule, day), as_of)
-            then = restated(screen_inputs(then, profile.inputs).sound, profile.levels)
+            then = replace(screen_inputs(then, profile.inputs).sound, site=profile.site)
+            then = restated(then, profile.levels)
             samples = _labelled(then, product, member)
             pieces.append(samples.take(samples.day == day))
     return Samples.pooled(pieces), history, profile
@@ -102,6 +103,8 @@ def _span_around(grid: Grid, schedule: Schedule, day: int) -> tuple[int, int]:
 
 def _labelled(history: History, product: Product, member: int) -> Samples:
     kind = KINDS[history.series.kind]
-    samples = kind.samples(history, product.past_targets(history), member)
+    targets = product.past_targets(history)
+    targets = targets.take(~kind.shutdowns.certain(history, targets.start))
+    samples = kind.samples(history, targets, member)
     known = np.isfinite(samples.target) & (samples.issued <= history.as_of)
     return samples.take(known & ~kind.shutdowns.happened(samples))

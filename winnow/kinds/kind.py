@@ -52,6 +52,10 @@ class Kind(ABC):
     def features(self, history: History, targets: Targets) -> dict[str, Floats]:
         """Named columns, (n,) each. A row holds only what was known at its own issue time."""
 
+    def learn_site(self, history: History) -> dict[str, float]:
+        """Figures of the site that only a long history shows. They come back as `history.site`."""
+        return {}
+
     def scale(self, history: History, targets: Targets) -> Floats:
         """What each row's target is divided by, (n,), so that a pool's series are alike."""
         return np.ones(len(targets.start))

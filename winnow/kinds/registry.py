@@ -4,7 +4,7 @@ from importlib import import_module
 
 from winnow.kinds.kind import Kind
 
-_FOLDERS = ("wind", "load", "price", "auction", "consumption", "investment")
+_FOLDERS = ("wind", "solar", "load", "price", "auction", "consumption", "investment")
 
 KINDS: dict[str, Kind] = {
     kind.name: kind for kind in (import_module(f"winnow.kinds.{f}.kind").KIND for f in _FOLDERS)

@@ -56,12 +56,12 @@ class Reading(Input):
 
 
 class Generation(Reading):
-    """A wind farm's mean output over an interval."""
+    """A wind farm's or a solar plant's mean output over an interval."""
 
     power_mw: Number
     """The mean output."""
     part: Name | None = None
-    """The turbine, where the series has `parts`."""
+    """The turbine or inverter, where the series has `parts`."""
     curtailed: bool = False
     """Whether the grid held it back."""
     wind_speed: Number | None = None

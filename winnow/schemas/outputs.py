@@ -276,7 +276,7 @@ class Score(Errors, SeriesOutput):
     pinball: float
     """The mean over its quantiles."""
     coverage: float
-    """The share of readings between its outermost quantiles."""
+    """The share of readings between its outermost quantiles. For solar, of those by daylight."""
     naive_cost: float
     """What the naive forecast's errors would have cost, aimed by the same `objective`."""
     cost_unit: str

@@ -182,7 +182,7 @@ class Series(Table):
     capacity_mw: Capacity | None = None
     """Required. A number, or dated: `{ 2021-01-01 = 150, 2022-03-01 = 200 }`."""
     parts: int | None = Field(None, ge=1)
-    """How many turbines send readings, each with its `part`."""
+    """How many turbines or inverters send readings, each with its `part`."""
     latitude: float | None = Field(None, ge=-90, le=90)
     """Degrees north. With `longitude`, it is where [weather](weather.md) is fetched for."""
     longitude: float | None = Field(None, ge=-180, le=180)

@@ -1,6 +1,6 @@
 """All that a forecast or a training may know about one series."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from numpy.typing import ArrayLike
@@ -40,6 +40,8 @@ class History:
     indicators: dict[str, Track]
     impossible: dict[str, Track]
     """The values that were taken out of each driver because they cannot be."""
+    site: dict[str, float] = field(default_factory=dict)
+    """What the last training learnt of the site itself, such as which way its panels face."""
 
     @cached_property
     def grid(self) -> Grid:
@@ -87,6 +89,7 @@ class History:
             each(self.faults),
             [cut(sister) for sister in self.sisters],
             *(each(self.weather), each(self.indicators), each(self.impossible)),
+            self.site,
         )
 
     def field(self, name: str) -> Track:

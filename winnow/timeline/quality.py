@@ -17,11 +17,15 @@ FAULTS = {
     "wrong_unit": "readings that are, or lie among some that are, in another unit",
     "stuck_meter": "readings stuck at one value",
     "no_output_in_wind": "readings of no output while the wind was blowing",
+    "no_output_in_sun": "readings of no output while the sun was shining",
+    "output_at_night": "readings from a day with output at night, as on a wrong clock",
     "placeholder": "prices of exactly 0 for a whole day, as if not yet published",
     "silent_turbine": "intervals in which a turbine sent nothing",
     "impossible_weather": "weather or indicator values that cannot be",
 }
 """What each alert code flags. It stays out of training, unless only a few turbines were silent."""
+OUTAGES = ("no_output_in_wind", "no_output_in_sun")
+"""The faults of the plant, and not of its feed. Those readings are true, and so are scored."""
 
 STUCK_SECONDS = 6 * HOUR
 _SENTINELS = (-9999, -99999, -999999, -9999.9, -9999.99, -32768, -32767)

@@ -104,6 +104,7 @@ def calibration_chart(issued: Issued, history: History) -> Chart | None:
     """How often the reading fell below each quantile. A tie, as at 0 MW, counts a half."""
     actual, scored = _actual(issued, history)
     scored &= np.isfinite(list(issued.quantiles.values())).all(axis=0)
+    scored &= ~KINDS[history.series.kind].shutdowns.certain(history, issued.start)
     if not scored.any():
         return None
     below = [(np.sign(q - actual)[scored].mean() + 1) / 2 for q in issued.quantiles.values()]

@@ -1,7 +1,7 @@
 """Guard one forecast: set aside what is implausible, estimate what is missing, find the level."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -78,6 +78,7 @@ def guard(
     filled = screened.sound.with_drivers(
         {name: _with(screened.sound, name, one, name in in_doubt) for name, one in guesses.items()}
     )
+    filled = replace(filled, site=profile.site)
     levels = find_levels(filled, profile.level)
     for seen in (profile.levels, levels):
         record = record.take(~seen.upsets(history, history.grid.at(record.day)))

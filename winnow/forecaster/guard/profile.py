@@ -1,5 +1,7 @@
 """What the guard learns of a series when its models are trained, and the history that they get."""
 
+from dataclasses import replace
+
 import numpy as np
 from pydantic import BaseModel
 
@@ -39,6 +41,7 @@ class Profile(BaseModel):
     """Inputs that look measured, and not forecast."""
     level: KnownLevel | None
     shutdowns: list[float]
+    site: dict[str, float] = {}
 
     @property
     def levels(self) -> Levels:
@@ -66,7 +69,8 @@ def study(history: History, product: Product) -> tuple[History, Profile]:
     at one level.
     """
     screened, inputs = learn_inputs(history)
-    sound = _without_ended_inputs(screened.sound)
+    kind, sound = KINDS[history.series.kind], _without_ended_inputs(screened.sound)
+    sound = replace(sound, site=kind.learn_site(sound))
     last_seen = {name: int(track.time[-1]) for name, track in sound.drivers.items()}
     expected, filled = _expected(sound, product), _with_gaps_filled(sound)
     profile = Profile(
@@ -74,9 +78,10 @@ def study(history: History, product: Product) -> tuple[History, Profile]:
         inputs=inputs,
         expected=expected,
         last_seen=last_seen,
-        measured=KINDS[history.series.kind].quality.looks_measured(sound),
+        measured=kind.quality.looks_measured(sound),
         level=learn_level(filled),
-        shutdowns=KINDS[history.series.kind].shutdowns.learn(filled),
+        shutdowns=kind.shutdowns.learn(filled),
+        site=sound.site,
     )
     return restated(filled, profile.levels.lasting()), profile
 

@@ -19,6 +19,8 @@ _MOST_DRIVERS, _MOST_ROWS = 2, 4000
 _LEAST_GAIN = 0.15
 """The share of the variance that is left which a driver must explain."""
 _LEAST_COVER = 0.7
+_EXPECTED = "(expected)"
+"""What the kind works out from the weather stands beside the drivers, under this name."""
 
 
 class Curve(BaseModel):
@@ -73,6 +75,9 @@ def is_quick(history: History, track: Track) -> bool:
 
 
 def _driver(history: History, name: str, starts: Ints) -> Floats:
+    if name == _EXPECTED:
+        expected = KINDS[history.series.kind].quality.expected(history, starts)
+        return np.full(len(starts), np.nan) if expected is None else expected
     return history.driver_at(name, starts + history.grid.step // 2, history.as_of)
 
 
@@ -91,11 +96,8 @@ def _cells(history: History, starts: Ints) -> tuple[Ints, Ints, int]:
 
 def _curves(history: History, starts: Ints, values: Floats, group: Ints) -> dict[str, Curve]:
     """The drivers are chosen one by one, each for what the earlier ones leave unexplained."""
-    drivers = {
-        name: _driver(history, name, starts)
-        for name, track in history.drivers.items()
-        if is_quick(history, track)
-    }
+    quick = [name for name, track in history.drivers.items() if is_quick(history, track)]
+    drivers = {name: _driver(history, name, starts) for name in [*quick, _EXPECTED]}
     drivers = {n: x for n, x in drivers.items() if np.isfinite(x).mean() >= _LEAST_COVER}
     curves: dict[str, Curve] = {}
     while drivers and len(curves) < _MOST_DRIVERS:

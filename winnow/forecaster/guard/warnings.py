@@ -14,7 +14,7 @@ from winnow.schemas.durations import EVER
 from winnow.schemas.outputs import ForecastWarning, stamp
 from winnow.timeline.arrays import Ints, Mask
 from winnow.timeline.history import History
-from winnow.timeline.quality import FAULTS
+from winnow.timeline.quality import FAULTS, OUTAGES
 
 WHY_IMPLAUSIBLE = {
     Verdict.OUT_OF_PLACE: "left the usual range or movement at a stroke, as in another unit",
@@ -71,7 +71,7 @@ def suspect_readings(history: History, levels: Levels) -> ForecastWarning | None
     """Where the newest readings are flagged, unless a new level already accounts for them."""
     newest = history.readings.time.max(initial=-EVER)
     for code, flagged in sorted(history.faults.items()):
-        explained = code == "no_output_in_wind" and levels.is_unsettled(history)
+        explained = code in OUTAGES and levels.is_unsettled(history)
         if code != "impossible_weather" and flagged.time[-1] > newest and not explained:
             said = f"The forecast could not use the newest figures, which are {FAULTS[code]}."
             return ForecastWarning(code="suspect_readings", message=said)

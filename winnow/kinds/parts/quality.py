@@ -50,6 +50,13 @@ class Quality:
         """Whether, with no driver like this one, the models are no better than the naive one."""
         return False
 
+    def expected(self, history: History, starts: Ints) -> Floats | None:
+        """What physics says that the weather would yield, (n,), where a driver alone says less.
+
+        The guard finds a new level by it, so it must read no recent output.
+        """
+        return None
+
     def looks_measured(self, history: History) -> list[str]:
         """The drivers that know too much of the readings to be forecasts."""
         return []

@@ -1,4 +1,4 @@
-"""Weather that stops all output. The models learn and forecast only what happens otherwise."""
+"""What stops all output, such as a storm or the night. The models learn only the other times."""
 
 import numpy as np
 
@@ -10,9 +10,13 @@ from winnow.timeline.history import History
 class Shutdowns:
     """None ever happens."""
 
+    def certain(self, history: History, starts: Ints) -> Mask:
+        """The intervals in which output is exactly 0, such as nights. No band is judged by them."""
+        return np.zeros(len(starts), bool)
+
     def possible(self, history: History, starts: Ints) -> Mask:
         """The intervals in which one may happen."""
-        return np.zeros(len(starts), bool)
+        return self.certain(history, starts)
 
     def happened(self, samples: Samples) -> Mask:
         """The labelled rows in which one did."""

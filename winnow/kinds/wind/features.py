@@ -4,7 +4,8 @@ from itertools import accumulate
 
 import numpy as np
 
-from winnow.kinds.wind.capacity import capacity_mw, running_mw
+from winnow.kinds.parts.capacity import capacity_mw
+from winnow.kinds.parts.plants import output_shares
 from winnow.kinds.wind.hub import hub_height, hub_speed
 from winnow.kinds.wind.power_curve import generic_output
 from winnow.models.samples import Targets
@@ -88,12 +89,6 @@ def _drivers(history: History, middle: Ints, issued: Ints) -> dict[str, Floats]:
     return columns
 
 
-def _output(history: History, starts: Ints, issued: Ints) -> Floats:
-    """The readings at `starts` as shares of the running capacity, as known when `issued`."""
-    running = running_mw(history, starts.ravel()).reshape(starts.shape)
-    return history.readings.at(starts, issued) / np.maximum(running, 1e-9)
-
-
 def _latest_output(history: History, targets: Targets) -> dict[str, Floats]:
     """The newest readings, beside the output that their forecast wind promised.
 
@@ -106,7 +101,7 @@ def _latest_output(history: History, targets: Targets) -> dict[str, Floats]:
     columns = {"fresh": np.exp(-age / _LATEST["last"][1])}
     hours_back = [hours for own, _ in _LATEST.values() for hours in own]
     starts = grid.floor(newest[:, None] - np.array(hours_back) * HOUR)
-    outputs = _output(history, starts, issued[:, None])
+    outputs = output_shares(history, starts, issued[:, None])
     promises = generic_output(hub_speed(history, starts + grid.step // 2, issued[:, None]))
     ends = accumulate(len(own) for own, _ in _LATEST.values())
     for (name, (own, fades_in)), end in zip(_LATEST.items(), ends, strict=True):
@@ -122,7 +117,7 @@ def _latest_output(history: History, targets: Targets) -> dict[str, Floats]:
             columns[f"{name}_trough"] = or_zero(trough)[row] * fade
     surprise = columns.pop("day_output") - columns.pop("day_promised")
     probes = grid.floor(issued[:, None] - np.arange(1, 25) * 13 * HOUR)
-    usual = mean_known(_output(history, probes, issued[:, None]))[row]
+    usual = mean_known(output_shares(history, probes, issued[:, None]))[row]
     return columns | {"day_surprise": surprise, "lag.usual": usual}
 
 
@@ -131,6 +126,6 @@ def _earlier_days(history: History, targets: Targets) -> dict[str, Floats]:
     grid = history.grid
     ahead = np.maximum(grid.day(targets.start) - grid.day(targets.issued) - 1, 0)
     then = grid.days_earlier(targets.start, ahead + np.array(LAG_DAYS)[:, None])
-    lags = zip(LAG_DAYS, _output(history, then, targets.issued), strict=True)
+    lags = zip(LAG_DAYS, output_shares(history, then, targets.issued), strict=True)
     columns = {f"lag.{days}d": output for days, output in lags}
     return columns | {"lag.weekday": weekday(grid.day(targets.start)).astype(float)}

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from winnow.kinds.wind.capacity import running_mw
+from winnow.kinds.parts.capacity import running_mw
 from winnow.kinds.wind.hub import hub_speed
 from winnow.kinds.wind.settings import WindSeries
 from winnow.schemas.durations import HOUR

@@ -1,33 +1,16 @@
-"""Signs that a farm's feed is in another unit, or on another clock, than its settings say."""
+"""Signs that a farm's feed is on another clock than its settings say, or lacks weather."""
 
 from collections.abc import Iterator
 
 import pandas as pd
 
 from winnow.kinds.parts.quality import CLOCK_CURE, shows_its_clock
-from winnow.kinds.wind.capacity import capacity_mw
 from winnow.schemas.durations import HOUR
 from winnow.timeline.history import History
-from winnow.timeline.track import Track
 from winnow.timeline.weather import wind_heights
 
 _CLEAR_GAIN = 0.02
 """Forecast wind is smooth, so a neighbouring lag often wins by less than this."""
-
-
-def low_output(history: History) -> Iterator[str]:
-    """A farm that never comes near its capacity."""
-    # Against too large a capacity, all output is flagged as none.
-    readings = Track.joined(
-        [history.readings, history.faults.get("no_output_in_wind", Track.empty())]
-    )
-    if len(readings.time):
-        share = (readings.value / capacity_mw(history.series, readings.time)).max()
-        if share < 0.02:
-            yield (
-                f"Output is never above {share:.2%} of capacity. Check that capacity_mw is in MW, "
-                "and that `units` does not call MW kW."
-            )
 
 
 def wind_shift(history: History) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""A farm's capacity over time."""
+"""A plant's capacity over time."""
 
 import numpy as np
 from numpy.typing import ArrayLike

@@ -50,7 +50,7 @@ def series_samples(
     for day in sorted({*retained_of(state, series).rare, *policy_of(state, series).pinned}):
         if history.grid.at(day + 1) <= as_of - schedule.memory:
             then = read_span(facts, series, *_span_around(history.grid, schedule, day), as_of)
-            then = replace(screen_inputs(then, profile.inputs).sound, site=profile.site)
+            then = screen_inputs(replace(then, site=profile.site), profile.inputs).sound
             then = restated(then, profile.levels)
             samples = _labelled(then, product, member)
             pieces.append(samples.take(samples.day == day))

@@ -65,20 +65,19 @@ def guard(
     read_since: Callable[[int], History],
 ) -> Guarded:
     """`read_since` gives the same history from an earlier time on, for a day that needs it."""
-    screened = screen_inputs(history, profile.inputs)
+    screened = screen_inputs(replace(history, site=profile.site), profile.inputs)
     lacking = _lacking(screened.sound, targets, profile)
     if lacking:
         last = min(history.as_of, *(profile.last_seen[name] for name in lacking))
         first = last - _DAYS_TO_ESTIMATE_FROM * DAY
         if first < history.as_of - KINDS[history.series.kind].schedule.lookback:
-            screened = screen_inputs(read_since(first), profile.inputs)
+            screened = screen_inputs(replace(read_since(first), site=profile.site), profile.inputs)
     set_aside = _set_aside(screened, targets, profile)
     guesses = _estimates(screened, targets, lacking, set_aside)
     in_doubt = guesses.keys() & {*lacking, *set_aside}
     filled = screened.sound.with_drivers(
         {name: _with(screened.sound, name, one, name in in_doubt) for name, one in guesses.items()}
     )
-    filled = replace(filled, site=profile.site)
     levels = find_levels(filled, profile.level)
     for seen in (profile.levels, levels):
         record = record.take(~seen.upsets(history, history.grid.at(record.day)))

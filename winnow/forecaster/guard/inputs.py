@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from winnow.forecaster.guard.agreement import Neighbour, learn_neighbours, with_agreement
+from winnow.forecaster.guard.envelopes import by_envelope
 from winnow.forecaster.guard.habits import Habits
 from winnow.forecaster.guard.pieces import Pieces, cut
 from winnow.forecaster.guard.verdicts import Fault, Verdict, judge, judge_by_itself
@@ -48,7 +49,8 @@ def learn_inputs(history: History) -> tuple[Screened, KnownInputs]:
     """Learn each input's habits from the history, and hold the same history against them."""
     pieces, known, verdicts = _pieces(history), KnownInputs(), {}
     for name, own in pieces.items():
-        verdicts[name], habits, fault = judge_by_itself(own)
+        by_habits, habits, fault = judge_by_itself(own)
+        verdicts[name] = by_envelope(history, name, own, by_habits)
         if habits is not None:
             known.habits[name] = habits
         if fault is not None:
@@ -85,11 +87,12 @@ def _judged(history: History, known: KnownInputs) -> dict[str, Track]:
     pieces, verdicts = _pieces(history), {}
     for name, own in pieces.items():
         if (habits := known.habits.get(name)) is None:
-            verdicts[name] = judge_by_itself(own)[0]
+            by_habits = judge_by_itself(own)[0]
         else:
             fault = known.faults.get(name)
             earlier = fault if fault is not None and fault.since <= own.start[0] else None
-            verdicts[name] = judge(own, habits, earlier)[0]
+            by_habits = judge(own, habits, earlier)[0]
+        verdicts[name] = by_envelope(history, name, own, by_habits)
     return _condemned(history, pieces, with_agreement(history, pieces, verdicts, known.neighbours))
 
 
@@ -121,7 +124,8 @@ def _condemned(
         name: replace(history.drivers[name], value=found[pieces[name].of_version].astype(float))
         for name, found in verdicts.items()
     }
-    return {name: t for name, t in _with_whole_winds(by_version).items() if t.value.any()}
+    shared = _with_all_light(_with_whole_winds(by_version))
+    return {name: track for name, track in shared.items() if track.value.any()}
 
 
 def _screened(history: History, condemned: dict[str, Track]) -> Screened:
@@ -144,4 +148,15 @@ def _with_whole_winds(verdicts: dict[str, Track]) -> dict[str, Track]:
                 frozen = (u == Verdict.FROZEN) | (v == Verdict.FROZEN)
                 whole = np.select([speed > 0, frozen], [speed, Verdict.FROZEN], u * (v > 0))
                 verdicts[name] = replace(own, value=whole)
+    return verdicts
+
+
+def _with_all_light(verdicts: dict[str, Track]) -> dict[str, Track]:
+    """A source's radiation shares a fault too. Direct light alone may well be 0 all day."""
+    verdicts = dict(verdicts)
+    for name, own in verdicts.items():
+        whole = re.sub("(direct|diffuse)_radiation$", "shortwave_radiation", name)
+        if whole != name and whole in verdicts:
+            theirs = np.nan_to_num(verdicts[whole].at(own.time, own.available_at))
+            verdicts[name] = replace(own, value=np.where(own.value > 0, own.value, theirs))
     return verdicts

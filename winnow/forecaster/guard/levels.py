@@ -9,7 +9,7 @@ from winnow.forecaster.guard.capped import Capped
 from winnow.forecaster.guard.drifting import Drifting
 from winnow.forecaster.guard.reference import Reference, is_within_a_day
 from winnow.kinds.registry import KINDS
-from winnow.schemas.durations import DAY, YEAR
+from winnow.schemas.durations import DAY, HOUR, YEAR
 from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.timeline.history import History
 from winnow.timeline.track import Track
@@ -86,7 +86,7 @@ def learn_level(history: History) -> KnownLevel | None:
 
     None for a series that is too young, or whose level is too near 0 to have multiples.
     """
-    kind, a_day = KINDS[history.series.kind], DAY // history.grid.step
+    kind, a_day = KINDS[history.series.kind], _readings_a_day(history)
     starts, output = _output(history, history.readings)
     shortest = max(2, kind.quality.level_lasts * (a_day if is_within_a_day(history) else 1))
     enough = max(
@@ -171,6 +171,13 @@ def beyond_notices(history: History, starts: Ints, factor: Floats) -> Floats:
 def period_seconds(history: History) -> int:
     """A day, or for a slower series the time from one figure to the next."""
     return DAY if is_within_a_day(history) else max(history.delivered.spacing, history.grid.step)
+
+
+def _readings_a_day(history: History) -> int:
+    """Without those that are surely 0, such as a solar plant's by night."""
+    times = history.readings.time.max(initial=0) - np.arange(0, 60 * DAY, 5 * HOUR)
+    stopped = KINDS[history.series.kind].shutdowns.certain(history, times).mean()
+    return round(DAY // history.grid.step * max(1 - stopped, 0.25))
 
 
 def _is_capped(history: History) -> bool:

@@ -37,6 +37,7 @@ class Verdict(IntEnum):
     FROZEN = 2
     MISSHAPEN = 3
     DISAGREES = 4
+    IMPOSSIBLE = 5
 
 
 class Fault(BaseModel):

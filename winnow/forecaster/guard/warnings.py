@@ -21,6 +21,7 @@ WHY_IMPLAUSIBLE = {
     Verdict.FROZEN: "stopped changing",
     Verdict.MISSHAPEN: "lost the usual course through the day, as on another clock",
     Verdict.DISAGREES: "stopped agreeing with related inputs",
+    Verdict.IMPOSSIBLE: "cannot be so at that time and place, as in another unit or time zone",
 }
 _NAMES_SHOWN = 4
 _NEAR_A_HOLIDAY = np.arange(-12, 13)

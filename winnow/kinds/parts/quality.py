@@ -50,6 +50,10 @@ class Quality:
         """Whether, with no driver like this one, the models are no better than the naive one."""
         return False
 
+    def envelope(self, history: History, driver: str, times: Ints) -> tuple[Floats, Floats] | None:
+        """The least and the most that a driver can be at each time, if its habits do not tell."""
+        return None
+
     def expected(self, history: History, starts: Ints) -> Floats | None:
         """What physics says that the weather would yield, (n,), where a driver alone says less.
 

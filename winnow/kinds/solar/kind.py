@@ -11,6 +11,7 @@ from winnow.kinds.parts.retention import Retention
 from winnow.kinds.parts.schedule import DaysAndHours
 from winnow.kinds.parts.shutdowns import Shutdowns
 from winnow.kinds.solar import stand_in, suspicions
+from winnow.kinds.solar.envelopes import envelope
 from winnow.kinds.solar.features import features
 from winnow.kinds.solar.fitting import learn_site
 from winnow.kinds.solar.learners import Forest, Network, SmallForest, SmoothNetwork, Xgboost
@@ -32,9 +33,11 @@ class _SolarQuality(PlantQuality):
     def cannot_do_without(self, driver: str) -> bool:
         return driver.endswith(("_radiation", "cloud_cover", "_mw"))
 
+    def envelope(self, history: History, driver: str, times: Ints) -> tuple[Floats, Floats] | None:
+        return envelope(history, driver, times)
+
     def expected(self, history: History, starts: Ints) -> Floats:
-        plant = Plant.of(history)
-        return plant.expected(starts, history.as_of)
+        return Plant.of(history).expected(starts, history.as_of)
 
     def looks_measured(self, history: History) -> list[str]:
         return looks_measured(history)

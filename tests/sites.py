@@ -22,6 +22,7 @@ FARM = {
     "models": ["forest"],
     "retention": {"enabled": False},
 }
+PLANT = FARM | {"kind": "solar", "capacity_mw": 10, "latitude": 45, "longitude": 10}
 MARKET = {"kind": "price", "timezone": "UTC", "resolution": "1h", "bid": {"side": "buy"}}
 TOWN = {"kind": "load", "timezone": "UTC", "resolution": "1h", "intraday_hours": 0}
 CITY = {"kind": "investment", "timezone": "UTC", "resolution": "1y"}
@@ -54,6 +55,25 @@ def wind_farm(times, name="farm", seed=0):
             "values": {"wind_speed_100m": round(value, 2), "wind_direction_100m": 240},
         }
         for time, value in zip(times, speed, strict=True)
+    ]
+    return {"generation": generation, "weather": weather}
+
+
+def solar_plant(times, name="plant", place=(45, 10), **panels):
+    """Readings of a 10 MW plant, and its radiation as forecast at 06:00 on the day before."""
+    made = simulated.solar(times, *place, **panels)
+    generation = [
+        {"series": name, "start": time.isoformat(), "power_mw": round(10 * share, 3)}
+        for time, share in made.share.items()
+    ]
+    weather = [
+        {
+            "source": name,
+            "issued_at": (time.normalize() - 18 * HOUR).isoformat(),
+            "time": (time + (times[1] - times[0]) / 2).isoformat(),
+            "values": {"shortwave_radiation": light},
+        }
+        for time, light in made.shortwave_radiation.items()
     ]
     return {"generation": generation, "weather": weather}
 

@@ -12,7 +12,7 @@ from winnow.schemas.errors import UserError
         ({"capacity": 1}, "series.farm has no setting 'capacity'. Did you mean 'capacity_mw'?"),
         ({"capacity_mw": -5}, "series.farm.capacity_mw should be greater than 0"),
         ({"timezone": "Asia/Shangai"}, "Did you mean 'Asia/Shanghai'?"),
-        ({"kind": "solar"}, "series.farm.kind should be one of wind"),
+        ({"kind": "tidal"}, "series.farm.kind should be one of wind"),
         ({"resolution": "1mo"}, "series.farm.resolution should be one of 5min"),
         ({"gate": "9am"}, 'Write it like "09:00"'),
         ({"bid": {"side": "buy"}}, "series.farm.bid does not apply to a wind series"),

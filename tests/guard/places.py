@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tests import sites
+from winnow.demo import simulated
 
 TIMES = sites.hours("2021-01-01", 75)
 TOWN = sites.TOWN | {"models": ["regression"], "retention": {"enabled": False}}
@@ -54,6 +55,17 @@ def farm(storm=0):
     return _feeds("farm", "generation", "power_mw", power, "weather", wind)
 
 
+def plant():
+    """A 10 MW solar plant."""
+    made = simulated.solar(TIMES, 45, 10)
+    light = {
+        "shortwave_radiation": np.interp(
+            np.arange(len(made)) - 0.5, range(len(made)), made.shortwave_radiation
+        )
+    }
+    return _feeds("plant", "generation", "power_mw", 10 * made.share, "weather", light)
+
+
 def town(heat_wave=0):
     """A load that rises with the heat."""
     daily = -np.cos((TIMES.hour.to_numpy() - 3) * np.pi / 12)
@@ -73,6 +85,7 @@ def market():
 
 PLACES = {
     "farm": (sites.FARM, farm),
+    "plant": (sites.PLANT, plant),
     "town": (TOWN, town),
     "spot": (MARKET, market),
 }

@@ -24,6 +24,7 @@ from winnow.store.packing import pack, unpack
 
 SERIES = {
     "farm": sites.FARM,
+    "plant": sites.PLANT,
     "spot": sites.MARKET,
     **dict.fromkeys("abcdefgh", sites.CITY | {"pool": "cities"}),
     "region": sites.REGION,
@@ -37,6 +38,8 @@ MODELS = [(kind, model) for kind in KINDS.values() for model in built_in(kind)]
 def samples_by_kind(tmp_path_factory):
     times = sites.hours("2021-01-01", 130)
     feeds = sites.wind_farm(times) | sites.spot_market(times) | sites.town(times)
+    for topic, messages in sites.solar_plant(times).items():
+        feeds[topic] += messages
     weeks = pd.date_range("2019", "2021-05", freq="W", tz="UTC")
     feeds["market"] += auction.messages("tender", auction.simulate(weeks, shocks={}))
     feeds |= sites.cities("abcdefgh", range(2005, 2021))

@@ -58,12 +58,19 @@ def _feeds() -> dict[str, pd.DataFrame]:
     load *= 1 - 0.3 * load.index.day_of_year.isin(_METER_OUT)
     energy = simulated.consumption(pd.date_range("2007", "2015-12", freq="MS", tz=_ZONE))
     spending = simulated.investment(pd.date_range("1985", "2014", freq="YS", tz=_ZONE))
+    panels = simulated.solar(half_year.index[half_year.index >= "2015-08"], 48.45, 5.59)
+    sunshine = panels[["shortwave_radiation"]].shift(freq="30min")
+    output = (
+        _readings("la_haute_borne", power.dropna()),
+        _readings("simulated_solar", (5 * panels.share).round(3).rename("power_mw")),
+    )
     weather = (
+        _drivers("simulated_solar", sunshine),
         _drivers("la_haute_borne", farm),
         _drivers("simulated_town", half_year[["temperature_2m"]]),
     )
     return {
-        "generation": _readings("la_haute_borne", power.dropna()),
+        "generation": pd.concat(output),
         "weather": pd.concat(weather),
         "load": _readings("simulated_town", load.rename("power_mw")),
         "market": _readings("simulated_market", market.pop("price")),

@@ -41,3 +41,35 @@ def investment(years: pd.DatetimeIndex, seed: int = 0) -> pd.Series:
     """A grid's yearly spending, lumpy around a slow rise."""
     lumps = np.random.default_rng(seed).lognormal(0, 0.15, len(years))
     return pd.Series(40 * 1.02 ** np.arange(len(years)) * lumps, years).round(1)
+
+
+def solar(
+    starts: pd.DatetimeIndex,
+    latitude: float,
+    longitude: float,
+    tilt: float = 30,
+    azimuth: float = 180,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """A solar plant's `share` of its capacity, and a forecast of the light that is often off.
+
+    The `shortwave_radiation` is for the middle of each interval.
+    """
+    from pvlib import clearsky, irradiance, solarposition
+
+    random, step = np.random.default_rng(seed), starts[1] - starts[0]
+    sun = solarposition.get_solarposition(starts + step / 2, latitude, longitude)
+    fronts = pd.DataFrame(random.normal(size=(len(starts), 2))).ewm(
+        halflife=pd.Timedelta(hours=5) / step
+    )
+    clouds, error = (fronts.mean() / fronts.mean().std()).to_numpy().T
+    clear = clearsky.haurwitz(sun.apparent_zenith).ghi
+    passing = random.normal(0, 0.3, len(starts))
+    skies = clouds + error / 4 + passing, pd.Series(clouds).rolling(3, 1, center=True).mean().array
+    light, forecast = (clear * np.clip(0.8 + 0.3 * sky, 0.12, 1) for sky in skies)
+    parts = irradiance.erbs(light, sun.zenith, sun.index)
+    on_panels = irradiance.get_total_irradiance(
+        tilt, azimuth, sun.zenith, sun.azimuth, parts.dni, light, parts.dhi
+    ).poa_global
+    columns = {"share": (on_panels / 1100).clip(0, 1), "shortwave_radiation": forecast}
+    return pd.DataFrame(columns).set_axis(starts).round(4)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Unit(NamedTuple):
-    """`value * factor + offset` is in MW, MWh, m/s, °C, hPa, degrees or per cent."""
+    """`value * factor + offset` is in MW, MWh, m/s, °C, hPa, W/m², degrees or per cent."""
 
     measure: str
     factor: Fraction
@@ -22,6 +22,7 @@ _FACTORS = {
     "speed": {"m/s": "1", "km/h": "5/18", "knots": "463/900", "kn": "463/900", "mph": "0.44704"},
     "pressure": {"Pa": "0.01", "hPa": "1", "mbar": "1", "kPa": "10", "bar": "1e3"},
     "direction": {"degrees": "1", "deg": "1", "rad": "57.29577951308232"},
+    "light": {"W/m²": "1", "W/m2": "1", "kW/m²": "1e3", "kW/m2": "1e3"},
     "share": {"%": "1", "fraction": "100"},
 }  # fmt: skip
 UNITS = {
@@ -43,7 +44,7 @@ _MEASURES = {
     r"wind_direction_\d+m": ("direction",),
     r"temperature_\d+m": ("temperature",),
     r"surface_pressure": ("pressure",),
-    r"relative_humidity_\d+m": ("share",),
+    r"relative_humidity_\d+m|cloud_cover": ("share",),
 }
 
 

@@ -7,7 +7,6 @@ from typer.testing import CliRunner
 
 from tests.feeds.draft.drafting import CASES, drafted, files_of, read_by, written
 from winnow.cli import app
-from winnow.schemas.errors import UserError
 
 BERLIN, CHICAGO, LONDON = "Europe/Berlin", "America/Chicago", "Europe/London"
 CHINA = "Asia/Shanghai"
@@ -154,9 +153,10 @@ def test_what_a_file_does_not_settle_is_asked_with_the_other_choices(case, name,
     assert case(name).asks(*words)
 
 
-def test_a_solar_plant_is_refused_by_name(case):
-    with pytest.raises(UserError, match=r"'PV power \(MW\)' is a solar"):
-        case("solar-as-wind")
+def test_a_solar_plant_keeps_its_forecast_radiation(case):
+    read = case("solar-as-wind")
+    assert (read.only["kind"], read.asks("kind")) == ("solar", False)
+    assert 'shortwave_radiation = "nwp_globalirrad"' in read.text
 
 
 def test_check_says_that_wind_which_follows_output_is_measured(case, tmp_path):

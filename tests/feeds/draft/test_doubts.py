@@ -52,7 +52,7 @@ def test_a_total_is_no_turbine(tmp_path):
     assert (read.only["parts"], len(read.messages), read.asks("Total")) == (2, 192, True)
 
 
-def test_a_markets_solar_units_are_left_out_or_refused(tmp_path):
+def test_a_markets_solar_units_are_left_out_unless_they_are_all_that_it_has(tmp_path):
     def unit(name, dark):
         return [f"{t},{name},{varied(t) * (not dark or 7 < t.hour < 18)}" for t in HOURS]
 
@@ -60,8 +60,8 @@ def test_a_markets_solar_units_are_left_out_or_refused(tmp_path):
     both = written(tmp_path, "a.csv", header, *unit("WF1", False), *unit("SF1", True))
     read = drafted(tmp_path, [both])
     assert (list(read.series), read.asks("left out", "SF1")) == (["WF1"], True)
-    with pytest.raises(UserError, match="solar"):
-        drafted(tmp_path, [written(tmp_path, "a.csv", header, *unit("SF1", True))])
+    alone = drafted(tmp_path, [written(tmp_path, "a.csv", header, *unit("SF1", True))])
+    assert alone.only["kind"] == "solar"
 
 
 @pytest.mark.parametrize(

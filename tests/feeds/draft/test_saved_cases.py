@@ -13,7 +13,7 @@ from tests.feeds.draft.test_cases import READINGS
 NAMES = sorted(
     folder.name
     for folder in CASES.iterdir()
-    if folder.name != "solar-as-wind" and all(p.suffix == ".csv" for p in files_of(folder.name))
+    if all(p.suffix == ".csv" for p in files_of(folder.name))
 )
 
 

@@ -6,10 +6,16 @@ from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
-from winnow.feeds.draft.drivers import Drivers, find_drivers, with_the_rest_named
+from winnow.feeds.draft.drivers import (
+    Drivers,
+    find_drivers,
+    with_the_rest_named,
+    without_a_weather_station,
+)
 from winnow.feeds.draft.keys import has_repeats, key_columns
 from winnow.feeds.draft.known import Format
-from winnow.feeds.draft.readings import Readings, find_readings, refuse_solar
+from winnow.feeds.draft.plants import with_its_plant
+from winnow.feeds.draft.readings import Readings, find_readings
 from winnow.feeds.draft.sample import Sample, samples_of
 from winnow.feeds.draft.times import Timing, find_timing
 from winnow.feeds.draft.toml import listed
@@ -62,7 +68,8 @@ def _contents(sample: Sample, zone: str | None) -> Contents:
     drivers = find_drivers(sample)
     keys = key_columns(sample, timing)
     if readings := find_readings(sample, timing, keys, drivers is not None):
-        refuse_solar(sample, timing, readings)
+        readings = with_its_plant(sample, timing, keys, readings)
+        drivers = drivers and without_a_weather_station(sample, drivers, readings.places[0])
         return Contents(sample, timing, keys, readings, drivers, has_repeats(sample, timing, keys))
     if drivers is None:
         raise UserError(f"{sample.path.name} has no column of readings or weather. Omit it.")

@@ -13,7 +13,8 @@ from winnow.feeds.draft.weather_words import Weather, names_weather, weather_in
 from winnow.feeds.draft.words import says, slug
 from winnow.feeds.draft.zones import Zone
 
-_OWN_UNITS = ("m/s", "°C", "hPa", "%")
+_OWN_UNITS = ("m/s", "°C", "hPa", "%", "W/m²")
+_MOVES_WITH_OUTPUT, _FEWEST_BENDS = 0.5, 30
 _DAYS_BEFORE_ANY_GATE = 2
 _MOST_INDICATORS = 12
 
@@ -57,6 +58,39 @@ def find_drivers(sample: Sample) -> Drivers | None:
         else:
             found.by_model[model][name] = place
     return found if found.by_model else None
+
+
+def without_a_weather_station(sample: Sample, drivers: Drivers, output: int) -> Drivers:
+    """Sunshine beside a plant's output is mostly its own sensor's, and then so is the rest.
+
+    That would flatter a backtest, and be missing tomorrow. Whatever calls itself a forecast stays.
+    """
+
+    def may_be_measured(place: int) -> bool:
+        return not says(sample.titles[place], "forecast")
+
+    sensors = list(filter(may_be_measured, sample.saying("sunshine")))
+    on_the_level = [place for place in sensors if weather_in(sample.titles[place])]
+    # Only a sensor lies in the plane of the panels.
+    is_tilted = bool(sensors) and not on_the_level
+    if not (is_tilted or any(_sees_the_same_clouds(sample, p, output) for p in on_the_level)):
+        return drivers
+    found = Drivers({}, [*sensors, *drivers.left_out], drivers.days_old)
+    for model, values in drivers.by_model.items():
+        found.left_out += filter(may_be_measured, values.values())
+        if kept := {name: p for name, p in values.items() if not may_be_measured(p)}:
+            found.by_model[model] = kept
+    return replace(found, left_out=list(dict.fromkeys(found.left_out)))
+
+
+def _sees_the_same_clouds(sample: Sample, sunshine: int, output: int) -> bool:
+    """By how both bend from row to row in broad daylight. Too few rows do not clear it."""
+    both = np.array([sample.numbers(sunshine), sample.numbers(output)])
+    bends = np.diff(np.where(both[0] > np.nanmax(both[0], initial=0) / 10, both, np.nan), 2)
+    bends = bends[:, np.isfinite(bends).all(axis=0)]
+    if bends.shape[1] < _FEWEST_BENDS or not bends.std(axis=1).all():
+        return bool(bends.shape[1] < _FEWEST_BENDS)
+    return bool(np.corrcoef(bends)[0, 1] >= _MOVES_WITH_OUTPUT)
 
 
 def with_the_rest_named(sample: Sample, drivers: Drivers, taken: list[int | None]) -> Drivers:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import get_args
 
 import numpy as np
@@ -12,15 +13,13 @@ from winnow.feeds.draft.weather_words import names_weather
 from winnow.feeds.draft.words import hints_by_kind, plain, says, suggests_readings, turbine_in
 from winnow.feeds.mapping.cadence import SLOTS_A_DAY
 from winnow.kinds.registry import KINDS
-from winnow.schemas.durations import DAY, HOUR, MINUTE, parse_duration
+from winnow.schemas.durations import DAY, MINUTE, parse_duration
 from winnow.schemas.errors import UserError
 from winnow.schemas.series import Resolution
-from winnow.timeline.arrays import Mask
 
 _RESOLUTIONS = {parse_duration(r): r for r in get_args(Resolution) if r not in ("1mo", "1y")}
 _NO_READINGS = ("forecast", "sunshine", "coordinate", "horizon", "slot", "label", "series")
 _DAYS_BETWEEN_ROUNDS = 5
-_DARK_HOURS, _DARK = 6, 0.02
 
 
 @dataclass(frozen=True)
@@ -73,40 +72,25 @@ def find_readings(
     return replace(readings, turbines=_side_by_side(sample, readings))
 
 
-def refuse_solar(sample: Sample, timing: Timing, readings: Readings) -> None:
-    """Raise UserError for a solar plant's output, which no kind can forecast yet."""
-    if may_be_solar(sample, readings):
-        names = f"{sample.titles[readings.places[0]]} {sample.path.stem} {sample.sheet}"
-        if says(names, "solar") or is_dark_at_night(sample, timing, readings):
-            raise solar_refusal(sample, sample.header[readings.places[0]])
-
-
-def may_be_solar(sample: Sample, readings: Readings) -> bool:
-    """Whether nothing says more of the readings than that they are power."""
-    is_open = hints_by_kind()[readings.kind].vague or not readings.is_named
-    return is_open and not names_kind(words_about(sample, readings), readings)
-
-
 def words_about(sample: Sample, readings: Readings) -> str:
     """The header of their column, and the name of their format."""
     return f"{sample.titles[readings.places[0]]} {sample.format.name}"
-
-
-def solar_refusal(sample: Sample, name: str) -> UserError:
-    """The error for a table in which `name` is solar output."""
-    return UserError(
-        f"{sample.path.name}: {name!r} is a solar plant's output, and winnow has no solar kind yet."
-        " Omit the file or, if it is no such plant, fill in what `winnow init` writes without one."
-    )
 
 
 def kinds_in(text: str, resolution: str | None) -> list[str]:
     """The kinds of that resolution whose words a header or a name has, the likeliest first."""
     hints, words = hints_by_kind(), plain(text)
     found = [k for k in hints if _fits(k, resolution) and re.search(hints[k].words, words)]
-    if says(text, "solar", "other plant"):  # Their output is no farm's, but they have a price.
-        found = [k for k in found if KINDS[k].options.takes("unit")]
+    plants = [k for k in found if is_sure_plant(k)]
+    # What a named plant makes is nobody else's output or load, but it may have a price.
+    if (is_unknown := says(text, "other plant")) or plants:
+        found = [k for k in found if KINDS[k].options.takes("unit")] + plants * (not is_unknown)
     return sorted(found, key=lambda kind: -hints[kind].header_rank)
+
+
+def is_sure_plant(kind: str) -> bool:
+    """Whether it is a kind of plant whose words mean nothing else."""
+    return KINDS[kind].options.takes("capacity_mw") and not hints_by_kind()[kind].vague
 
 
 def names_kind(text: str, readings: Readings) -> bool:
@@ -144,11 +128,14 @@ def _by_kind(
         for kind in kinds_in(sample.titles[place], resolution)[:1]:
             found.setdefault(kind, []).append(place)
     is_plain = bool(found)
+    # Beside a named plant, a column that says only "power" is that plant's too.
+    for plant, vague in product(filter(is_sure_plant, list(found)), list(found)):
+        titles = " ".join(plain(sample.titles[place]) for place in found.get(vague, ()))
+        if hints[vague].vague and not re.search(hints[vague].sure_words, titles):
+            found[plant] += found.pop(vague, [])
     for kind, own in () if is_plain else hints.items():
         places = [p for p in main if re.search(own.weak_words, plain(sample.titles[p]))]
         found |= {kind: places} if places and _fits(kind, resolution) else {}
-    if solar := [p for p in main if not found and says(sample.titles[p], "solar")]:
-        raise solar_refusal(sample, sample.header[solar[0]])
     return dict(sorted(found.items(), key=lambda entry: -hints[entry[0]].file_rank)), is_plain
 
 
@@ -187,7 +174,7 @@ def _likeliest_first(sample: Sample, places: list[int]) -> list[int]:
     def rank(place: int) -> tuple[int, ...]:
         title, numbers = sample.titles[place], sample.numbers(place)
         return (
-            says(title, "aside", "statistic", "other plant", "solar", "time"),
+            says(title, "aside", "statistic", "other plant", "time"),
             -round(sample.share_filled(place)),
             not np.nan_to_num(numbers).any(),
             says(title, "counter"),
@@ -206,20 +193,3 @@ def _side_by_side(sample: Sample, readings: Readings) -> tuple[tuple[str, int], 
     every = ((turbine_in(title), place) for place, title in enumerate(sample.titles))
     found = tuple((one[1], place) for one, place in every if one and one[::2] == first[::2])
     return found if len(found) > 1 else ()
-
-
-def is_dark_at_night(
-    sample: Sample, timing: Timing, readings: Readings, rows: Mask | slice = slice(None)
-) -> bool:
-    """Whether output is next to nothing in some hours of every day. One night may be a calm."""
-    if not (len(timing.days) > 2 or sample.saying("sunshine")):
-        return False
-    if readings.day:
-        values = np.array([sample.numbers(place)[rows] for place in readings.places])
-        clock = np.arange(len(values), dtype=float).repeat(values.shape[1]) * readings.step
-    else:
-        values, clock = sample.numbers(readings.places[0])[rows], timing.clock[rows]
-    hours = clock % DAY // HOUR
-    by_hour = [values.ravel()[(hours == h) & np.isfinite(values.ravel())] for h in range(24)]
-    highs = np.array([np.quantile(one, 0.95) for one in by_hour if len(one)])
-    return bool((highs < _DARK * highs.max(initial=0)).sum() >= _DARK_HOURS)

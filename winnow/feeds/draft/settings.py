@@ -110,6 +110,9 @@ class _Readings:
         if split.left_out:
             feed.ask(f"rows left out: {listed(split.left_out)}")
             split.left_out = []
+        if table.drivers and not table.drivers.by_model:
+            measured = listed([sample.header[place] for place in table.drivers.left_out])
+            feed.ask(f"left out, as measured and not forecast: {measured}")
         figures = [values for key in names for values in split.series[key].values()]
         is_turbine = _is_by_turbine(found, split)
         measure = measure_of(found, max(figures, key=lambda values: values.sum()), is_turbine)
@@ -144,4 +147,5 @@ def _drivers_beside(table: Contents, found: Found, split: Split) -> Drivers | No
     if found.readings.resolution == "1y":
         taken = [*found.timing.places, *found.keys, found.readings.places[0]]
         return find_indicators(found.sample, taken)
-    return table.drivers if found.timing.within_a_day and not _is_by_turbine(found, split) else None
+    is_of_the_whole = found.timing.within_a_day and not _is_by_turbine(found, split)
+    return table.drivers if is_of_the_whole and table.drivers and table.drivers.by_model else None

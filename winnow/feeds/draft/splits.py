@@ -3,7 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from winnow.feeds.draft.readings import is_dark_at_night, kinds_in, may_be_solar, solar_refusal
+from winnow.feeds.draft.plants import is_any_power, kind_by_course
+from winnow.feeds.draft.readings import is_sure_plant, kinds_in
 from winnow.feeds.draft.sample import Key
 from winnow.feeds.draft.series import Found
 from winnow.feeds.draft.toml import listed
@@ -71,8 +72,8 @@ def split_of(found: Found) -> Split:
         split.left_out += sorted(set(totals))
     for place in by.copy():
         _keep_its_kind(found, split, place)
-    if len(split.by) == 1 and may_be_solar(sample, readings):
-        _leave_out_solar(found, split, split.by[0])
+    if len(split.by) == 1 and is_any_power(sample, readings):
+        _leave_out_other_plants(found, split, split.by[0])
     for place in split.by.copy():
         at = split.by.index(place)
         filled = {key[at] for key, own in split.series.items() if any(map(len, own.values()))}
@@ -85,30 +86,28 @@ def split_of(found: Found) -> Split:
     return split
 
 
-def _leave_out_solar(found: Found, split: Split, place: int) -> None:
-    """A list of a market's units does not say which are solar plants."""
+def _leave_out_other_plants(found: Found, split: Split, place: int) -> None:
+    """A list of a market's units does not say what kind of plant each is."""
     sample, names = found.sample, Labels.of([label(row[place]) for row in found.sample.rows])
-    dark = [
-        n
-        for n, rows in names.groups()
-        if is_dark_at_night(sample, found.timing, found.readings, rows)
+    unlike = [
+        name
+        for name, rows in names.groups()
+        if kind_by_course(sample, found.timing, found.readings, rows)
+        not in (None, found.readings.kind)
     ]
-    if others := [name for name in split.names(place) if name not in dark]:
+    if others := [name for name in split.names(place) if name not in unlike]:
         split.keep(place, others)
-    elif dark:
-        raise solar_refusal(sample, dark[0])
 
 
 def _keep_its_kind(found: Found, split: Split, place: int) -> None:
     """Where a column names fuels or indicators, only some of its rows are these readings."""
     names, readings = split.names(place), found.readings
     own = [name for name in names if readings.kind in kinds_in(name, readings.resolution)]
-    others = [name for name in names if says(name, "solar", "other plant")]
+    plants = {n for n in names if any(map(is_sure_plant, kinds_in(n, readings.resolution)))}
+    others = [name for name in names if says(name, "other plant") or name in plants - {*own}]
     is_mixed = len(others) >= len(names) / 4 and not KINDS[readings.kind].options.takes("unit")
     if own and (is_mixed or not readings.is_named):
         split.keep(place, own)
-    elif solar := [name for name in others if is_mixed and says(name, "solar")]:
-        raise solar_refusal(found.sample, solar[0])
     elif len(others) == len(names) and is_mixed:
         raise UserError(
             f"{found.sample.path.name} has only {listed(names)}. winnow has no such kind."

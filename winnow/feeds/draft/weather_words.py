@@ -13,13 +13,22 @@ _QUANTITIES = {
     "temperature": r"temp|dry.?bulb|^t2m|温度|气温|気温",
     "relative_humidity": r"humid|^rh(um)?(\b|\d)|湿度",
     "surface_pressure": r"pressure|^(sp|ps)( h?pa)?$|luftdruck|气压|気圧",
+    "cloud_cover": r"cloud ?(cover|iness)|^tcc\b|bewölkung|云量|雲量",
+    "diffuse_radiation": r"diffus|\bdhi\b|散射|散乱",
+    "direct_radiation": r"dire[ck]t ?(ir)?rad|直射|直接辐|直達",
+    "shortwave_radiation": r"irrad|radiation|\bghi\b|strahlung|rayonnement|辐照|辐射|日射",
 }
+_WITHOUT_HEIGHT = re.compile("pressure|cloud|radiation")
 _NOT_THE_AIR = (
     r"gear|\boil\b|bearing|generator|stator|rotor|motor|brake|hydraulic|converter|transformer"
     r"|inverter|cabinet|cool|\bhub temp|module|panel|cell|soil|\bsea\b|water|dew|apparent|feels"
     r"|wet.?bulb|price|specific|absolute|gust|vapou?r|\bmsl\b|yaw|vane|\d ?hpa"
     r"|齿轮|轴承|发电机|组件|机舱"
+    # Only light on the level, as a power, has a physical name, and only the whole cloud cover.
+    r"|tilt|plane|\b(poa|dni|gti|net|uv|low|mid|high)\b|normal|terrestrial|thermal|long.?wave"
+    r"|clear.?sky|(j|wh) ?/ ?c?m|j m\b|法向|倾斜|斜面"
 )
+_LIGHT_UNITS = {"kW/m²": r"kw ?/ ?m", "W/m²": r"w ?/ ?m"}
 _UNITS = {
     "wind_speed": {
         "m/s": r"m ?/ ?s|met(re|er)s?.second|m s.?1|\bms\b",
@@ -35,6 +44,8 @@ _UNITS = {
     },
     "relative_humidity": {"%": r"%"},
     "surface_pressure": {"hPa": r"hpa|mbar", "kPa": r"kpa", "Pa": r"\bpa\b"},
+    "cloud_cover": {"%": r"%"},
+    **{f"{part}_radiation": _LIGHT_UNITS for part in ("shortwave", "direct", "diffuse")},
 }
 _USUAL_WIND_M, _USUAL_AIR_M, _HIGHEST_M = 100, 2, 400
 
@@ -69,9 +80,9 @@ def weather_in(header: str) -> Weather | None:
     words = words.replace(earlier[0], "") if earlier else words
     height = _height(words, least=10 if is_wind else _USUAL_AIR_M)
     name = f"{quantity}_{height or (_USUAL_WIND_M if is_wind else _USUAL_AIR_M)}m"
-    model = re.search(r"(?:\dm|pressure) ([a-z][a-z\d ]+)", words)
+    model = re.search(r"(?:\dm|pressure|radiation|cover) ([a-z][a-z\d ]+)", words)
     return Weather(
-        quantity if quantity == "surface_pressure" else name,
+        quantity if _WITHOUT_HEIGHT.search(quantity) else name,
         bool(height) or not is_wind,
         unit,
         model[1].strip().replace(" ", "_") if model else "",

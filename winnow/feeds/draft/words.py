@@ -7,7 +7,10 @@ from functools import lru_cache
 from winnow.kinds.parts.hints import Hints
 from winnow.kinds.registry import KINDS
 
-_TURBINE = r"(?<![a-z])(wtg|wec|wea|wt|turbine|turb|t|风机)[ -]?#?\d{1,3}(?![\d:]|m\b)|\d+ ?(#|号)"
+_TURBINE = (
+    r"(?<![a-z])(wtg|wec|wea|wt|turbine|turb|t|风机|inverter|inv|逆变器)[ -]?#?\d{1,3}(?![\d:]|m\b)"
+    r"|\d+ ?(#|号)"
+)
 _WORDS = {
     "time": (
         r"time|date|datum|zeit|heure|fecha|^mtu|^(day|month|year|yr|ts|ds|start|end|ymd|anfang)$"
@@ -25,7 +28,8 @@ _WORDS = {
     "run": r"^(model |forecast )?run\b|^init|\bref(erence)? ?(date|time)|起报|初期時刻",
     "horizon": r"^(hors|horizon|lead|step|forecast (hour|horizon|period))\b|预报时效",
     "part": (
-        r"^(part|(wind )?(turb|turbine|wtg|wec)[ .]?(id|name|no)?)$|(风机|机组)(编?号|名称)?$|号機$"
+        r"^(part|(wind )?(turb|turbine|wtg|wec|inverter)[ .]?(id|name|no|sn)?)$"
+        r"|(风机|机组|逆变器)(编?号|名称)?$|号機$"
     ),
     "series": (
         r"^(series|source|farm|site|station|zone|region|area|state|city)( ?(id|name))?$"
@@ -35,7 +39,7 @@ _WORDS = {
     "coordinate": r"^(lat|latitude|lon|long|longitude)$",
     "repeat": r"^dst|repeated",
     "turbine": _TURBINE,
-    "forecast": r"fo?r?ecast|pred|prognos|prévision|^pre ?power|预测|予測|予想",
+    "forecast": r"fo?r?ecast|\bnwp\b|pred|prognos|prévision|^pre ?power|预测|予測|予想",
     "hindsight": r"recent|latest|intraday|current",
     "measured": r"actual|measured|observed|nacelle|^lmd |\ba\.|实际|实测|実績|実測",
     "statistic": r"\b(max|(?<!\d )min|std|stdev|sd|p10|p90)\b|m(ax|in)imum|deviation"
@@ -43,13 +47,13 @@ _WORDS = {
     "aside": (
         r"factor|capacity|reactive|apparent|potential|theoretical|possible|set ?point|limit"
         r"|\blost?\b|loss|curtail|availab|volume|congestion|residual|embedded|import|curve"
+        r"|\bdc\b|\bpdc\b|voltage|zenith|azimuth|elevation|[(\[](a|v|hz)[)\]]|直流|电压|电流"
         r"|^(q|s)( |$)|同比|环比|增长|增速|占比|无功|理论|容量"
     ),
     "remark": r"uncert|\b(source|flag|code|status|quality)\b",
     "total": r"^(grand )?(total|sum|summe|gesamt|all)\b|合计|总计|合計",
-    "counter": r"counter|cumulative|lifetime|zähler|累计|累計|表底",
-    "solar": r"solar|solaire|\bpv\b|photovolt|光伏|太阳能|太陽光",
-    "sunshine": r"irrad|radiation|\b(ghi|dni|poa)\b|辐照|辐射|日射",
+    "counter": r"counter|cumulative|lifetime|zähler|累计|累計|表底|(daily|total) yield|日发电量",
+    "sunshine": r"irrad|radiation|strahlung|rayonnement|\b(ghi|dni|poa)\b|辐照|辐射|日射",
     "other plant": (
         r"gas\b|coal|kohle|lignite|nuclear|kern|hydro|wasser|pump|bio|\boil\b|fossil|waste"
         r"|geotherm|marine|storage|\bother\b|sonstige|ccgt|ocgt|火电|水电|核电|火力|水力|原子力"
@@ -101,9 +105,9 @@ def hints_by_kind() -> dict[str, Hints]:
 
 
 def suggests_readings(header: str) -> bool:
-    """Whether it has the words of any kind, or of solar output."""
+    """Whether it has the words of any kind."""
     patterns = (f"{hints.words}|{hints.weak_words}" for hints in hints_by_kind().values())
-    return says(header, "solar") or bool(re.search("|".join(patterns), plain(header)))
+    return bool(re.search("|".join(patterns), plain(header)))
 
 
 def turbine_in(text: str) -> tuple[str, str, str] | None:

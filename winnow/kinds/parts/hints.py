@@ -1,6 +1,9 @@
 """How `winnow init` recognises a kind's readings in a file."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+
+from winnow.timeline.arrays import Floats
 
 _NOTHING = "(?!)"
 
@@ -29,3 +32,5 @@ class Hints:
     """Whether holidays matter to it."""
     published: tuple[str, str] | None = None
     """Where files differ in when a figure came out: a rule to offer, and a comment on it."""
+    course: Callable[[Floats], bool] | None = None
+    """Whether a day's course gives it away. It gets each hour's high, (24,), with NaN for none."""

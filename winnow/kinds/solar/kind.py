@@ -14,6 +14,7 @@ from winnow.kinds.solar import stand_in, suspicions
 from winnow.kinds.solar.envelopes import envelope
 from winnow.kinds.solar.features import features
 from winnow.kinds.solar.fitting import learn_site
+from winnow.kinds.solar.hints import HINTS
 from winnow.kinds.solar.learners import Forest, Network, SmallForest, SmoothNetwork, Xgboost
 from winnow.kinds.solar.physical import ClearnessPersistence, Physical
 from winnow.kinds.solar.place import is_night
@@ -72,6 +73,7 @@ class Solar(Kind):
     quality = _SolarQuality()
     shutdowns = _Nights()
     retention = Retention(judge=SmallForest, inputs=stand_in.inputs, extreme=stand_in.extreme)
+    hints = HINTS
 
     def learn_site(self, history: History) -> dict[str, float]:
         return learn_site(history)

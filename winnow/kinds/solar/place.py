@@ -70,8 +70,9 @@ def lit_place(lit: Ints) -> Place | None:
     noon = (dawn + dusk) // 2
     longitude -= np.degrees(np.median(hour_angle(noon, longitude)))
     misses = (dusk - dawn) / HOUR - _daylight_hours(noon)
-    # Clouds and outages shorten a day, and nothing lengthens one.
-    loss = np.maximum(0.7 * misses, -0.3 * misses).mean(axis=1)
+    # Hills and sluggish inverters take the same off each day, and the seasons tell that apart.
+    always = np.median(misses, axis=1)
+    loss = np.minimum(abs(misses - always[:, None]), 1).mean(axis=1) + always**2 / 20
     latitude = _LATITUDES[(loss + abs(_LATITUDES - _USUAL_LATITUDE) / 5000).argmin()]
     return Place(float(latitude), float((longitude + 180) % 360 - 180))
 

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from winnow.config.checks import check_feeds, check_pools, check_series
 from winnow.config.implied import for_each_name, with_sisters
 from winnow.config.kinds import SettingsByKind
+from winnow.config.weather import with_fetched_drivers
 from winnow.schemas.errors import UserError, complaint
 from winnow.schemas.series import Table
 from winnow.schemas.settings import Settings, sqlite_path, sqlite_url
@@ -39,6 +40,8 @@ def settings_of(tables: dict[str, Any], folder: Path | None = None) -> Settings:
         first = invalid.errors()[0]
         place = [str(part) for part in first["loc"] if not str(part).startswith("datetime.")]
         raise ValueError(f"{'.'.join(place) or 'the file'} {complaint(first)}") from None
+    if "weather" not in tables:  # A key in the environment is no wish that places be sent out.
+        settings = settings.model_copy(update={"weather": None})
     if folder is not None:
         settings = _rooted(settings, folder)
         names = [name for series in settings.series.values() for name in series.models or ()]
@@ -48,7 +51,7 @@ def settings_of(tables: dict[str, Any], folder: Path | None = None) -> Settings:
         check_series(series)
     settings = for_each_name(settings)
     check_pools(settings)
-    settings = with_sisters(settings)
+    settings = with_fetched_drivers(with_sisters(settings))
     check_feeds(settings)
     return settings
 
@@ -62,4 +65,6 @@ def _rooted(settings: Settings, folder: Path) -> Settings:
     store = settings.store
     if path := sqlite_path(store.url):
         store = store.model_copy(update={"url": sqlite_url(folder / path)})
-    return settings.model_copy(update=feeds | {"kafka": rooted(settings.kafka), "store": store})
+    tables = {"kafka": rooted(settings.kafka), "store": store}
+    weather = {"weather": settings.weather and rooted(settings.weather)}
+    return settings.model_copy(update=feeds | tables | weather)

@@ -29,6 +29,10 @@ class Kind(ABC):
     """The field of its message that is forecast."""
     driver_topic: ClassVar[InputTopic] = "indicators"
     """Where its drivers belong, if neither the user nor their names say."""
+    weather: ClassVar[tuple[str, ...]] = (
+        "temperature_2m", "relative_humidity_2m", "shortwave_radiation", "wind_speed_10m",
+    )  # fmt: skip
+    """The drivers that `[weather]` fetches for it. Over ten count as more than one call."""
 
     naive: ClassVar[type[Model]]
     """What scores are set against, and the fallback. It needs no training."""

@@ -1,12 +1,13 @@
 """The whole settings file."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
-from winnow.schemas.durations import Lifetime
+from winnow.schemas.durations import Duration, Lifetime
 from winnow.schemas.mapping import FileFeed, StreamFeed
 from winnow.schemas.series import Series, Table
 
@@ -99,6 +100,58 @@ class Metrics(Table):
     """Port 0 takes a free one, which is logged."""
 
 
+class Weather(Table):
+    """Where weather is fetched from, for each series that has coordinates."""
+
+    provider: Literal["open-meteo"] = "open-meteo"
+    """Whose service it is."""
+    models: tuple[str, ...] = Field(("ecmwf_ifs",), min_length=1)
+    """[Weather models](weather.md#models). Each is a source for each series."""
+    url: str | None = None
+    """Only for a server of your own, such as `http://127.0.0.1:8080`. It serves every path."""
+    api_key: Password = None
+    """For a paid plan. Give it as `WINNOW_WEATHER__API_KEY`."""
+    free_limits: bool | None = None
+    """Whether to keep to the [free limits](weather.md#limits). By default, unless there is a
+    key."""
+    timeout: Duration = Field("15s", validate_default=True)
+    """How long one answer may take."""
+    cache: Path = Field("weather.cache", validate_default=True)
+    """The folder in which fetched runs and the count of calls are kept."""
+
+    @field_validator("models")
+    @classmethod
+    def _distinct_names(cls, models: tuple[str, ...]) -> tuple[str, ...]:
+        for model in models:
+            if not re.fullmatch(r"\w{1,60}", model, re.ASCII):
+                raise ValueError(f'has {model!r}, which is no name. List them like ["ecmwf_ifs"]')
+            if models.count(model) > 1:
+                raise ValueError(f"has {model!r} twice")
+        return models
+
+    @field_validator("url")
+    @classmethod
+    def _a_server(cls, url: str | None) -> str | None:
+        host = r"([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?"
+        if url is not None and not re.fullmatch(rf"https?://{host}(/[\w./~%-]*)?", url, re.ASCII):
+            raise ValueError('should be like "http://127.0.0.1:8080", with no user and no query')
+        return url and url.rstrip("/").removesuffix("/v1/forecast")
+
+    @field_validator("api_key")
+    @classmethod
+    def _trimmed(cls, key: SecretStr | None) -> SecretStr | None:
+        """A key that is read from a file ends in a newline, and an unset one may be empty."""
+        text = key.get_secret_value().strip() if key else ""
+        return SecretStr(text) if text else None
+
+    @field_validator("timeout")
+    @classmethod
+    def _some_time(cls, seconds: int) -> int:
+        if not seconds:
+            raise ValueError('should be at least "1s"')
+        return seconds
+
+
 class Settings(Table, BaseSettings):
     """A winnow.toml. Variables such as WINNOW_STORE__URL override it."""
 
@@ -107,6 +160,7 @@ class Settings(Table, BaseSettings):
     kafka: Kafka = Kafka()
     store: StoreSettings = StoreSettings()
     metrics: Metrics = Metrics()
+    weather: Weather | None = None
     series: dict[str, Series] = Field(min_length=1)
     files: tuple[FileFeed, ...] = ()
     streams: tuple[StreamFeed, ...] = ()

@@ -130,6 +130,10 @@ class Wind(Kind):
     topic = "generation"
     field = "power_mw"
     driver_topic = "weather"
+    weather = (
+        "wind_speed_100m", "wind_direction_100m", "wind_speed_10m", "wind_direction_10m",
+        "temperature_2m", "surface_pressure",
+    )  # fmt: skip
 
     naive = FadingPersistence
     models = (PowerCurve, Forest, Network, SmoothNetwork, WeatherLstm)

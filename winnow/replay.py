@@ -1,10 +1,11 @@
 """The service in one process, on files and a simulated clock."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -30,17 +31,30 @@ _BATCH = 20_000
 
 @contextmanager
 def store_of_files(
-    settings: Settings, on_batch: Callable[[list[Fact | DeadLetter]], object] = lambda batch: None
+    settings: Settings,
+    on_batch: Callable[[list[Fact | DeadLetter]], object] = lambda batch: None,
+    show: Show = show_nothing,
+    span: tuple[int | None, int | None] = (None, None),
 ) -> Iterator[Store]:
-    """A temporary store that holds the `[[files]]`."""
-    with TemporaryDirectory() as folder, Store(f"sqlite:///{folder}/files.db", False) as store:
-        results = read_files(settings)
+    """A temporary store that holds the `[[files]]`, and the `[weather]` for them and for `span`."""
+
+    def load(results: Iterator[Fact | DeadLetter]) -> None:
         while batch := list(islice(results, _BATCH)):
             on_batch(batch)
             facts = [result for result in batch if isinstance(result, Fact)]
             letters = [result for result in batch if isinstance(result, DeadLetter)]
             store.ingest(facts, letters, loading=True)
         store.pack()
+
+    with TemporaryDirectory() as folder, Store(f"sqlite:///{folder}/files.db", False) as store:
+        load(read_files(settings))
+        if settings.weather:
+            from winnow.weather.client import Patience
+            from winnow.weather.for_files import WeatherForFiles
+
+            now, patience = int(time.time()), Patience(tries=3, seconds=130)
+            with WeatherForFiles(settings, store.facts, now, patience, show) as weather:
+                load(chain.from_iterable(weather.for_a_backtest(*span)))
         yield store
 
 

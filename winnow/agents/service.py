@@ -14,6 +14,7 @@ from winnow.agents.jobs import Jobs
 from winnow.agents.lookout import Lookout
 from winnow.agents.scheduler import Scheduler
 from winnow.agents.steps import Steps
+from winnow.agents.weather import WEATHER_TASK, WeatherAgent
 from winnow.feeds.records import Records
 from winnow.schedule.queue import LaneOf
 from winnow.schedule.tasks import Task
@@ -136,6 +137,10 @@ class Service:
             relay = Relay(self._app, self._store, self._settings.kafka, self._metrics, self._name)
             loops = [self._steps.work(), relay.run(self._outbox_grew), self._keep_house()]
             loops.append(self._ingest.wait_for_registries())
+            if self._settings.weather and isinstance(self.clock, WallClock):
+                loops.append(
+                    WeatherAgent(self._store, self._settings, self._metrics, self._name).run()
+                )
         self.started = True
         log.info("Working on %d series, as %s", len(self._settings.series), self._role)
         offer = self._jobs.offer if self._role.runs_jobs else lambda step: None
@@ -178,7 +183,7 @@ class Service:
 
     async def _keep_house(self) -> None:
         store, settings = self._store, self._settings
-        tasks = {RELAY, TOPICS_TASK, *(task.key for task in self._tasks)}
+        tasks = {RELAY, TOPICS_TASK, WEATHER_TASK, *(task.key for task in self._tasks)}
         while True:
             began, now = time.monotonic(), self.clock.now
             rows = await patiently(delete_old_facts, store, settings, now)

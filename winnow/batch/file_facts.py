@@ -78,6 +78,14 @@ class FileFacts:
         except (FileNotFoundError, saving.DamagedFile):
             return None
 
+    def keep(self, subject: str, piece: Piece) -> FileVersion:
+        """Keep facts that come from no file, so that the next run can tell how they changed."""
+        body = saving.packed_facts(piece)
+        version = FileVersion(subject=subject, size=0, digest=hashlib.sha256(body).hexdigest())
+        if not (path := self.folder / version.name).exists():
+            saving.write_file(path, {}, {"facts": body})
+        return version
+
     def keep_only(self, versions: list[FileVersion]) -> None:
         """Delete the facts of earlier runs, and whatever a killed one left."""
         in_use = {version.name for version in versions}

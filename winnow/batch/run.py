@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from winnow.api import saving
 from winnow.api.memory import Memory, RunCalls
 from winnow.batch.file_facts import FileFacts, FileVersion
+from winnow.batch.weather import FetchedWeather
 from winnow.forecaster.pool import Pool, pools_of
 from winnow.forecaster.streams import own_stream
 from winnow.progress import Show, show_nothing
@@ -33,6 +34,8 @@ class _Header(BaseModel):
     backfills: list[tuple[Stream, int]] = []
     now: int = 0
     """When the files were first seen as they are, on the day of the last run."""
+    weather_at: int = 0
+    """When the newest fetched run came out."""
 
 
 @dataclass
@@ -64,24 +67,31 @@ def next_forecasts(
     results.notes += [
         f"Lines were left out, such as {v.refusal.text}" for v in versions if v.refusal
     ]
-    facts = Archive(Archive.of(pieces).streams, dict(last.backfills))
+    of_files = Archive.of(pieces)
+    weather = FetchedWeather.of(settings, of_files, at, now, show)
+    if weather.history:
+        versions.append(files.keep("weather", weather.history))
+    facts = Archive({**of_files.streams, **weather.history}, dict(last.backfills))
     if memories and versions != last.files:
         old = Archive.of([files.kept(version) or {} for version in last.files])
         learnt_until = max(memory.reached for memory in memories.values())
         facts = facts.after(replace(old, backfills=facts.backfills), learnt_until)
     is_a_repeat = versions == last.files and _on_one_day(settings, last.now, now)
+    is_a_repeat &= weather.newest_at <= last.weather_at
     is_a_repeat &= all(memory.reached <= last.now for memory in memories.values())
     header = _Header(
         files=versions,
         backfills=list(facts.backfills.items()),
         now=last.now if is_a_repeat else now,
+        weather_at=weather.newest_at,
     )
-    run = _Run(facts, at, now if at else header.now, run_calls, results)
+    run = _Run(weather.with_newest(facts), at, now if at else header.now, run_calls, results)
     kept = {}
     for number, pool in enumerate(pools := pools_of(settings)):
         show(f"Learning {_name_of(pool)}", number / len(pools) or None)
         if memory := run.forecast(pool, memories.get(pool.key)):
             kept[pool.key] = saving.packed_memory(memory)
+    results.messages = weather.warned(results.messages)
     saving.write_file(folder / "state", header.model_dump(), kept)
     files.keep_only(versions)
     return results

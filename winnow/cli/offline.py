@@ -54,7 +54,7 @@ def check(config: Config) -> None:
     from winnow.views.tally import Tally
 
     settings, tally = settings_in(config), Tally()
-    with progress_bar("Reading files") as show, store_of_files(settings, tally.add) as store:
+    with progress_bar("Reading files") as show, store_of_files(settings, tally.add, show) as store:
         show("Checking")
         lines = list(check_lines(store, settings, tally))
     print(*lines, sep="\n")
@@ -117,7 +117,7 @@ def compare(
         out.mkdir(parents=True, exist_ok=True)
     with (
         progress_bar("Reading files") as show,
-        store_of_files(settings) as store,
+        store_of_files(settings, show=show) as store,
         process_pool() as processes,
     ):
         trials = experiment.compare(store.facts, settings, names, seeds, processes, show)

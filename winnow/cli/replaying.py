@@ -39,7 +39,10 @@ def replay_to(
     """
     with writing(out):
         out.mkdir(parents=True, exist_ok=True)
-    with progress_bar("Reading files") as show, store_of_files(settings) as store:
+    with (
+        progress_bar("Reading files") as show,
+        store_of_files(settings, show=show, span=(start, end)) as store,
+    ):
         show("Training")
         prepare(store)
         first, last = replay_span(store, settings, start, end)
@@ -49,7 +52,7 @@ def replay_to(
         summaries = summarise(store, settings, last)
         with writing(out):
             write_topics(store, out)
-            write_report(store, summaries, report := out / "report.html")
+            write_report(store, summaries, report := out / "report.html", settings.weather)
         return Replayed(first, summaries, store.messages.count(DeadLetter), report.resolve())
 
 

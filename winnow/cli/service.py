@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import time
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +24,26 @@ def feed(
     from winnow.cli.feeding import feed_files
 
     feed_files(settings_in(config), show)
+
+
+@commands.command()
+def weather(
+    config: Config,
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="TIME", help="Runs that began from this time.")
+    ] = None,
+    end: Annotated[
+        str | None,
+        typer.Option("--to", metavar="TIME", help="Up to this one. Alone: the newest run by then."),
+    ] = None,
+    show: Annotated[bool, typer.Option("--print", help="Print JSON Lines instead.")] = False,
+) -> None:
+    """Fetch the newest weather runs, or the archived ones of a span, and publish them to Kafka."""
+    from winnow.cli.fetching import fetch_weather
+
+    settings = settings_in(config)
+    first, last = time_of(start, settings), time_of(end, settings)
+    fetch_weather(settings, first, last, int(time.time()), show)
 
 
 @commands.command()
@@ -114,5 +135,6 @@ def report(
 
     settings = settings_in(config)
     with Store.existing(settings.store.url) as store, writing(out):
-        write_report(store, summarise(store, settings, current_time(store.engine)), out)
+        summaries = summarise(store, settings, current_time(store.engine))
+        write_report(store, summaries, out, settings.weather)
     print(f"Report: {out.resolve()}")

@@ -38,7 +38,7 @@ def value(
     use_one_thread()
     budget = Budget(permutations, threads=cores())
     everyone = []
-    with progress_bar("Reading files") as show, store_of_files(settings) as store:
+    with progress_bar("Reading files") as show, store_of_files(settings, show=show) as store:
         for number, one in enumerate(chosen):
             show(f"Valuing {one.name}", number / len(chosen) or None)
             everyone.append(appraise(store.facts, one, budget, seed))

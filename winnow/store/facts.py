@@ -18,6 +18,7 @@ from winnow.timeline.facts import Facts, Stream
 from winnow.timeline.source import FactSource, Revision
 
 _REVISIONS = select(*streams.c["topic", "name", "revision", "backfills", "withdrawn_at"])
+_LAST_RUNS = select(*streams.c["topic", "name", "last_run"]).where(streams.c.last_run > 0)
 
 
 class FactReader:
@@ -50,6 +51,12 @@ class FactReader:
         with self._engine.connect() as connection:
             rows = connection.execute(_REVISIONS).all()
         return {Stream(t, n): Revision(new, old, taken or 0) for t, n, new, old, taken in rows}
+
+    def last_runs(self) -> dict[Stream, int]:
+        """The latest `issued_at` of each stream that has had runs, even if it was taken back."""
+        with self._engine.connect() as connection:
+            rows = connection.execute(_LAST_RUNS).all()
+        return {Stream(topic, name): run for topic, name, run in rows}
 
     def next_arrival(self, among: Iterable[Stream], after: int) -> int | None:
         """The first moment after `after` at which one of these streams had news."""

@@ -44,6 +44,9 @@ class Metrics:
             "fallbacks", "Forecasts that fell back.", "series", "product"
         )
         self._warned = self._counter("warned", "Forecasts with a warning.", "series", "product")
+        self.weather_calls = self._counter("weather_calls", "Calls, as Open-Meteo counts them.")
+        self.weather_runs = self._counter("weather_runs", "Runs published, for each site.", "model")
+        self.weather_failures = self._counter("weather_failures", "Fetches that failed.", "model")
         self._step_seconds = Histogram(
             "winnow_step_duration_seconds",
             "How long steps and jobs took, with their time in the process pool.",
@@ -75,6 +78,9 @@ class Metrics:
             self.dead_letters.labels(name)
         for name in OUTPUTS:
             self.published.labels(name)
+        for model in settings.weather.models if settings.weather else ():
+            self.weather_runs.labels(model)
+            self.weather_failures.labels(model)
         for phase in Phase:
             self._step_seconds.labels(phase.label)
             if phase.heavy:

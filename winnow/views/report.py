@@ -6,7 +6,9 @@ from pathlib import Path
 
 from winnow.forecaster.history import read_truth
 from winnow.kinds.registry import KINDS
+from winnow.schemas.open_meteo import CREDIT
 from winnow.schemas.outputs import Bids, DeadLetter, Forecast, moment
+from winnow.schemas.settings import Weather
 from winnow.store.store import Store
 from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
@@ -42,8 +44,10 @@ class Section:
         return months.astype("datetime64[M]").astype(str).tolist()
 
 
-def write_report(store: Store, summaries: Sequence[Summary], path: Path) -> None:
-    """Write the report on the store as it stood when these were made."""
+def write_report(
+    store: Store, summaries: Sequence[Summary], path: Path, weather: Weather | None = None
+) -> None:
+    """Write the report on the store as it stood when these were made. It credits `weather`."""
     points = min(max(_POINTS_IN_ALL // len(summaries), _FEWEST_POINTS), _MOST_POINTS)
     sections = [_section(store, summary, points) for summary in summaries]
     render(
@@ -55,6 +59,7 @@ def write_report(store: Store, summaries: Sequence[Summary], path: Path) -> None
         anchors={summary.series.name: f"s{number}" for number, summary in enumerate(summaries)},
         refused=store.messages.count(DeadLetter),
         sections=sections,
+        credit=weather and CREDIT,
     )
 
 

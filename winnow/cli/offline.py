@@ -38,11 +38,18 @@ def init(
     formats: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="Formats of your own to recognise.")
     ] = None,
+    latitude: Annotated[
+        float | None, typer.Option(min=-90, max=90, metavar="NORTH", help="To fetch weather there.")
+    ] = None,
+    longitude: Annotated[
+        float | None,
+        typer.Option(min=-180, max=180, metavar="EAST", help="Negative in the Americas."),
+    ] = None,
 ) -> None:
     """Write a commented settings file, drafted from your data files if you name any."""
     from winnow.cli.drafting import write_draft
 
-    write_draft(files or [], out, timezone, force, formats or [])
+    write_draft(files or [], out, timezone, force, formats or [], latitude, longitude)
 
 
 @commands.command()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from winnow.feeds.draft.contents import Contents
+from winnow.feeds.draft.coordinates import Coordinates, weather_section
 from winnow.feeds.draft.series import DraftSeries
 from winnow.feeds.draft.toml import Section, listed
 from winnow.feeds.draft.zones import Zone
@@ -22,15 +23,20 @@ class Draft:
 
     folder: Path
     zone: Zone
+    place: Coordinates | None = None
     series: dict[str, DraftSeries] = field(default_factory=dict)
     feeds: list[Section] = field(default_factory=list)
 
     def sections(self) -> list[Section]:
-        """Each series, and then each feed."""
+        """Each series, the weather to fetch, and then each feed."""
         every = self.series.values()
         files = Counter(one.newest.readings.kind for one in every if not one.newest.keys)
         tables = [one.section(self.zone, files[one.newest.readings.kind] > 1) for one in every]
-        return [*tables, *self.feeds]
+        if self.place is None:
+            return [*tables, *self.feeds]
+        for table in tables:
+            self.place.describe(table, len(tables) > 1)
+        return [*tables, weather_section(), *self.feeds]
 
     def add_feed(self, table: Contents, topic: str, where: Where) -> Section:
         """Begin a `[[files]]` table, with which rows of which file it reads."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from winnow.feeds.draft.contents import Contents, contents_of
+from winnow.feeds.draft.coordinates import Coordinates, weather_section
 from winnow.feeds.draft.draft import Draft, Where
 from winnow.feeds.draft.drivers import Drivers, find_indicators
 from winnow.feeds.draft.known import known_formats
@@ -23,21 +24,35 @@ _MOST_TABLES = 30
 
 
 def draft_settings(
-    paths: Sequence[Path], folder: Path, timezone: str | None, formats: Sequence[Path] = ()
+    paths: Sequence[Path],
+    folder: Path,
+    timezone: str | None,
+    formats: Sequence[Path] = (),
+    place: Coordinates | None = None,
 ) -> str:
     """The text of a settings file that is to lie in `folder`. `formats` are the user's own."""
+    usual_zone = place.nearest_zone() if place else "UTC"
     if not paths:
-        return settings_text(template(timezone))
+        farm, output, weather = template(timezone or usual_zone)
+        if place:
+            place.describe(farm, is_shared=False)
+        return settings_text([farm, output, weather_section() if place else weather])
     known = known_formats(formats)
     tables = [table for path in paths for table in contents_of(path, known, timezone)]
-    likely = likely_zone([t.sample for t in tables], [t.timing.zone for t in tables])
-    draft = Draft(folder, Zone(timezone, True) if timezone else likely)
+    likely = likely_zone([t.sample for t in tables], [t.timing.zone for t in tables], usual_zone)
+    draft = Draft(folder, Zone(timezone, True) if timezone else likely, place)
     readings = _Readings(draft, sources := Sources(draft))
     for table in tables:
         if table.readings:
             readings.add(table, Found(table.sample, table.timing, table.keys, table.readings))
     if not draft.series:
         raise UserError("These files hold only weather. Add one with output, load or prices.")
+    kinds = [one.newest.readings.kind for one in draft.series.values()]
+    if place and not any(KINDS[kind].options.takes("gate") for kind in kinds):
+        raise UserError(
+            "Weather is fetched only for series that are forecast by the hour or finer, and these "
+            "files have none. Omit --latitude and --longitude."
+        )
     for table in tables:
         if table.drivers and not table.readings:
             sources.add_weather(table, table.drivers)

@@ -9,6 +9,7 @@ from winnow.feeds.draft.places import weather_places
 from winnow.feeds.draft.series import EVERY_NAME, DraftSeries
 from winnow.feeds.draft.toml import Section
 from winnow.feeds.draft.words import slug
+from winnow.schemas.errors import UserError
 
 
 @dataclass
@@ -54,6 +55,9 @@ class Sources:
         feeds = []
         for number, (model, values) in enumerate(drivers.by_model.items()):
             name = f"{source}.{model}" if number else source
+            # A series' own name is then that of the weather which is fetched.
+            if self.draft.place and topic == "weather":
+                name = f"{source}.file" + f".{model}" * bool(number)
             # Two files of one source often share the day on which one ends.
             said = {(value, day) for value in values for day in table.timing.days.tolist()}
             if 2 * len(said & self._said.get(name, set())) > len(said):
@@ -69,6 +73,11 @@ class Sources:
         self, table: Contents, drivers: Drivers, topic: str, where: Where, by: int, names: list[str]
     ) -> None:
         """Add one feed, whose column `by` names the series that each row drives."""
+        if self.draft.place and topic == "weather":
+            raise UserError(
+                f"{table.sample.path.name} has the weather of each series already. "
+                "Omit --latitude and --longitude, or that weather."
+            )
         for name in names:
             self.draft.series[name].add_source(name)
         feed, (model, *others) = self.draft.add_feed(table, topic, where), drivers.by_model

@@ -78,12 +78,12 @@ def series_section(name: str) -> Section:
     return Section(f"[series.{_key(name)}]")
 
 
-def template(timezone: str | None) -> list[Section]:
+def template(timezone: str) -> list[Section]:
     """A wind farm with its output and its weather, to be filled in."""
     farm, output, weather = series_section("my_farm"), Section("[[files]]"), Section("[[files]]")
     first, *others = KINDS
-    farm.set("kind", first, f"or {', '.join(others)}, which have no capacity")
-    farm.guess("timezone", timezone or "UTC", 'where it is, such as "Europe/Berlin"')
+    farm.set("kind", first, f"or {', '.join(others)}. Only a plant has a capacity")
+    farm.guess("timezone", timezone, 'where it is, such as "Europe/Berlin"')
     farm.guess("resolution", "15min", "5min to 1h, 1mo or 1y")
     farm.guess("capacity_mw", 100, "or dated: { 2021-01-01 = 150, 2022-03-01 = 200 }")
     farm.offer("gate", "09:00", "local time at which the next day is forecast")
@@ -98,7 +98,7 @@ def template(timezone: str | None) -> list[Section]:
     weather.set("source", "my_farm")
     weather.guess("columns", {"time": "time"}, "add issued_at, if the file has it")
     weather.guess("values", {"wind_speed_100m": "wind speed"}, "add any others")
-    weather.guess("timezone", timezone or "UTC", "of this file's times")
+    weather.guess("timezone", timezone, "of this file's times")
     weather.guess("issued", "D-1 05:00", "when a day's values were in hand")
     return [farm, output, weather]
 

@@ -67,8 +67,11 @@ def stated_zone(sample: Sample, places: Sequence[int]) -> Zone | None:
     return Zone(zone, True) if (zone := sample.format.file.get("timezone", "")) else None
 
 
-def likely_zone(samples: Sequence[Sample], marked: Sequence[Zone | None]) -> Zone:
-    """Where the series are: by a known format, the files' own zones, or the headers' language."""
+def likely_zone(samples: Sequence[Sample], marked: Sequence[Zone | None], usual: str) -> Zone:
+    """Where the series are: by a known format, the files' own zones, or the headers' language.
+
+    Where those say nothing, it is the `usual` one.
+    """
     for sample in samples:
         if zone := sample.format.series.get("timezone"):
             return Zone(zone, True)
@@ -77,7 +80,7 @@ def likely_zone(samples: Sequence[Sample], marked: Sequence[Zone | None]) -> Zon
     text = "".join(name for sample in samples for name in sample.header)
     if re.search(r"[\u3040-\u30ff]|[時風発気価]|需要|日付", text):
         return Zone("Asia/Tokyo", False)
-    return Zone("Asia/Shanghai" if re.search(r"[\u4e00-\u9fff]", text) else "UTC", False)
+    return Zone("Asia/Shanghai" if re.search(r"[\u4e00-\u9fff]", text) else usual, False)
 
 
 def _fixed(hours: float) -> Zone:

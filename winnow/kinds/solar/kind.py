@@ -60,6 +60,10 @@ class Solar(Kind):
     topic = "generation"
     field = "power_mw"
     driver_topic = "weather"
+    weather = (
+        "shortwave_radiation", "direct_radiation", "diffuse_radiation", "cloud_cover",
+        "temperature_2m", "relative_humidity_2m", "wind_speed_10m", "precipitation", "snow_depth",
+    )  # fmt: skip
 
     naive = ClearnessPersistence
     models = (Physical, Forest, Network, SmoothNetwork)

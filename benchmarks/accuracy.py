@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from public import gefcom2014, settings_of, singapore
+from public import gefcom2014, settings_of, singapore, solar
 
 from winnow.forecaster.streams import own_stream
 from winnow.kinds.registry import KINDS
@@ -24,6 +24,7 @@ from winnow.steps.processes import process_pool
 from winnow.store.store import Store
 
 DECILES = [level / 10 for level in range(1, 10)]
+PERCENTILES = [level / 100 for level in range(1, 100)]
 LEVELS, DAY_AHEAD = f"quantiles = {DECILES}", f"quantiles = {DECILES}\nintraday_hours = 0"
 POOLED = f'{LEVELS}\npool = "all"'
 WEEK, YEAR = pd.Timedelta(days=7), pd.DateOffset(years=1)
@@ -56,7 +57,7 @@ def farms(count: int, monthly: bool, levels: list[float]) -> Callable[[Path, Pat
 
 TRIALS = {
     "gefcom2014": Trial(
-        farms(10, True, [n / 100 for n in range(1, 100)]),
+        farms(10, True, PERCENTILES),
         ("2012-12-31 22:30", "2013-12-31 00:30"),
         "pinball",
     ),
@@ -80,6 +81,16 @@ TRIALS = {
         "rmse",
         pd.Timedelta(hours=2.25),
         "product == 'intraday' and hours == 2 and '20220616T1600Z' <= start < '20220630T1600Z'",
+    ),
+    "pvod": Trial(
+        lambda data, scratch: solar.pvod(data, scratch, quantiles=DECILES),
+        ("2019-03-14 00:00", "2019-06-12 02:00"),
+        "pinball",
+    ),
+    "gefcom2014-solar": Trial(
+        lambda data, scratch: solar.gefcom2014(data, scratch, quantiles=PERCENTILES),
+        ("2013-03-31 22:30", "2013-04-30 00:30"),
+        "pinball",
     ),
     "victoria": Trial(
         template("victoria", DAY_AHEAD), ("2013-12-31 00:00", "2014-12-30 02:00"), "mape"
@@ -166,7 +177,8 @@ def run(trial: Trial, data: Path) -> str:
             run_steps(store, settings, int(start), int(end), pool)
             seconds, rows = time.monotonic() - began, scored_points(store, settings, trial)
     ours, naive = (loss(trial.metric, rows, naive) for naive in (False, True))
-    # A reading on the band's edge, as 0 MW often is, counts a half.
+    # A reading on the band's edge, as 0 MW often is, counts a half. Nights do not count.
+    rows = rows[(rows["0.9"] != 0) | (rows.actual != 0)]
     held = (np.sign(rows["0.9"] - rows.actual) + np.sign(rows.actual - rows["0.1"])).mean() / 2
     filled = (
         f", bids filled {(rows.bid >= rows.actual).mean():.0%}" if rows.bid.notna().any() else ""

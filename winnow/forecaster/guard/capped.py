@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import softmax
 
+from winnow.kinds.parts.quality import Quality
 from winnow.timeline.arrays import Floats, Ints, Mask, lagged
 
 _LEVELS = np.array([1, 0, *np.arange(1, 16) / 20, 1.4, 2, 3])
@@ -23,7 +24,7 @@ _EDGES = np.array([0, 0.005, *np.arange(1, 21) / 20])
 _CELLS = len(_EDGES) - 1
 _RAREST, _OVER_THE_TOP = 1e-3, 1e-6
 """The least chance of an output, and that of one which a level cannot reach."""
-_TO_CHANGE, _TO_STOP, _TO_RETURN, _EACH_DAY_AWAY = 5, 4, 2, 0.1
+_TO_CHANGE, _TO_STOP, _TO_RETURN = 5, 4, 2
 """The evidence that each takes, as the logarithm of a likelihood ratio."""
 _COSTS = np.r_[_TO_RETURN, _TO_STOP, np.full(len(_LEVELS) - 2, _TO_CHANGE)]
 _WORTH_MIXING = 0.15
@@ -39,9 +40,13 @@ class Capped(BaseModel):
     """For each class of the reference, the share of readings below each cell's upper edge."""
     readings_as_one: float
     """Errors last for hours, so this many readings are worth one that is independent."""
+    each_day_away: float = Quality.evidence_a_day
+    """The evidence that each day at another level than the usual one takes."""
 
     @classmethod
-    def learn(cls, output: Floats, reference: Floats, readings_a_day: int) -> "Capped":
+    def learn(
+        cls, output: Floats, reference: Floats, readings_a_day: int, each_day_away: float
+    ) -> "Capped":
         """From shares of capacity at the usual level."""
         own, cell = _classes(reference), _cells(output)
         counts = np.bincount(own * _CELLS + cell, minlength=_CLASSES * _CELLS) / readings_a_day
@@ -57,6 +62,7 @@ class Capped(BaseModel):
         as_one = np.mean(sums**2) / (span * rank.var() + 1e-12) * (1 + 10 / days)
         return cls(
             readings_a_day=readings_a_day,
+            each_day_away=each_day_away,
             below=below.round(5).tolist(),
             readings_as_one=float(np.clip(as_one, readings_a_day / 6, readings_a_day / 2)),
         )
@@ -89,7 +95,7 @@ class Capped(BaseModel):
         below[:, -1] = 1
         least = np.where(_EDGES[:-1, None] <= _LEVELS, _RAREST, _OVER_THE_TOP)
         fits = np.log(np.diff(below, axis=1).clip(0) + least) / self.readings_as_one
-        fits[..., _USUAL] += _EACH_DAY_AWAY / self.readings_a_day
+        fits[..., _USUAL] += self.each_day_away / self.readings_a_day
         return fits
 
 

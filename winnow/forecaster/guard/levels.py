@@ -108,7 +108,7 @@ def learn_level(history: History) -> KnownLevel | None:
         if len(even) < enough / 2:
             break
         test = (
-            Capped.learn(even, usual, a_day)
+            Capped.learn(even, usual, a_day, kind.quality.evidence_a_day)
             if _is_capped(history)
             else Drifting.learn(even, usual, shortest, tails=turn > 0)
         )

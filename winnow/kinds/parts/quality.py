@@ -23,6 +23,8 @@ class Quality:
 
     level_lasts: int = 1
     """How many days, or for slower kinds figures, a new level must last before it is followed."""
+    evidence_a_day: float = 0.1
+    """For a plant, how much better each day must fit a new level, as a log likelihood ratio."""
     repeats_itself: bool = False
     """Whether a value that has never varied at some time of the day or year is taken as certain."""
 

@@ -18,7 +18,7 @@ _DIM = 0.05
 _DIM_W = 50
 _HOURS_AROUND = np.array([0, -1, 1, -2, 2, -3, 3, -5, 5])
 _SPANS = {"before": [-2, -1], "after": [1, 2], "near": [-1, 0, 1], "day": _HOURS_AROUND.tolist()}
-_FRESH = 3 * DAY
+_FRESH, _FADED = 3 * DAY, 0.02
 _LATEST: dict[str, tuple[Floats, int]] = {
     "last": (np.zeros(1), 2),
     "hour": (np.arange(1, 5) / 4, 3),
@@ -96,6 +96,7 @@ def _latest_output(plant: Plant, targets: Targets) -> dict[str, Floats]:
     columns, first = {}, 0
     for name, (hours, fades_in) in _LATEST.items():
         own, fade = slice(first, first := first + len(hours)), np.exp(-age / fades_in)
+        fade[fade < _FADED] = 0  # Or a network would tell the days apart by what is left.
         for what, promise in (("clearness", USUAL_CLEARNESS * clear), ("surprise", expected)):
             miss, promised = (output - promise)[:, own], (promise + 0 * output)[:, own]
             ratio = mean_known(miss) / (mean_known(promised) + _DIM)

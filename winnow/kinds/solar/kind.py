@@ -74,7 +74,8 @@ class Solar(Kind):
     )
     schedule = DaysAndHours(lookback=15 * DAY, memory=3 * YEAR)
     measure = PlantOutput()
-    quality = _SolarQuality()
+    # Haze and low winter sun take off a third for weeks, which the models follow by themselves.
+    quality = _SolarQuality(evidence_a_day=0.8)
     shutdowns = _Nights()
     retention = Retention(judge=SmallForest, inputs=stand_in.inputs, extreme=stand_in.extreme)
     hints = HINTS

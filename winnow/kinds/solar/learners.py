@@ -12,7 +12,7 @@ from winnow.timeline.arrays import Arrays, Floats
 
 _FLOOR = 0.2
 """Added to the curve, or the wild ratios of dawn and dusk would count for more than noon's."""
-_SLOW = re.compile("temperature|pressure")
+_SLOW = re.compile("temperature|pressure|^day_|^week_")
 _CERTAIN = ("clear", "sun_height", "past_noon", "expected")
 
 
@@ -53,15 +53,14 @@ class Network(_AgainstClearSky, QuantileNetwork):
     min_days = 30
     members = 4
     rows_a_day = 48
-    sparsity = 0.002
     bounds = (0.0, 2.0)
 
     @classmethod
     def jitter(cls, name: str) -> float:
-        if name in _CERTAIN or name.startswith(("last_", "hour_")):
+        if name in _CERTAIN:
             return 0.05
         # These change so slowly that they tell the network which week it is.
-        return 1.0 if _SLOW.search(name) else 0.5 if name.startswith(("day_", "week_")) else 0.1
+        return 1.0 if _SLOW.search(name) else 0.15
 
 
 class SmoothNetwork(Network):

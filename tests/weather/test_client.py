@@ -1,7 +1,9 @@
 """How the connector treats the server: its limits, its failures and the key."""
 
 import logging
+import sqlite3
 import traceback
+from contextlib import closing
 
 import pytest
 
@@ -71,6 +73,14 @@ def test_a_damaged_cache_is_named_and_done_without(tmp_path, server, capsys):
     (tmp_path / "weather.cache/runs.db").write_text("no database " * 100)
     assert len(printed(settings_at(tmp_path, server), *ONE_RUN)) == 96
     assert "runs.db (file is not a database)" in capsys.readouterr().err
+
+
+def test_a_damaged_run_is_never_read_as_weather(tmp_path, server):
+    printed(settings := settings_at(tmp_path, server), *ONE_RUN)
+    with closing(sqlite3.connect(tmp_path / "weather.cache/runs.db")) as database, database:
+        database.execute("UPDATE runs SET body = substr(body, 1, 20)")
+    with pytest.raises(UserError, match=r"weather\.cache.* Delete it"):
+        printed(settings, *ONE_RUN)
 
 
 def test_a_long_backfill_is_announced_and_keeps_to_the_minute(tmp_path, server, waits, capsys):

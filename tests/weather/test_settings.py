@@ -57,6 +57,7 @@ def test_a_file_cannot_feed_a_fetched_source(tmp_path, server):
         (REGION, {}, "no place to fetch for"),
         (FARM, {"models": ["a,b"]}, "weather.models has 'a,b', which is no name"),
         (FARM, {"models": ["a", "a"]}, "twice"),
+        (FARM, {"url": "http://127.0.0.1:99999"}, "weather.url Port out of range"),
         (FARM, {"provider": "other"}, "weather.provider should be 'open-meteo'"),
         (FARM, {"url": "http://127.0.0.1/?apikey=secret"}, "weather.url should be like"),
     ],

@@ -50,10 +50,11 @@ def fetch_weather(
         facts = facts_of(Intake(settings), fetcher.cache, runs)
         if is_printed:
             print_facts(facts)
-        elif any(runs.values()):
+        else:
             from winnow.streams.feed import publish
 
-            print(f"Published {publish(settings.kafka, facts):,} messages.")
+            count = publish(settings.kafka, facts) if any(runs.values()) else 0
+            print(f"Published {count:,} messages.")
         if troubles := dict.fromkeys(map(str, fetcher.troubles.values())):
             raise UserError(f"{' '.join(troubles)} What was fetched is kept for the next try.")
 

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
@@ -135,6 +136,8 @@ class Weather(Table):
         host = r"([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?"
         if url is not None and not re.fullmatch(rf"https?://{host}(/[\w./~%-]*)?", url, re.ASCII):
             raise ValueError('should be like "http://127.0.0.1:8080", with no user and no query')
+        if url and urlsplit(url).port == 0:  # That itself refuses a port which is too high.
+            raise ValueError("has the port 0")
         return url and url.rstrip("/").removesuffix("/v1/forecast")
 
     @field_validator("api_key")

@@ -1,6 +1,8 @@
 """Bring runs into the cache, in as few requests as can be, and date each by when it came out."""
 
 import math
+import sqlite3
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Self, TypeVar
@@ -45,6 +47,7 @@ class Fetcher:
         keeps: bool = True,
     ) -> None:
         self._client, self._tell, self._show = Client(weather, patience, tell), tell, show
+        self._folder = weather.cache
         path = weather.cache / "runs.db" if keeps else None
         self.cache = Cache(path, weather.url or weather.provider, tell)
         self.cache.forget_empty_runs(since=now - _MAY_STILL_COME)
@@ -57,9 +60,11 @@ class Fetcher:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self._client.close()
         self.cache.close()
+        if isinstance(error, sqlite3.DatabaseError | zlib.error):
+            raise UserError(f"Cannot use {self._folder}: {error}. Delete it if it is damaged.")
 
     def start_anew(self, now: int) -> None:
         """Ask again for the newest runs, and for whatever failed."""

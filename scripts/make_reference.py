@@ -1,4 +1,4 @@
-"""Write the JSON Schemas, and the tables in settings.md, messages.md and formats.md under docs.
+"""Write the JSON Schemas, and the tables in the pages under docs.
 
 Run it after a change in winnow/schemas or in a kind. With --check it only names the files that
 are out of date.
@@ -127,7 +127,7 @@ def files() -> Iterator[tuple[Path, str]]:
             DOCS / f"schemas/{topic}.json",
             json.dumps(schema, indent=2, ensure_ascii=False) + "\n",
         )
-    for page in (DOCS / "settings.md", DOCS / "messages.md", DOCS / "formats.md"):
+    for page in (DOCS / f"{name}.md" for name in ("settings", "messages", "formats", "weather")):
         text = page.read_text(encoding="utf-8")
         yield page, MARKED.sub(lambda m: m[1] + _section(m[2], m[3]) + m[4], text)
 

@@ -6,6 +6,7 @@ import pytest
 from tests import sites
 from tests.weather.places import FARM, HOUR, printed, runs_in, settings_at
 from tests.weather.server import Refusal
+from winnow.kinds.registry import KINDS
 from winnow.schemas.errors import UserError
 from winnow.schemas.inputs import Driver
 
@@ -54,6 +55,16 @@ def test_radiation_is_given_at_the_instant_that_it_holds_for(tmp_path, server):
         truth = [(sites.at(one["time"][:-1]) - sites.at(ONE_RUN[0])) / 600 for one in own]
         assert len(own) == count
         assert [one["values"][name] for one in own] == pytest.approx(truth)
+
+
+def test_a_kind_gets_the_variables_that_it_names(tmp_path, server, monkeypatch):
+    names = ("direct_radiation", "diffuse_radiation", "precipitation", "cloud_cover", "snow_depth")
+    monkeypatch.setattr(type(KINDS["load"]), "weather", names)
+    messages = printed(settings_at(tmp_path, server, {"town": TOWN}), *ONE_RUN)
+    assert {message["time"][14:16]: message["values"] for message in messages} == {
+        "30": dict.fromkeys(names[:3], 10),
+        "00": dict.fromkeys(names[3:], 10),
+    }
 
 
 def test_places_share_a_request_and_each_model_is_a_source(tmp_path, server):

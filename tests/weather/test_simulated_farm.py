@@ -28,12 +28,12 @@ def lines_of(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
-def forecast_at(folder, server, now, **weather):
-    """What `winnow forecast` gives with the readings up to `now`, and how many fits that took."""
-    now, fits = sites.at(now), []
+def forecast_at(folder, server, now_text, read_until=None, **weather):
+    """What `winnow forecast` gives `now`, by default with readings up to then, and its fits."""
+    now, fits = sites.at(now_text), []
     server.now, server.weather = lambda: now, simulated_runs
     times = pd.date_range(
-        end=pd.Timestamp(now - HOUR, unit="s", tz="UTC"), periods=24 * 30, freq="h"
+        end=pd.Timestamp(read_until or now_text, tz="UTC") - sites.HOUR, periods=24 * 30, freq="h"
     )
     settings = settings_at(folder, server, feeds=simulated_output(times), **weather)
     (folder / "state").mkdir(exist_ok=True)
@@ -125,9 +125,9 @@ def test_later_days_train_nothing_anew_and_outlast_a_silent_server(tmp_path, ser
     first, fits = forecast_at(tmp_path, server, "2026-07-01 15:00")
     assert (fits > 0, first.warnings, server.runs_asked[0]) == (True, [], "2026-07-01T06:00")
 
-    # A newer run on the same day, and then a file that has moved on by a day.
-    later, fits = forecast_at(tmp_path, server, "2026-07-01 21:00")
-    assert (fits, later.points != first.points) == (0, True)
+    # A newer run beside the same file, and then a file that has moved on by a day.
+    later, fits = forecast_at(tmp_path, server, "2026-07-01 21:00", read_until="2026-07-01 15:00")
+    assert (fits, later.issued_at.hour, later.points != first.points) == (0, 21, True)
     server.asked.clear()
     assert forecast_at(tmp_path, server, "2026-07-02 21:00")[1] == 0
     assert server.runs_asked == ["2026-07-02T12:00", "2026-07-02T00:00"]

@@ -93,6 +93,50 @@ def test_without_weather_it_follows_the_sun(tmp_path):
     assert error(topics) < 0.45 * points_of(topics).actual.mean()
 
 
+@pytest.mark.parametrize(
+    "change",
+    [lambda mw: mw.clip(0.07), lambda mw: mw + 0.09 * (TIMES.hour == 1)],
+    ids=["offset", "blip"],
+)
+def test_a_meter_that_shows_a_little_at_night_does_not_move_the_place(tmp_path, clean, change):
+    topics = replayed(tmp_path, changed(0, 70, change), settings=NOWHERE)
+    assert error(topics) < 1.25 * error(clean)
+    assert not topics["alerts"]
+
+
+@pytest.mark.parametrize("days", [3, 6])
+def test_dull_first_days_do_not_pass_for_the_plants_best(tmp_path, days):
+    feeds = changed(0, 55, lambda mw: mw / 5)
+    for weather in feeds["weather"][: 24 * 55]:
+        weather["values"]["shortwave_radiation"] /= 5
+    feeds["generation"] = feeds["generation"][24 * (55 - days) : 24 * 55]
+    topics = replayed(tmp_path, feeds, ("2021-04-25", "2021-04-26"), models=["default"])
+    points = points_of(topics)
+    assert points.value.sum() == pytest.approx(points.actual.sum(), rel=0.3)
+    assert points["quantiles.0.9"].max() > 0.9 * points.actual.max()
+
+
+def test_radiation_is_needed_only_by_day_and_cloud_may_rest_all_day(tmp_path):
+    feeds, cloud = sites.solar_plant(TIMES), 50 + 40 * np.sin(np.arange(len(TIMES)) / 7)
+    cloud[24 * 58 : 24 * 60], cloud[24 * 62 : 24 * 64] = 100, 0
+    for weather, cover in zip(feeds["weather"], cloud, strict=True):
+        weather["values"] = {k: v for k, v in weather["values"].items() if v} | {
+            "cloud_cover": cover
+        }
+    assert [alert["message"] for alert in replayed(tmp_path, feeds)["alerts"]] == []
+
+
+def test_inverters_need_not_wake_together(tmp_path):
+    feeds = sites.solar_plant(TIMES)
+    feeds["generation"] = [
+        one | {"part": part, "power_mw": one["power_mw"] / 2}
+        for one in feeds["generation"]
+        for part, wakes_at in (("east", 0), ("west", 0.1))
+        if one["power_mw"] > wakes_at
+    ]
+    assert [alert["message"] for alert in replayed(tmp_path, feeds, parts=2)["alerts"]] == []
+
+
 def test_the_next_hours_follow_the_newest_readings(tmp_path):
     feeds, span = {"generation": sites.solar_plant(TIMES)["generation"]}, (SPAN[0], "2021-05-02")
     topics = replayed(tmp_path, feeds, span, intraday_hours=1)
@@ -164,8 +208,10 @@ def test_days_with_cut_output_get_the_lowest_values(tmp_path):
     assert "shortwave_radiation" in {one["name"] for one in topics["valuations"][0]["features"]}
 
 
-def test_check_finds_nothing_wrong_with_a_sound_plant(tmp_path):
-    assert "Check:" not in check(tmp_path, sites.solar_plant(TIMES))
+@pytest.mark.parametrize(("first", "latitude"), [("2021-03-01", 45), ("2021-05-01", 69.6)])
+def test_check_finds_nothing_wrong_with_a_sound_plant(tmp_path, first, latitude):
+    feeds = sites.solar_plant(sites.hours(first, 70), place=(latitude, 10))
+    assert "Check:" not in check(tmp_path, feeds, sites.PLANT | {"latitude": latitude})
 
 
 @pytest.mark.parametrize(
@@ -189,8 +235,19 @@ def test_check_finds_nothing_wrong_with_a_sound_plant(tmp_path):
             sites.PLANT,
             "no shortwave_radiation",
         ),
+        (sites.solar_plant(TIMES), sites.PLANT | {"latitude": -45}, "negative in the south"),
+        (sites.solar_plant(TIMES), sites.PLANT | {"capacity_mw": 100}, "Check `capacity_mw`"),
     ],
-    ids=["zone", "summer time", "no coordinates", "longitude", "unit", "no weather"],
+    ids=[
+        "zone",
+        "summer time",
+        "no coordinates",
+        "longitude",
+        "unit",
+        "no weather",
+        "latitude",
+        "capacity",
+    ],
 )
 def test_check_knows_the_signs(tmp_path, feeds, settings, sign):
     assert re.search(sign, check(tmp_path, feeds, settings))

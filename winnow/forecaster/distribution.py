@@ -165,7 +165,9 @@ def distribution_of(
     return Distribution(
         samples,
         # The models will have caught up with some of a leap in the errors.
-        replace(ensemble, width=max(guarded.error_leap / 2, 1)),
+        replace(
+            ensemble, width=max(guarded.error_leap / 2, 1), fallback=ensemble.fallback & ~stopped
+        ),
         correction,
         kind.measure.limits(history),
         *level_mixture(history, guarded.levels, samples, guarded.link_is_back),

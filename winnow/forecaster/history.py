@@ -112,7 +112,9 @@ def _screened(history: History) -> History:
     faults["wrong_unit"] = Track.joined([faults["wrong_unit"], marks])
     faults["impossible_reading"] = impossible.get(kind.field, Track.empty())
     # The newest readings of the other turbines may still be on their way.
-    faults["silent_turbine"] = reporting.where(reporting.time + HOUR <= every.time.max(initial=0))
+    overdue = reporting.time + HOUR <= every.time.max(initial=0)
+    asleep = kind.quality.parts_may_sleep(history, reporting.time)
+    faults["silent_turbine"] = reporting.where(overdue & ~asleep)
 
     held_back = every.time[kind.quality.held_back(history, every.time)]
     # An outage teaches the models nothing, but it happened, and cost what it cost.

@@ -118,8 +118,10 @@ def rounded(values: Floats) -> Any:
 
 
 def _weights(names: list[str], distribution: Distribution) -> dict[str, float]:
-    """Each model's mean weight over the points, where it has any."""
-    shares = distribution.ensemble.weights.sum(axis=0) / max(len(distribution.samples), 1)
+    """Each model's mean weight over the points that are in any doubt, where it has any."""
+    weights, open_ = distribution.ensemble.weights, np.isnan(distribution.certain)
+    weights = weights[open_] if open_.any() else weights
+    shares = weights.sum(axis=0) / max(len(weights), 1)
     return {n: round(share, 3) for n, share in zip(names, shares.tolist(), strict=True) if share}
 
 
@@ -133,7 +135,7 @@ def _fallback(
     samples, fell_back = distribution.samples, distribution.ensemble.fallback
     if not len(samples):
         return "no recent readings to forecast from"
-    if fell_back.all() and failures.by_model:
+    if fell_back.any() and fell_back[np.isnan(distribution.certain)].all() and failures.by_model:
         return "its models failed"
     wanted = [trained for trained, model in zip(models, competing, strict=True) if model.min_days]
     untrained = bool(wanted) and not any(wanted)

@@ -20,7 +20,7 @@ FAULTS = {
     "no_output_in_sun": "readings of no output while the sun was shining",
     "output_at_night": "readings from a day with output at night, as on a wrong clock",
     "placeholder": "prices of exactly 0 for a whole day, as if not yet published",
-    "silent_turbine": "intervals in which a turbine sent nothing",
+    "silent_turbine": "intervals in which a turbine or an inverter sent nothing",
     "impossible_weather": "weather or indicator values that cannot be",
 }
 """What each alert code flags. It stays out of training, unless only a few turbines were silent."""

@@ -61,3 +61,38 @@ def test_inverters_side_by_side_are_its_parts(tmp_path):
 
 def test_a_solar_price_is_a_price(tmp_path):
     assert read(tmp_path, "a.csv", {"Solar price (EUR/MWh)": 50 - MW}).only["kind"] == "price"
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "kind"),
+    [("a.csv", "Demand excluding solar (MW)", "load"), ("solar_valley.csv", "Power (MW)", "wind")],
+)
+def test_what_goes_on_all_night_is_no_solar_plant(tmp_path, name, header, kind):
+    found = read(tmp_path, name, {header: 30 - MW})
+    assert (found.only["kind"], found.asks("kind")) == (kind, True)
+
+
+def test_a_wind_farm_keeps_its_weather_beside_sunshine_that_has_no_name(tmp_path):
+    columns = {"Wind power (MW)": 30 - MW, "wind_speed_100m": 9 - MW / 9, "DNI": 40 * MW}
+    assert list(read(tmp_path, "a.csv", columns).weather[0]["values"]) == ["wind_speed_100m"]
+
+
+def test_a_chinese_forecast_stays_beside_the_measurement(tmp_path):
+    light = {"短波辐射预报(W/m2)": PLANT.shortwave_radiation, "实测辐照度(W/m2)": 50 * MW}
+    found = read(tmp_path, "a.csv", light | {"实际功率(MW)": MW})
+    assert found.feeds[1]["values"] == {"shortwave_radiation": "短波辐射预报(W/m2)"}
+
+
+@pytest.mark.parametrize(
+    ("dc", "ac"), [("Total input power(kW)", "Active power(kW)"), ("Ppv(W)", "Pac(W)")]
+)
+def test_an_inverters_portal_gives_its_ac_side(tmp_path, dc, ac):
+    assert read(tmp_path, "a.csv", {dc: 1.04 * MW, ac: MW}).feeds[0]["columns"]["power_mw"] == ac
+
+
+def test_of_several_fuels_without_wind_solar_is_taken(tmp_path):
+    rows = pd.concat(
+        [MW.to_frame("MW").assign(fuel="Solar"), (9 + MW).to_frame("MW").assign(fuel="Gas")]
+    )
+    found = read(tmp_path, "a.csv", rows.rename(columns={"MW": "Generation (MW)"}))
+    assert {name: table["kind"] for name, table in found.series.items()} == {"Solar": "solar"}

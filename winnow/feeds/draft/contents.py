@@ -15,7 +15,7 @@ from winnow.feeds.draft.drivers import (
 from winnow.feeds.draft.keys import has_repeats, key_columns
 from winnow.feeds.draft.known import Format
 from winnow.feeds.draft.plants import with_its_plant
-from winnow.feeds.draft.readings import Readings, find_readings
+from winnow.feeds.draft.readings import Readings, find_readings, is_sure_plant
 from winnow.feeds.draft.sample import Sample, samples_of
 from winnow.feeds.draft.times import Timing, find_timing
 from winnow.feeds.draft.toml import listed
@@ -69,7 +69,8 @@ def _contents(sample: Sample, zone: str | None) -> Contents:
     keys = key_columns(sample, timing)
     if readings := find_readings(sample, timing, keys, drivers is not None):
         readings = with_its_plant(sample, timing, keys, readings)
-        drivers = drivers and without_a_weather_station(sample, drivers, readings.places[0])
+        if drivers and is_sure_plant(readings.kind):
+            drivers = without_a_weather_station(sample, drivers, readings.places[0])
         return Contents(sample, timing, keys, readings, drivers, has_repeats(sample, timing, keys))
     if drivers is None:
         raise UserError(f"{sample.path.name} has no column of readings or weather. Omit it.")

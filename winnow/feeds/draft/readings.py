@@ -77,15 +77,21 @@ def words_about(sample: Sample, readings: Readings) -> str:
     return f"{sample.titles[readings.places[0]]} {sample.format.name}"
 
 
-def kinds_in(text: str, resolution: str | None) -> list[str]:
+def kinds_with_words(text: str, resolution: str | None) -> list[str]:
     """The kinds of that resolution whose words a header or a name has, the likeliest first."""
     hints, words = hints_by_kind(), plain(text)
     found = [k for k in hints if _fits(k, resolution) and re.search(hints[k].words, words)]
+    return sorted(found, key=lambda kind: -hints[kind].header_rank)
+
+
+def kinds_in(text: str, resolution: str | None) -> list[str]:
+    """The same, less those that its other words rule out."""
+    found = kinds_with_words(text, resolution)
     plants = [k for k in found if is_sure_plant(k)]
     # What a named plant makes is nobody else's output or load, but it may have a price.
     if (is_unknown := says(text, "other plant")) or plants:
         found = [k for k in found if KINDS[k].options.takes("unit")] + plants * (not is_unknown)
-    return sorted(found, key=lambda kind: -hints[kind].header_rank)
+    return found
 
 
 def is_sure_plant(kind: str) -> bool:

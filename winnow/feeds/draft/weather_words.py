@@ -21,7 +21,7 @@ _QUANTITIES = {
 _WITHOUT_HEIGHT = re.compile("pressure|cloud|radiation")
 _NOT_THE_AIR = (
     r"gear|\boil\b|bearing|generator|stator|rotor|motor|brake|hydraulic|converter|transformer"
-    r"|inverter|cabinet|cool|\bhub temp|module|panel|cell|soil|\bsea\b|water|dew|apparent|feels"
+    r"|inverter|cabinet|cool|\bhub temp|module|panel|\bpv temp|cell|soil|\bsea\b|water|dew|apparent|feels"
     r"|wet.?bulb|price|specific|absolute|gust|vapou?r|\bmsl\b|yaw|vane|\d ?hpa"
     r"|齿轮|轴承|发电机|组件|机舱"
     # Only light on the level, as a power, has a physical name, and only the whole cloud cover.

@@ -39,7 +39,7 @@ _WORDS = {
     "coordinate": r"^(lat|latitude|lon|long|longitude)$",
     "repeat": r"^dst|repeated",
     "turbine": _TURBINE,
-    "forecast": r"fo?r?ecast|\bnwp\b|pred|prognos|prévision|^pre ?power|预测|予測|予想",
+    "forecast": r"fo?r?ecast|\bnwp\b|pred|prognos|prévision|^pre ?power|预测|预报(?!时)|予測|予想",
     "hindsight": r"recent|latest|intraday|current",
     "measured": r"actual|measured|observed|nacelle|^lmd |\ba\.|实际|实测|実績|実測",
     "statistic": r"\b(max|(?<!\d )min|std|stdev|sd|p10|p90)\b|m(ax|in)imum|deviation"
@@ -47,7 +47,8 @@ _WORDS = {
     "aside": (
         r"factor|capacity|reactive|apparent|potential|theoretical|possible|set ?point|limit"
         r"|\blost?\b|loss|curtail|availab|volume|congestion|residual|embedded|import|curve"
-        r"|\bdc\b|\bpdc\b|voltage|zenith|azimuth|elevation|[(\[](a|v|hz)[)\]]|直流|电压|电流"
+        r"|\bdc (power|yield|energy|output)|power\W+dc\b|\bp ?dc\b|^ppv|input power|输入功率"
+        r"|voltage|zenith|azimuth|elevation|[(\[](a|v|hz)[)\]]|直流|电压|电流"
         r"|^(q|s)( |$)|同比|环比|增长|增速|占比|无功|理论|容量"
     ),
     "remark": r"uncert|\b(source|flag|code|status|quality)\b",

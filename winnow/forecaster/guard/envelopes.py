@@ -12,6 +12,7 @@ from winnow.kinds.registry import KINDS
 from winnow.timeline.arrays import Ints
 from winnow.timeline.history import History
 
+_AT_THE_TOP = 0.94
 _TOO_MANY, _FEWEST = 0.08, 2
 """The share, and the number, of a piece's values above the envelope that condemn it.
 
@@ -25,11 +26,12 @@ def by_envelope(history: History, name: str, pieces: Pieces, by_habits: Ints) ->
     envelope = KINDS[history.series.kind].quality.envelope(history, name, track.time)
     if envelope is None or pieces.slow:
         return by_habits
-    above, spare, count = (
+    above, spare, room, count = (
         np.bincount(pieces.of_version, weights, len(by_habits))
-        for weights in (track.value > envelope[1], track.value - envelope[0], None)
+        for weights in (track.value > envelope[1], track.value - envelope[0], envelope[1], None)
     )
     impossible = (above >= np.maximum(_FEWEST, _TOO_MANY * count)) | (spare < 0)
-    # A day at 0 is for the envelope to judge.
-    frozen = (by_habits == Verdict.FROZEN) & (pieces.size + pieces.jump > 0)
+    # It may well rest at either end, as cloud does under a clear sky and an overcast one.
+    rests = (pieces.low <= 0) | (pieces.high >= _AT_THE_TOP * room / np.maximum(count, 1))
+    frozen = (by_habits == Verdict.FROZEN) & ((pieces.repeats > 0) | ~rests)
     return np.select([impossible, frozen], [Verdict.IMPOSSIBLE, Verdict.FROZEN], Verdict.SOUND)

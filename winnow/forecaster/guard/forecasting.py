@@ -108,12 +108,13 @@ def guard(
 def _lacking(history: History, targets: Targets, profile: Profile) -> dict[str, Mask]:
     """For each input that a forecast like this usually has, the rows that do not."""
     occasion, found = occasions(history, targets), {}
+    stopped = KINDS[history.series.kind].shutdowns.certain(history, targets.start)
     for name, expected in profile.expected.items():
         if expected == [-1]:
             now = np.full(len(occasion), history.as_of)
             rows = np.isnan(history.drivers.get(name, Track.empty()).holding(now, now))
         elif (rows := ~has_value(history, name, targets)).any():
-            rows &= np.isin(occasion, expected)
+            rows &= np.isin(occasion, expected) & ~stopped
         if rows.any() and name not in profile.unused:
             found[name] = rows
     return found

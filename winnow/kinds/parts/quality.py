@@ -48,6 +48,10 @@ class Quality:
         """Which intervals had their output limited, and so say nothing of what was possible."""
         return np.zeros(len(starts), bool)
 
+    def parts_may_sleep(self, history: History, starts: Ints) -> Mask:
+        """The intervals in which it is no fault for a part to send nothing."""
+        return np.zeros(len(starts), bool)
+
     def cannot_do_without(self, driver: str) -> bool:
         """Whether, with no driver like this one, the models are no better than the naive one."""
         return False

@@ -3,7 +3,7 @@
 import numpy as np
 
 from winnow.kinds.parts.capacity import capacity_mw
-from winnow.kinds.parts.plants import output_shares
+from winnow.kinds.parts.plants import IDLE, output_shares
 from winnow.kinds.solar.plant import Plant, radiation_sources
 from winnow.kinds.solar.sun import Sun
 from winnow.models.samples import Targets
@@ -53,6 +53,12 @@ def _forecast_output(plant: Plant, targets: Targets, clear: Floats) -> dict[str,
     sources = radiation_sources(plant.history)
     each = [plant.expected(targets.start, targets.issued, source) for source in sources]
     expected = mean_known(np.array(each), axis=0) if each else np.full(len(clear), np.nan)
+    # A feed that has only the hours of daylight lacks nothing at dawn.
+    if (dawn := np.isnan(expected) & (clear < IDLE)).any():
+        near = plant.expected(
+            targets.start[dawn] + _HOURS_AROUND[:, None] * HOUR, targets.issued[dawn]
+        )
+        expected[dawn] = 0 * mean_known(near, axis=0)
     return {"expected": expected, "clearness": expected / (clear + _DIM)}
 
 

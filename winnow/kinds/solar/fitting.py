@@ -9,10 +9,10 @@ from winnow.kinds.solar.panels import Panels
 from winnow.kinds.solar.place import inferred_place
 from winnow.kinds.solar.plant import Plant
 from winnow.kinds.solar.settings import SolarSeries
-from winnow.kinds.solar.sun import Sun
+from winnow.kinds.solar.sun import Sun, solar_day
 from winnow.models.losses import pinball
 from winnow.schemas.durations import HOUR, YEAR
-from winnow.timeline.arrays import Floats
+from winnow.timeline.arrays import Floats, Ints
 from winnow.timeline.history import History
 
 _CLEAR_LEVEL = 0.9
@@ -20,7 +20,8 @@ _CLEAR_LEVEL = 0.9
 _LOWEST_SUN_DEGREES, _FEWEST_HOURS, _MOST_ROWS = 3, 20, 1500
 _USUAL_IS_WORTH_HOURS = 3.0
 """How firmly the usual angles hold against a short history."""
-_PLATEAU_WIDTH, _PLATEAU_SHARE = 0.015, 0.03
+_PLATEAU_WIDTH, _PLATEAU_SHARE, _PLATEAU_DAYS = 0.015, 0.03, 5
+_DAYS_TO_SEE_A_CLEAR_ONE, _MOST_OF_FORECAST = 12, 1.2
 _TRACKER_GAIN = 0.97
 """Trackers must fit this much better than the best fixed panels."""
 
@@ -39,15 +40,24 @@ def learn_site(history: History) -> dict[str, float]:
         return history.site
     starts = np.random.default_rng(0).permutation(starts)[:_MOST_ROWS]
     output = output_shares(history, starts, history.as_of).clip(0, 1)
-    usual = replace(plant.panels, clipping=_clipping(output))
+    day = solar_day(starts, plant.place.longitude)
+    usual = replace(plant.panels, clipping=_clipping(output, day))
     series, sun = SolarSeries.of(history.series), plant.sun_through(starts)
     panels, loss = _fitted(usual, _open_angles(series), sun, output, hours)
     if series.tilt is None and series.azimuth is None:
         trackers, their_loss = _fitted(replace(usual, tracking=1), [], sun, output, hours)
         panels = trackers if their_loss < _TRACKER_GAIN * loss else panels
+    # A few days may all have been dull, and then their best hours are no clear sky's.
+    trust = 1 - np.exp(-((len(np.unique(day)) / _DAYS_TO_SEE_A_CLEAR_ONE) ** 2))
+    panels = replace(
+        panels, gain=max(panels.gain, usual.gain * (panels.gain / usual.gain) ** trust)
+    )
     promised = replace(plant, panels=panels).expected(starts, history.as_of)
     if (made := output[np.isfinite(promised)].sum()) > 0 and np.nansum(promised) > 0:
-        panels = replace(panels, of_forecast=panels.of_forecast * made / np.nansum(promised))
+        of_forecast = panels.of_forecast * (made / np.nansum(promised)) ** trust
+        # Where far more has come than the light promised, the sky was duller than it seemed.
+        gain = max(panels.gain, min(usual.gain, panels.gain * of_forecast / _MOST_OF_FORECAST))
+        panels = replace(panels, gain=gain, of_forecast=of_forecast * panels.gain / gain)
     return history.site | {name: float(value) for name, value in asdict(panels).items()}
 
 
@@ -55,14 +65,16 @@ def _open_angles(series: SolarSeries) -> list[str]:
     return [name for name in ("tilt", "azimuth") if getattr(series, name) is None]
 
 
-def _clipping(output: Floats) -> float:
+def _clipping(output: Floats, day: Ints) -> float:
     """The top of the output, if it often rests there. A peak that is only passed through is 1."""
     top = float(np.quantile(output, 0.995))
     at_top, just_below = (
         np.mean(abs(output - top * (1 - depth * _PLATEAU_WIDTH)) <= top * _PLATEAU_WIDTH)
         for depth in (0, 2)
     )
-    return top if top > 0 and at_top >= max(_PLATEAU_SHARE, 2 * just_below) else 1.0
+    days = len(np.unique(day[output >= top * (1 - _PLATEAU_WIDTH)]))
+    is_plateau = days >= _PLATEAU_DAYS and at_top >= max(_PLATEAU_SHARE, 2 * just_below)
+    return top if top > 0 and is_plateau else 1.0
 
 
 def _fitted(

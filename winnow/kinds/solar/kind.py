@@ -26,10 +26,16 @@ from winnow.schemas.durations import DAY, YEAR
 from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.timeline.history import History
 
+_ALL_AWAKE_DEGREES = 14
+"""With the sun this far above where night ends, every inverter has woken, even under cloud."""
+
 
 class _SolarQuality(PlantQuality):
     def faults(self, history: History) -> dict[str, Mask]:
         return faults(history)
+
+    def parts_may_sleep(self, history: History, starts: Ints) -> Mask:
+        return is_night(history, starts, further_degrees=-_ALL_AWAKE_DEGREES)
 
     def cannot_do_without(self, driver: str) -> bool:
         return driver.endswith(("_radiation", "cloud_cover", "_mw"))
@@ -44,7 +50,12 @@ class _SolarQuality(PlantQuality):
         return looks_measured(history)
 
     def suspicions(self, history: History) -> Iterator[str]:
-        for sign in (super().suspicions, suspicions.wrong_clock, suspicions.odd_radiation):
+        for sign in (
+            super().suspicions,
+            suspicions.wrong_clock,
+            suspicions.wrong_site,
+            suspicions.odd_radiation,
+        ):
             yield from sign(history)
 
 

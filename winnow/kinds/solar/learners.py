@@ -32,7 +32,9 @@ def _curve(samples: Samples) -> Floats:
 
 
 class Forest(_AgainstClearSky, QuantileForest):
-    """Extremely randomised trees."""
+    """Extremely randomised trees. On fewer days, they would have seen only one kind of sky."""
+
+    min_days = 10
 
 
 class SmallForest(Forest):
@@ -67,7 +69,7 @@ class SmoothNetwork(Network):
     """It forgets within months, since haze, dust and a weather model's errors go by the season."""
 
     name = "smooth_network"
-    min_days = 5
+    min_days = 10
     members = 3
     most_days = 240
     smooth = True

@@ -12,7 +12,7 @@ from winnow.timeline.arrays import Floats, Ints, first_known
 from winnow.timeline.history import History
 from winnow.timeline.track import Track
 
-RADIATION = "shortwave_radiation"
+_TOTAL, _DIRECT, _DIFFUSE = "shortwave_radiation", "direct_radiation", "diffuse_radiation"
 _LONGEST_INSTANT = 20 * MINUTE
 """A longer interval is the mean of several instants, since the sun may rise within it."""
 
@@ -65,7 +65,7 @@ class Plant:
     def _in_weather(self, sun: Sun, as_of: Ints | int, source: str) -> Floats:
         total, direct, diffuse, air_c = (
             self.history.weather.get(source + name, Track.empty()).around(sun.times, as_of)
-            for name in (RADIATION, "direct_radiation", "diffuse_radiation", "temperature_2m")
+            for name in (_TOTAL, _DIRECT, _DIFFUSE, "temperature_2m")
         )
         total = first_known(total, direct + diffuse).clip(0)
         light = sun.light(total, first_known(direct, total - diffuse))
@@ -80,5 +80,5 @@ def radiation_sources(history: History) -> list[str]:
     return [
         p
         for p in sorted(prefixes, key=bool)
-        if p + RADIATION in names or {f"{p}direct_radiation", f"{p}diffuse_radiation"} <= names
+        if p + _TOTAL in names or {p + _DIRECT, p + _DIFFUSE} <= names
     ]

@@ -105,7 +105,7 @@ class Wind(Kind):
     hints = Hints(
         r"power|output|generation|production|energy export|yield|leistung|erzeugung|[eé]olien"
         r"|^wind( ?(on|off)shore.*| total| [(\[]?[kmg]wh?[)\]]?)?$|^yd15$|^targetvar$|^wp\d+$"
-        r"|^p( avg)?$|^patv$|功率|出力|発電|发电|风电",
+        r"|^p( avg)?$|^patv$|^p ?ac\b|功率|出力|発電|发电|风电",
         sure_words=r"wind|[eé]olien|turbine|风|風",
         header_rank=1,
         file_rank=3,

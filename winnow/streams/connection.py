@@ -64,9 +64,9 @@ def reader(kafka: Kafka) -> Any:
     )
 
 
-def writer(kafka: Kafka) -> Any:
+def writer(kafka: Kafka, **options: int) -> Any:
     """A producer that may send winnow's largest records."""
-    return KafkaProducer(**client_options(kafka), max_request_size=LARGEST_RECORD_BYTES)
+    return KafkaProducer(**client_options(kafka), max_request_size=LARGEST_RECORD_BYTES, **options)
 
 
 @contextmanager

@@ -18,6 +18,8 @@ from winnow.timeline.facts import Fact, RefusedReading, Stream
 RETAKEN = "winnow-retaken"
 """The header of a record whose old stamp is true."""
 _ARRAY_BYTES = 64_000
+_BATCH_BYTES = 512_000
+"""By default each array would be a request of its own. A broker's usual limit is twice this."""
 
 _Message = tuple[Stream, int, bytes, bool]
 """Its stream, when it was first sent or 0, its JSON, and whether it is a fact."""
@@ -34,7 +36,7 @@ def publish(kafka: Kafka, batches: Iterable[Results]) -> int:
     waiting: dict[Stream, bytearray] = defaultdict(bytearray)
     stamps: dict[Stream, int] = {}
     receipts, count = [], 0
-    with reaching(kafka), closing(writer(kafka)) as producer:
+    with reaching(kafka), closing(writer(kafka, batch_size=_BATCH_BYTES, linger_ms=20)) as producer:
 
         def send(stream: Stream) -> None:
             array = b"[" + waiting.pop(stream)[1:] + b"]"

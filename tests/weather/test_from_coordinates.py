@@ -9,6 +9,7 @@ import pytest
 from pvlib import clearsky, solarposition
 from typer.testing import CliRunner
 
+from tests import sites
 from tests.feeds.draft.drafting import CASES
 from tests.processes import winnow
 from tests.weather.places import last_days
@@ -89,3 +90,13 @@ def test_nothing_is_drafted_to_be_fetched_without_coordinates(tmp_path):
 def test_coordinates_that_are_of_no_use_are_refused(tmp_path, words, cause):
     assert cause in str(init(tmp_path, *words).exception)
     assert not (tmp_path / "winnow.toml").exists()
+
+
+def test_a_plant_with_no_file_at_all_is_forecast_from_its_weather(tmp_path, server):
+    server.weather, plant = simulated_runs, sites.PLANT | {"latitude": 38.9, "longitude": -8.9}
+    del plant["models"]
+    config = sites.write_site(tmp_path, {"plant": plant}, weather=server.settings)
+    said = CliRunner().invoke(app, ["forecast", str(config), "--out", str(tmp_path / "a.jsonl")])
+    assert "from its weather alone" in said.output
+    forecast = json.loads((tmp_path / "a.jsonl").read_text())
+    assert (forecast["model"], sites.values(forecast).max() > 0.3) == ("physical", True)

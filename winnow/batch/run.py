@@ -11,7 +11,7 @@ from winnow.api.memory import Memory, RunCalls
 from winnow.batch.file_facts import FileFacts, FileVersion
 from winnow.batch.weather import FetchedWeather
 from winnow.forecaster.pool import Pool, pools_of
-from winnow.forecaster.streams import own_stream
+from winnow.forecaster.streams import driver_streams, own_stream
 from winnow.progress import Show, show_nothing
 from winnow.schedule.default_times import in_hand, issue_time
 from winnow.schemas.durations import DAY, EVER
@@ -63,7 +63,9 @@ def next_forecasts(
     """
     results, files = Results(), FileFacts(folder)
     last, memories = _last_run(folder / "state", results)
-    versions, pieces = map(list, zip(*files.read(settings, last.files), strict=True))
+    # A plant with no history has only its fetched weather.
+    read = list(files.read(settings, last.files)) if settings.files or not settings.weather else []
+    versions, pieces = [version for version, _ in read], [piece for _, piece in read]
     results.notes += [
         f"Lines were left out, such as {v.refusal.text}" for v in versions if v.refusal
     ]
@@ -111,11 +113,13 @@ class _Run:
         facts = in_hand(self.facts, pool, self.now) if is_present else self.facts
         when = self.at or issue_time(facts, pool, self.now) or self.now
         newest = {one.name: facts.last_arrival([own_stream(one)], when) for one in pool.members}
-        self.results.problems += [
-            f"{name} has no reading up to {stamp(when)}. Run `winnow check`."
-            for name, arrival in newest.items()
-            if arrival is None
-        ]
+        for series in (one for one in pool.members if newest[one.name] is None):
+            lacks = f"{series.name} has no reading up to {stamp(when)}"
+            if series.capacity_mw and (run := facts.last_arrival(driver_streams(series), when)):
+                newest[series.name] = run
+                self.results.notes.append(f"{lacks}, so it is forecast from its weather alone.")
+            else:
+                self.results.problems.append(f"{lacks}. Run `winnow check`.")
         if not any(newest.values()):
             return last
         try:

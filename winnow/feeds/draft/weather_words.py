@@ -21,9 +21,9 @@ _QUANTITIES = {
 _WITHOUT_HEIGHT = re.compile("pressure|cloud|radiation")
 _NOT_THE_AIR = (
     r"gear|\boil\b|bearing|generator|stator|rotor|motor|brake|hydraulic|converter|transformer"
-    r"|inverter|cabinet|cool|\bhub temp|module|panel|\bpv temp|cell|soil|\bsea\b|water|dew|apparent|feels"
+    r"|inverter|cabinet|cool|\bhub temp|module|panel|cell|soil|\bsea\b|water|dew|apparent|feels"
     r"|wet.?bulb|price|specific|absolute|gust|vapou?r|\bmsl\b|yaw|vane|\d ?hpa"
-    r"|齿轮|轴承|发电机|组件|机舱"
+    r"|\bpv temp|齿轮|轴承|发电机|组件|机舱"
     # Only light on the level, as a power, has a physical name, and only the whole cloud cover.
     r"|tilt|plane|\b(poa|dni|gti|net|uv|low|mid|high)\b|normal|terrestrial|thermal|long.?wave"
     r"|clear.?sky|(j|wh) ?/ ?c?m|j m\b|法向|倾斜|斜面"

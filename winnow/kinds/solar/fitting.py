@@ -47,18 +47,26 @@ def learn_site(history: History) -> dict[str, float]:
     if series.tilt is None and series.azimuth is None:
         trackers, their_loss = _fitted(replace(usual, tracking=1), [], sun, output, hours)
         panels = trackers if their_loss < _TRACKER_GAIN * loss else panels
-    # A few days may all have been dull, and then their best hours are no clear sky's.
-    trust = 1 - np.exp(-((len(np.unique(day)) / _DAYS_TO_SEE_A_CLEAR_ONE) ** 2))
-    panels = replace(
-        panels, gain=max(panels.gain, usual.gain * (panels.gain / usual.gain) ** trust)
-    )
     promised = replace(plant, panels=panels).expected(starts, history.as_of)
-    if (made := output[np.isfinite(promised)].sum()) > 0 and np.nansum(promised) > 0:
-        of_forecast = panels.of_forecast * (made / np.nansum(promised)) ** trust
-        # Where far more has come than the light promised, the sky was duller than it seemed.
-        gain = max(panels.gain, min(usual.gain, panels.gain * of_forecast / _MOST_OF_FORECAST))
-        panels = replace(panels, gain=gain, of_forecast=of_forecast * panels.gain / gain)
+    has_light = np.nansum(promised) > 0
+    came = output[np.isfinite(promised)].sum() / np.nansum(promised) if has_light else 0
+    panels = _in_any_weather(panels, usual, came, days=len(np.unique(day)))
     return history.site | {name: float(value) for name, value in asdict(panels).items()}
+
+
+def _in_any_weather(fitted: Panels, usual: Panels, came: float, days: int) -> Panels:
+    """A few days may all have been dull, and then their best hours are no clear sky's.
+
+    `came` is the output as a share of what the forecast light promised the `fitted` panels, or 0.
+    """
+    trust = 1 - np.exp(-((days / _DAYS_TO_SEE_A_CLEAR_ONE) ** 2))
+    gain = max(fitted.gain, usual.gain * (fitted.gain / usual.gain) ** trust)
+    if not came:
+        return replace(fitted, gain=gain)
+    by_light = usual.gain * usual.of_forecast * (came * fitted.gain / usual.gain) ** trust
+    # Where more has come than a clear sky's share of the light, the sky was duller than it seemed.
+    gain = max(gain, min(usual.gain, by_light / _MOST_OF_FORECAST**trust))
+    return replace(fitted, gain=gain, of_forecast=by_light / gain)
 
 
 def _open_angles(series: SolarSeries) -> list[str]:

@@ -46,8 +46,8 @@ def wrong_site(history: History) -> Iterator[str]:
         best = output_shares(history, starts, history.as_of).max()
         if best < _FAINT * (clear := plant.clear(starts).max()):
             yield (
-                f"Output is never above {best:.0%} of capacity, where a clear sky gives {clear:.0%}. "
-                "Check `capacity_mw`."
+                f"Output is never above {best:.0%} of capacity, where a clear sky gives "
+                f"{clear:.0%}. Check `capacity_mw`."
             )
 
 

@@ -37,18 +37,19 @@ def mixture_losses(quantiles: Floats, actual: Floats) -> Floats:
     return np.where(np.isnan(quantiles).any(axis=2).T @ shares.T > 0, np.nan, losses)
 
 
-def weights(losses: Floats, recency: Floats, present: Mask) -> Floats:
+def weights(losses: Floats, recency: Floats, present: Mask, prior: Floats | None = None) -> Floats:
     """Each model's weight, (models,): a mean of mixtures that favours those with low past loss.
 
     `losses` is (days, mixtures) and `recency` is each day's weight. Models that are not `present`
-    get 0. Model 0 is the naive one.
+    get 0. `prior` is each mixture's log-odds before any record, (mixtures,). By default it is
+    against model 0, the naive one.
     """
     if present.sum() == 1:
         return present.astype(float)
     possible = ~mixtures(len(present))[:, ~present].any(axis=1)
     shares, losses = mixtures(len(present))[possible], losses.compress(possible, axis=1)
     complete = np.isfinite(losses.sum(axis=1))
-    log_odds = -_AGAINST_NAIVE * shares[:, 0]
+    log_odds = -_AGAINST_NAIVE * shares[:, 0] if prior is None else prior[possible]
     if complete.any():
         total = recency[complete] @ losses[complete]
         log_odds -= _CONFIDENCE * total / (total.min() / recency[complete].sum() + 1e-12)

@@ -96,10 +96,12 @@ class Record:
             return self
         return Record(*(getattr(self, name)[rows] for name in _FIELDS))
 
-    def weights(self, present: Mask) -> Floats:
-        """Each model's weight in the blend, (models,). Those not `present` get 0."""
-        recency = self._recency(_WEIGHTS_HALF_LIFE) * self.evidence
-        return blending.weights(self.losses, recency, present)
+    def weights(
+        self, present: Mask, prior: Floats | None = None, half_life: int = _WEIGHTS_HALF_LIFE
+    ) -> Floats:
+        """Each model's weight in the blend, (models,). As `blending.weights`."""
+        recency = self._recency(half_life) * self.evidence
+        return blending.weights(self.losses, recency, present, prior)
 
     def true_scores(self, width: float = 1) -> Floats:
         """What `calibration.calibrated` needs, to give quantiles that would have held so far."""

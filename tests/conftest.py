@@ -1,5 +1,7 @@
 """Real servers, started once for each process of the run."""
 
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -10,6 +12,8 @@ from winnow.store.store import Store
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 use_one_thread()
+# It takes seconds to load in each process. Its own tests turn it on again.
+os.environ["WINNOW_PRETRAINED"] = "false"
 
 
 def pytest_addoption(parser):

@@ -50,6 +50,8 @@ class Worker:
 
     def run(self) -> None:
         """Work until the simulation is over or a signal comes, and then end the process."""
+        if not self._settings.pretrained:
+            log.info("Forecasts do without a pretrained model, since pretrained = false.")
         use_one_thread()
         collect_garbage_seldom()
         # A step lets go of the interpreter at each query, and by default waits 5 ms to get it back.

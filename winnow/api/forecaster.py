@@ -20,6 +20,7 @@ from winnow.api.keywords import plain_keywords, settings_for
 from winnow.api.memory import NOTHING_AHEAD, Memory
 from winnow.api.pool_data import PoolData
 from winnow.api.tables import forecast_table, score_table
+from winnow.api.threads import run_on_one_thread
 from winnow.forecaster.pool import pools_of
 from winnow.models.registry import adopt, object_names
 from winnow.schedule.default_times import backtest_span, in_hand, issue_time
@@ -38,7 +39,7 @@ class Forecaster:
     The keywords are those of a `[series.NAME]` table in docs/settings.md. `intraday_hours` is 0
     unless it is given, and `models` may also hold `Model` subclasses and scikit-learn regressors.
     `name` names a series whose readings do not, and `series={"north": {"capacity_mw": 50}}` gives
-    members of a pool settings of their own.
+    members of a pool settings of their own. `pretrained=False` does without the pretrained model.
 
     `readings` has the fields of the kind's message, such as `start` and `power_mw`. Several names
     in `series` make a pool. `drivers` has `time`, `issued_at`, a column for each value and, unless
@@ -124,7 +125,8 @@ class Forecaster:
             when = issue_time(data.facts, data.pool, now) or data.end
         self._foreseen = memory = data.memory_at(when, self._foreseen)
         with threadpool_limits(1):
-            table = forecast_table(memory.predict(data.facts, data.pool, chosen), data.pool)
+            sent = memory.predict(data.facts, data.pool, chosen, run_on_one_thread)
+        table = forecast_table(sent, data.pool)
         if table.empty:
             raise ArgumentError(f"There is no forecast as of {stamp(when)}: {NOTHING_AHEAD}.")
         return table

@@ -33,6 +33,9 @@ def settings_for(
 ) -> Settings:
     """One table for each name. A source that is no series' name drives them all."""
     common = {name: value for name, value in keywords.items() if name not in ("name", "series")}
+    general = {
+        name: common.pop(name) for name in ("pretrained", "pretrained_quota") if name in common
+    }
     kind = KINDS.get(str(common.get("kind")))
     usual: dict[str, Any] = {"pool": EACH} if len(names) > 1 else {}
     if kind and kind.options.takes("intraday_hours"):
@@ -49,7 +52,7 @@ def settings_for(
         drivers = {"drivers": [name] * (name in sources) + shared} if shared else {}
         tables[name] = usual | drivers | common | own.get(name, {})
     try:
-        settings = settings_of({"series": tables})
+        settings = settings_of(general | {"series": tables})
     except ValueError as error:
         raise ArgumentError(_about_keywords(str(error), names)) from None
     if len(pools_of(settings)) > 1:

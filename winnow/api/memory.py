@@ -11,17 +11,21 @@ from typing import Any
 
 from winnow.forecaster.message import Request
 from winnow.forecaster.outcome import Job, OpenForecast, Outcome, SentFigures
+from winnow.forecaster.outside.pretrained import ask_pretrained, coming_gates, is_fresh
+from winnow.forecaster.outside.quota import pretrained_users, within_quota
 from winnow.forecaster.pool import Pool
 from winnow.forecaster.predict import predict
 from winnow.forecaster.state import State
+from winnow.forecaster.state.outside import Age, Gain
 from winnow.forecaster.train import train
 from winnow.kinds.parts.products import Product
 from winnow.progress import Show, show_nothing
 from winnow.schedule.agenda import Agenda
 from winnow.schedule.cursor import Cursor, Firing
 from winnow.schedule.settlement import ripe_forecasts
-from winnow.schedule.tasks import Phase, Step, tasks_of_pool
+from winnow.schedule.tasks import Phase, Step, tasks_of_pools
 from winnow.schemas.outputs import Forecast, Output, Score
+from winnow.schemas.series import Series
 from winnow.timeline.archive import Archive
 from winnow.trading.bids import with_bids
 from winnow.trading.corrections import FORECASTS_SEARCHED, correct
@@ -84,7 +88,7 @@ class Memory:
         """
         assert until >= self.reached, "what has been learnt cannot be unlearnt"
         new = Memory(**{one.name: copy(getattr(self, one.name)) for one in fields(self)})
-        tasks = [task for task in tasks_of_pool(pool) if task.phase is not Phase.INSPECT]
+        tasks = [task for task in tasks_of_pools([pool]) if task.phase is not Phase.INSPECT]
         # Where only the past or the settings have changed, that is dealt with at `until` itself.
         start = min(self.reached + 1, until)
         agenda = Agenda(run := _Run(new, facts, pool, run_calls), tasks, start)
@@ -99,11 +103,24 @@ class Memory:
         new.reached = until
         return new
 
-    def predict(self, facts: Archive, pool: Pool, product: Product) -> list[Output]:
+    def predict(
+        self, facts: Archive, pool: Pool, product: Product, run_calls: RunCalls
+    ) -> list[Output]:
         """Each member's forecast and bids as of `reached`. Nothing is kept of them."""
+        state, at = self.state, self.reached
+        if pool.pretrained and product is pool.kind.schedule.main_product:
+            stale = [(one, at) for one in self.chosen(pool, at) if not is_fresh(state, one, at)]
+            if stale:
+                job = ask_pretrained(facts, state, stale, pool.pretrained, at)
+                state = State(state | job.finish(run_calls(job.calls)).state)
         requests = [Request(series, self.reached) for series in pool.members]
-        predictions = predict(facts, self.state, pool, product, requests)
+        predictions = predict(facts, state, pool, product, requests)
         return [message for one in predictions for message in with_bids(one).messages]
+
+    def chosen(self, pool: Pool, at: int) -> list[Series]:
+        """The members that the pretrained model is to forecast at that time."""
+        ages, gains = self.state.every(Age), self.state.every(Gain)
+        return within_quota(pretrained_users(pool), ages, gains, pool.pretrained_quota, at)
 
 
 class _Run:
@@ -165,6 +182,10 @@ class _Run:
             case Phase.TRAIN:
                 product, backfills = step.task.product, step.seen.backfills
                 work = train(facts, state, self._pool, product, at, step.seed, backfills)
+            case Phase.PRETRAINED:
+                gates = coming_gates(self._memory.chosen(self._pool, at), at, at)
+                source = str(self._pool.pretrained)
+                work = ask_pretrained(facts, state, gates, source, at) if gates else Outcome()
         return work.finish(self._run_calls(work.calls)) if isinstance(work, Job) else work
 
     def _forecasts_until(self, series: str, until: int) -> list[Forecast]:

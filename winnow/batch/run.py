@@ -10,7 +10,10 @@ from winnow.api import saving
 from winnow.api.memory import Memory, RunCalls
 from winnow.batch.file_facts import FileFacts, FileVersion
 from winnow.batch.weather import FetchedWeather
+from winnow.forecaster.outside.quota import pretrained_users, within_quota
 from winnow.forecaster.pool import Pool, pools_of
+from winnow.forecaster.state import State
+from winnow.forecaster.state.outside import Age, Gain
 from winnow.forecaster.streams import driver_streams, own_stream
 from winnow.progress import Show, show_nothing
 from winnow.schedule.default_times import in_hand, issue_time
@@ -89,7 +92,7 @@ def next_forecasts(
     )
     run = _Run(weather.with_newest(facts), at, now if at else header.now, run_calls, results)
     kept = {}
-    for number, pool in enumerate(pools := pools_of(settings)):
+    for number, pool in enumerate(pools := _with_their_quotas(settings, memories, at or now)):
         show(f"Learning {_name_of(pool)}", number / len(pools) or None)
         if memory := run.forecast(pool, memories.get(pool.key)):
             kept[pool.key] = saving.packed_memory(memory)
@@ -126,7 +129,7 @@ class _Run:
             start = last if last and _can_go_on(last, pool, when) else Memory.before(when)
             memory = start.advanced(facts, pool, when, self.run_calls, every_update=False)
             for product in pool.kind.schedule.products(pool.members[0]):
-                self.results.messages += memory.predict(facts, pool, product)
+                self.results.messages += memory.predict(facts, pool, product, self.run_calls)
         except Exception as error:  # One series stops no other.
             log.exception("%s failed", pool.key)
             self.results.problems.append(f"{_name_of(pool)} failed: {error!r}")
@@ -140,6 +143,19 @@ class _Run:
         reach = max(filter(None, newest.values())) + 2 * max(DAY, Grid.of(pool.members[0]).step)
         is_beyond = self.at is not None and when > min(reach, self.now)
         return last if is_beyond or (last and when < last.reached) else memory
+
+
+def _with_their_quotas(settings: Settings, memories: dict[str, Memory], at: int) -> list[Pool]:
+    """Each pool runs by itself, so the pretrained model's quota is shared out beforehand."""
+    pools, state = pools_of(settings), State()
+    users = [series for pool in pools for series in pretrained_users(pool)]
+    if len(users) <= settings.pretrained_quota:
+        return pools
+    for memory in memories.values():
+        state |= memory.state
+    ages, gains = state.every(Age), state.every(Gain)
+    chosen = {one.name for one in within_quota(users, ages, gains, settings.pretrained_quota, at)}
+    return [replace(pool, pretrained_quota=len(chosen & pool.numbers.keys())) for pool in pools]
 
 
 def _last_run(path: Path, results: Results) -> tuple[_Header, dict[str, Memory]]:

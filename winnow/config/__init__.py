@@ -42,6 +42,10 @@ def settings_of(tables: dict[str, Any], folder: Path | None = None) -> Settings:
         raise ValueError(f"{'.'.join(place) or 'the file'} {complaint(first)}") from None
     if "weather" not in tables:  # A key in the environment is no wish that places be sent out.
         settings = settings.model_copy(update={"weather": None})
+    # Only its makers' names go to the model hub, or a mistyped folder would fetch a stranger's.
+    if settings.pretrained and not settings.pretrained.startswith(("amazon/", "autogluon/")):
+        path = ((folder or Path()) / Path(settings.pretrained).expanduser()).absolute()
+        settings = settings.model_copy(update={"pretrained": str(path)})
     if folder is not None:
         settings = _rooted(settings, folder)
         names = [name for series in settings.series.values() for name in series.models or ()]

@@ -98,6 +98,8 @@ class Distribution:
     """The value of each row about which there is no doubt at all, and NaN for the others."""
     unusual: Mask
     """The rows that lack an input, lie at a level that is not settled, or are surely shut down."""
+    mix: Ensemble | None = None
+    """The ensemble mixed with any outside forecasts."""
 
     def at(self, levels: ArrayLike) -> Floats:
         """Quantiles, (n, len(levels))."""
@@ -116,15 +118,22 @@ class Distribution:
     def naive(self) -> "Distribution":
         """The distribution that the naive model alone would have given."""
         alone = Ensemble.of(self.ensemble.quantiles[:1], self.samples.lead, Record.empty(1))
-        return replace(self, ensemble=alone, correction=0.0, shutdown=0 * self.shutdown)
+        return replace(self, ensemble=alone, mix=None, correction=0.0, shutdown=0 * self.shutdown)
+
+    @property
+    def own_share(self) -> Floats:
+        """The weight of winnow's own models in each row, (n,)."""
+        return np.ones(len(self.samples)) if self.mix is None else self.mix.weights[:, 0]
 
     @property
     def _bounds(self) -> tuple[float, float]:
         return KINDS[self.samples.series.kind].measure.bounds
 
     def _of_models(self, levels: ArrayLike) -> Floats:
+        is_mixed = self.mix is not None and (self.own_share < 1).any()
+        blend = self.mix if self.mix and is_mixed else self.ensemble
         shift = self.correction / self.samples.scale[:, None]
-        return (self.ensemble.at(levels) + shift).clip(*self._bounds)
+        return (blend.at(levels) + shift).clip(*self._bounds)
 
     @cached_property
     def _mixtures(self) -> dict[int, tuple[Floats, Floats]]:

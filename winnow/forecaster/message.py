@@ -13,7 +13,7 @@ from winnow.forecaster.distribution import Distribution
 from winnow.forecaster.failures import ModelFailures
 from winnow.forecaster.guard.forecasting import Guarded
 from winnow.forecaster.outcome import SentFigures
-from winnow.kinds.candidates import candidates, names_of
+from winnow.kinds.candidates import PRETRAINED_MODEL, candidates, names_of
 from winnow.kinds.parts.products import Product
 from winnow.kinds.registry import KINDS
 from winnow.models.model import Model
@@ -76,7 +76,9 @@ def prediction_of(
     series, samples = request.series, distribution.samples
     kind, competing = KINDS[series.kind], candidates(series, product.name)
     values = rounded(distribution.value())
-    weights = _weights(names_of(competing), distribution)
+    supplied = guarded.profile.supplied
+    outside = [PRETRAINED_MODEL, supplied.name if supplied else ""]
+    weights = _weights([*names_of(competing), *outside], distribution)
     message = Forecast(
         id=message_id("forecast", series.name, product.name, request.at),
         series=series.name,
@@ -120,6 +122,10 @@ def rounded(values: Floats) -> Any:
 def _weights(names: list[str], distribution: Distribution) -> dict[str, float]:
     """Each model's mean weight over the points that are in any doubt, where it has any."""
     weights, open_ = distribution.ensemble.weights, np.isnan(distribution.certain)
+    outside = (
+        np.zeros((len(weights), 2)) if distribution.mix is None else distribution.mix.weights[:, 1:]
+    )
+    weights = np.c_[weights * distribution.own_share[:, None], outside]
     weights = weights[open_] if open_.any() else weights
     shares = weights.sum(axis=0) / max(len(weights), 1)
     return {n: round(share, 3) for n, share in zip(names, shares.tolist(), strict=True) if share}
@@ -182,7 +188,7 @@ def _peaks(grid: Grid, samples: Samples, values: Floats) -> list[Peak]:
 
 
 def _figures(message: Forecast, distribution: Distribution, models: list[str]) -> SentFigures:
-    samples, ensemble = distribution.samples, distribution.ensemble
+    samples, ensemble, mix = distribution.samples, distribution.ensemble, distribution.mix
     value = np.array([point.value for point in message.points])
     return SentFigures(
         models=models,
@@ -193,8 +199,14 @@ def _figures(message: Forecast, distribution: Distribution, models: list[str]) -
         value=value,
         sent=np.array([list(point.quantiles.values()) for point in message.points]),
         # Where the forecast is the naive one, it has saved nothing against it.
-        naive=np.where(ensemble.weights[:, 0] == 1, value, distribution.naive().value()),
+        naive=np.where(
+            ensemble.weights[:, 0] * distribution.own_share == 1,
+            value,
+            distribution.naive().value(),
+        ),
         quantiles=ensemble.quantiles.astype(np.float32),
         blend=ensemble.blend,
         fallback=ensemble.fallback | distribution.unusual,
+        mixed=None if mix is None else mix.quantiles.astype(np.float32),
+        mix=None if mix is None else mix.blend,
     )

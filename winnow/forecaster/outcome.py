@@ -47,6 +47,10 @@ class SentFigures(Value):
     """Their blend before calibration, (n, len(LEVELS))."""
     fallback: Array
     """Whether a row says nothing of how the models usually do."""
+    mixed: Array | None = None
+    """Where there were outside forecasts: the own one and those, (3, n, len(LEVELS))."""
+    mix: Array | None = None
+    """Their mix before calibration, (n, len(LEVELS))."""
     bid: Array | None = None
     best: Array | None = None
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Set
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 from zlib import crc32
 
 from pydantic_core import to_json
@@ -24,6 +25,9 @@ class Pool:
     key: str
     members: tuple[Series, ...]
     """In the order of their names."""
+    pretrained: str | Literal[False] = False
+    pretrained_quota: int = 0
+    """These two are the settings of the same names."""
 
     @property
     def kind(self) -> Kind:
@@ -53,7 +57,8 @@ def pools_of(settings: Settings) -> list[Pool]:
     members = defaultdict(list)
     for name, series in sorted(settings.series.items()):
         members[f"pool:{series.pool}" if series.pool else f"series:{name}"].append(series)
-    return [Pool(key, tuple(series)) for key, series in members.items()]
+    pretrained = settings.pretrained, settings.pretrained_quota
+    return [Pool(key, tuple(series), *pretrained) for key, series in members.items()]
 
 
 def history_shape(series: Series) -> int:

@@ -13,6 +13,7 @@ from winnow.forecaster.guard.forecasting import Guarded, guard
 from winnow.forecaster.guard.profile import study
 from winnow.forecaster.history import read_span, spans_read
 from winnow.forecaster.message import Prediction, Request, prediction_of
+from winnow.forecaster.outside.mixing import with_outside
 from winnow.forecaster.pool import Pool
 from winnow.forecaster.silence import silence
 from winnow.forecaster.state import State
@@ -61,6 +62,7 @@ def predict(
     for (request, guarded, rows), own, failed in _asked(models, pool, cases, failures):
         feedback = state.find(Feedback, request.series.name)
         distribution = distribution_of(guarded, rows, own, feedback.correction if feedback else 0.0)
+        distribution = with_outside(distribution, state, guarded, product)
         silent = None if request.ingest_behind else silence(facts, request.series, request.at)
         failed = ModelFailures(failed.by_model | guarded.profile.failed_models)
         predictions.append(

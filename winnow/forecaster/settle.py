@@ -7,13 +7,16 @@ import numpy as np
 
 from winnow.forecaster.history import read_truth
 from winnow.forecaster.outcome import OpenForecast, SentFigures
+from winnow.forecaster.outside.mixing import pretrained_gain
 from winnow.forecaster.record import Record
 from winnow.forecaster.state import Key, State, Value
+from winnow.forecaster.state.outside import Gain, SettledMixRecord
 from winnow.forecaster.state.records import SettledRecord
 from winnow.kinds.candidates import candidates, names_of
 from winnow.kinds.registry import KINDS
 from winnow.models.samples import Targets
 from winnow.schemas.series import Series
+from winnow.timeline.arrays import Floats
 from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
 from winnow.timeline.source import FactSource
@@ -31,23 +34,38 @@ def records_after(
     state: State, truth: History, forecasts: Mapping[OpenForecast, SentFigures]
 ) -> dict[Key, Value]:
     """The series' record of each product, with these forecasts' errors in it."""
-    series, new = truth.series, defaultdict(list)
-    for forecast, figures in forecasts.items():
+    series, new, mixes = truth.series, defaultdict(list), []
+    for forecast, sent in forecasts.items():
         # A revision knew more than a gate does, so it would make the bands too narrow.
-        if (
-            figures.models == names_of(candidates(series, forecast.product))
-            and not figures.revision
-        ):
-            new[forecast.product].append(_errors(truth, figures))
-    return {
+        if sent.revision:
+            continue
+        if sent.models == names_of(candidates(series, forecast.product)):
+            errors = _errors(truth, sent, sent.quantiles, sent.blend)
+            new[forecast.product].append(errors)
+        if sent.mixed is not None and sent.mix is not None:
+            mixes.append(_errors(truth, sent, sent.mixed, sent.mix))
+    learnt: dict[Key, Value] = {
         Key(SettledRecord, series.name, product): SettledRecord.of(
             series, product, Record.joined([SettledRecord.read(state, series, product), *records])
         )
         for product, records in new.items()
     }
+    return learnt | (_mix_after(state, series, mixes, truth.as_of) if mixes else {})
 
 
-def _errors(truth: History, sent: SentFigures) -> Record:
+def _mix_after(state: State, series: Series, new: list[Record], at: int) -> dict[Key, Value]:
+    product = KINDS[series.kind].schedule.main_product.name
+    record = Record.joined([SettledMixRecord.read(state, series, product), *new])
+    learnt: dict[Key, Value] = {
+        Key(SettledMixRecord, series.name, product): SettledMixRecord(arrays=vars(record))
+    }
+    if any(pretrained_gain(one)[1] for one in new):
+        share, days = pretrained_gain(record)
+        learnt[Key(Gain, series.name)] = Gain(at=at, share=share, days=days)
+    return learnt
+
+
+def _errors(truth: History, sent: SentFigures, quantiles: Floats, blend: Floats) -> Record:
     kind, actual = KINDS[truth.series.kind], truth.readings.at(sent.start, truth.as_of)
     rows, bounds = np.isfinite(actual) & ~sent.fallback, kind.measure.bounds
     # An outage that was announced only after the gate is no error of the models.
@@ -57,8 +75,8 @@ def _errors(truth: History, sent: SentFigures) -> Record:
     return Record.observed(
         sent.day[rows],
         sent.lead[rows],
-        sent.quantiles[:, rows],
-        sent.blend[rows],
+        quantiles[:, rows],
+        blend[rows],
         (actual / sent.scale)[rows].clip(*bounds),
         bounds,
         sent.correction,

@@ -6,14 +6,17 @@ from typing import Any
 import numpy as np
 
 from winnow.forecaster import backtest
+from winnow.forecaster.distribution import Ensemble
 from winnow.forecaster.failures import attempt
 from winnow.forecaster.guard.profile import Profile
 from winnow.forecaster.outcome import Job, Outcome
+from winnow.forecaster.outside import mixing
 from winnow.forecaster.pool import Pool, history_shape
 from winnow.forecaster.record import Record
 from winnow.forecaster.refits import models_due
 from winnow.forecaster.state import Key, State, Value
 from winnow.forecaster.state.fits import Fit, LastFit, StoredProfile, Training, profile_of
+from winnow.forecaster.state.outside import Age, BacktestMixRecord
 from winnow.forecaster.state.records import BacktestRecord
 from winnow.forecaster.state.retained import pruned_days, undone_days
 from winnow.forecaster.streams import own_stream
@@ -62,7 +65,7 @@ def train(
     if not due and training.backtest_days and not _is_stale(old_profiles, at, newest):
         return Outcome()
 
-    samples, needs, profiles = pool_samples(facts, state, pool, product, at, competing)
+    samples, needs, profiles, supplied = pool_samples(facts, state, pool, product, at, competing)
     if any(new.outdates(old) for old, new in zip(old_profiles, profiles, strict=True)):
         due = learners
     days = len(np.unique(samples.day))
@@ -72,7 +75,8 @@ def train(
     has_grown = days >= 2 * training.backtest_days and training.backtest_days < _LONG_HISTORY_DAYS
     is_outdated = has_newcomer or has_grown or backfills != training.backfills
     backtests = is_outdated or (due and pool.kind.calibration.whole_pool)
-    folds = [tuple(map(samples.take, fold)) for fold in backtest.folds(samples) if backtests]
+    masks = backtest.folds(samples) if backtests else []
+    folds = [tuple(map(samples.take, fold)) for fold in masks]
     fits = [
         partial(attempt, model.name, partial(Fit.of, model, samples, needs, pool.shape, seed))
         for model in due
@@ -96,9 +100,14 @@ def train(
             profile.failed_models = errors
             stored = StoredProfile(shape=history_shape(series), profile=profile)
             learnt[Key(StoredProfile, series.name, product.name)] = stored
+            if pool.kind.pretraining and product is pool.kind.schedule.main_product:
+                own_days = len(np.unique(samples.day[samples.member == pool.numbers[series.name]]))
+                since = age.first_trained_at if (age := state.find(Age, series.name)) else at
+                learnt[Key(Age, series.name)] = Age(at=at, days=own_days, first_trained_at=since)
         if folds:
             tested, made = [future for _, future in folds], [q for q, _ in results[len(due) :]]
-            learnt |= _backtest_records(pool, product.name, tested, made)
+            theirs = None if supplied is None else np.concatenate([supplied[f] for _, f in masks])
+            learnt |= _backtest_records(pool, product.name, tested, made, theirs)
             training.backtest_days = days
         training.backfills, training.undone = backfills, undone
         return Outcome(state=learnt | {Key(Training, pool.key, product.name): training})
@@ -124,7 +133,11 @@ def _is_stale(profiles: list[Profile | None], at: int, newest_reading: int | Non
 
 
 def _backtest_records(
-    pool: Pool, product: str, folds: list[Samples], trials: list[Floats | None]
+    pool: Pool,
+    product: str,
+    folds: list[Samples],
+    trials: list[Floats | None],
+    supplied: Floats | None,
 ) -> dict[Key, Value]:
     """`trials` has each model's quantiles for each fold in turn, and None where it failed."""
     tested, models = Samples.pooled(folds), len(trials) // len(folds)
@@ -139,9 +152,17 @@ def _backtest_records(
         rows = np.ones(len(tested), bool) if member is None else tested.member == member
         return backtest.seed_record(pool.kind, tested.take(rows), quantiles[:, rows])
 
-    return {
-        Key(BacktestRecord, series.name, product): BacktestRecord.of(
-            series, product, record_of(None if pool.kind.calibration.whole_pool else number)
+    learnt: dict[Key, Value] = {}
+    for number, series in enumerate(pool.members):
+        record = record_of(None if pool.kind.calibration.whole_pool else number)
+        learnt[Key(BacktestRecord, series.name, product)] = BacktestRecord.of(
+            series, product, record
         )
-        for number, series in enumerate(pool.members)
-    }
+        rows = (tested.member == number) & np.isfinite(quantiles[0]).all(axis=1)
+        if supplied is not None and np.isfinite(supplied[rows]).any():
+            own = Ensemble.of(quantiles[:, rows], tested.lead[rows], record).at(LEVELS)
+            mix = mixing.backtest_record(pool.kind, tested.take(rows), own, supplied[rows])
+            learnt[Key(BacktestMixRecord, series.name, product)] = BacktestMixRecord(
+                arrays=vars(mix)
+            )
+    return learnt

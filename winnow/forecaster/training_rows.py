@@ -17,10 +17,11 @@ from winnow.forecaster.state.retained import Retained, policy_of, retained_of, u
 from winnow.kinds.parts.products import Product
 from winnow.kinds.parts.schedule import Schedule
 from winnow.kinds.registry import KINDS
-from winnow.models.model import Model
+from winnow.models.model import LEVELS, Model
 from winnow.models.samples import Samples
 from winnow.schemas.durations import DAY, EVER
 from winnow.schemas.series import Series
+from winnow.timeline.arrays import Floats
 from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
 from winnow.timeline.source import FactSource
@@ -37,6 +38,8 @@ class PoolSamples(NamedTuple):
     """The features that stand for that need."""
     profiles: list[Profile]
     """What the guard learnt of each member."""
+    supplied: Floats | None
+    """Each row's supplied forecast, (n, levels), as a target is; None where no member has one."""
 
 
 def series_samples(
@@ -70,17 +73,27 @@ def pool_samples(
     They keep their histories, which are large, only if one of `models` reads them.
     """
     unused = set.intersection(*(retained_of(state, one).dropped_features for one in pool.members))
-    members, profiles, whole = [], [], any(model.reads_history for model in models)
+    members, profiles, supplied = [], [], []
+    whole = any(model.reads_history for model in models)
     for number, series in enumerate(pool.members):
-        samples, _, profile = series_samples(facts, state, series, product, as_of, number)
+        samples, history, profile = series_samples(facts, state, series, product, as_of, number)
         samples = samples if whole else replace(samples, histories=None)
         members.append(samples.take(~np.isin(samples.day, untrained_days(state, series))))
+        supplied.append(_supplied(profile, history, members[-1]))
         profile.unused = sorted({feature.partition(".")[2] for feature in unused})
         profiles.append(profile)
     samples = Samples.pooled(members)
     samples = samples.with_features([name for name in samples.names if name not in unused])
     needs = pool.kind.needs(samples)[1] if len(samples) else ()
-    return PoolSamples(samples.take(~samples.lacking(needs)), needs, profiles)
+    kept, has_any = ~samples.lacking(needs), any(profile.supplied for profile in profiles)
+    theirs = np.concatenate(supplied)[kept] if has_any else None
+    return PoolSamples(samples.take(kept), needs, profiles, theirs)
+
+
+def _supplied(profile: Profile, history: History, rows: Samples) -> Floats:
+    if profile.supplied is None:
+        return np.broadcast_to(np.nan, (len(rows), len(LEVELS)))
+    return profile.supplied.quantiles(history, rows) / rows.scale[:, None]
 
 
 def spans_still_read(state: State, series: Series, now: int) -> list[tuple[int, int]]:

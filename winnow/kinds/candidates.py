@@ -10,6 +10,8 @@ from winnow.schemas.series import Series
 
 DEFAULT = "default"
 """In a series' `models`, it stands for all that would compete without that setting."""
+PRETRAINED_MODEL = "pretrained"
+"""It is mixed in after the candidates have been blended, and so is none of them."""
 
 
 def built_in(kind: Kind) -> tuple[type[Model], ...]:
@@ -19,7 +21,9 @@ def built_in(kind: Kind) -> tuple[type[Model], ...]:
 
 def own_models(series: Series) -> list[type[Model]]:
     """Those that a series names, other than its kind's. Raises ValueError for a wrong name."""
-    known = [DEFAULT, *(model.name for model in built_in(KINDS[series.kind]))]
+    kind = KINDS[series.kind]
+    known = [DEFAULT, *(model.name for model in built_in(kind))]
+    known += [PRETRAINED_MODEL] * bool(kind.pretraining)
     return [registry.find(name, known) for name in series.models or () if name not in known]
 
 

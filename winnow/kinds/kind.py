@@ -9,6 +9,7 @@ from winnow.kinds.parts.calibration import Calibration
 from winnow.kinds.parts.hints import Hints
 from winnow.kinds.parts.measure import Measure
 from winnow.kinds.parts.options import Options
+from winnow.kinds.parts.pretraining import Pretraining
 from winnow.kinds.parts.quality import Quality
 from winnow.kinds.parts.retention import Retention
 from winnow.kinds.parts.schedule import Schedule
@@ -49,6 +50,8 @@ class Kind(ABC):
     calibration: ClassVar[Calibration] = Calibration()
     retention: ClassVar[Retention | None] = None
     """Without it, training days are neither valued nor pruned."""
+    pretraining: ClassVar[Pretraining | None] = None
+    """Without it, the pretrained model is never asked."""
     hints: ClassVar[Hints | None] = None
     """Without them, `winnow init` does not draft this kind."""
 

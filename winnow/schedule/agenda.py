@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from itertools import islice
 
+from winnow.forecaster.outside.pretrained import BEFORE_THE_GATE
 from winnow.progress import Show
 from winnow.schedule.cursor import Cursor, Seen
 from winnow.schedule.ledger import Ledger
@@ -13,6 +14,7 @@ from winnow.schedule.settlement import settlement_times
 from winnow.schedule.tasks import Phase, Step, Task
 from winnow.schemas.durations import DAY, HOUR
 from winnow.schemas.outputs import stamp
+from winnow.schemas.series import Series
 from winnow.timeline.facts import Stream
 from winnow.timeline.grid import Grid
 from winnow.timeline.source import Revision
@@ -144,9 +146,20 @@ class Agenda:
         times = [self.ledger.facts.next_arrival(task.triggers, after)] if task.triggers else []
         if task.phase is Phase.FORECAST:
             times.append(task.product.next_gate(series, after))
+        elif task.fleet:
+            gates = (
+                task.product.next_gate(one, after + BEFORE_THE_GATE)
+                for one in _one_for_each_gate(task)
+            )
+            times.append(min(filter(None, gates)) - BEFORE_THE_GATE)
         elif task.phase.routine and not task.triggers:
             times.append(_next_routine(task, after))
         return min((time for time in times if time is not None), default=None)
+
+
+@lru_cache(maxsize=4)
+def _one_for_each_gate(task: Task) -> list[Series]:
+    return list({(one.timezone, one.gate): one for one in task.fleet}.values())
 
 
 @lru_cache(maxsize=1 << 14)

@@ -8,6 +8,15 @@ from collections.abc import Iterable
 
 from winnow.schedule.tasks import Phase, Step, Task
 
+_BY_URGENCY = (
+    Phase.FORECAST,
+    Phase.PRETRAINED,
+    Phase.TRAIN,
+    Phase.SETTLE,
+    Phase.INSPECT,
+    Phase.REVALUE,
+)
+
 
 def turn(due: int, task: Task) -> tuple[int, Phase]:
     """Of two steps, the one for which this is less comes first."""
@@ -33,6 +42,4 @@ def _urgency(task: Task) -> int:
         return 0
     if phase is Phase.SETTLE and product.on_readings:  # The same figure brings the next forecast.
         return 1
-    return [Phase.FORECAST, Phase.TRAIN, Phase.SETTLE, Phase.INSPECT, Phase.REVALUE].index(
-        phase
-    ) + 2
+    return _BY_URGENCY.index(phase) + 2

@@ -1,5 +1,6 @@
 """Tasks: the lines of work that the settings call for. A step is a task at one due time."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -7,6 +8,7 @@ from zlib import crc32
 
 from pydantic_core import to_json
 
+from winnow.forecaster.outside.quota import pretrained_users
 from winnow.forecaster.pool import Pool, history_shape, pools_of, valuation_recipe
 from winnow.forecaster.streams import driver_streams, own_stream
 from winnow.kinds.candidates import candidates, names_of
@@ -25,7 +27,8 @@ class Phase(IntEnum):
     INSPECT = 2
     REVALUE = 3
     TRAIN = 4
-    FORECAST = 5
+    PRETRAINED = 5
+    FORECAST = 6
 
     @property
     def label(self) -> str:
@@ -40,7 +43,7 @@ class Phase(IntEnum):
     @property
     def heavy(self) -> bool:
         """Whether its work goes to the process pool."""
-        return self in (Phase.REVALUE, Phase.TRAIN)
+        return self in (Phase.REVALUE, Phase.TRAIN, Phase.PRETRAINED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +54,14 @@ class Task:
     series: Series
     pool: Pool
     product: Product
+    fleet: tuple[Series, ...] = ()
+    """For the pretrained model, all the series that share its quota."""
 
     @cached_property
     def key(self) -> str:
         """Its name in the store and the log."""
+        if self.fleet:
+            return self.phase.label
         owner = self.pool.key if self.phase is Phase.TRAIN else self.series.name
         return f"{self.phase.label}/{self.product.name}/{owner}"
 
@@ -66,7 +73,7 @@ class Task:
             return crc32(to_json(names), self.pool.recipe(self.product))
         if self.phase is Phase.REVALUE:
             return valuation_recipe(self.series, self.product)
-        return history_shape(self.series)
+        return 0 if self.fleet else history_shape(self.series)
 
     @cached_property
     def triggers(self) -> list[Stream]:
@@ -87,7 +94,7 @@ class Task:
         """The streams whose news can change when it is due."""
         if self.phase is Phase.SETTLE:
             return [own_stream(self.series)]
-        if not self.phase.routine:
+        if self.fleet or not self.phase.routine:
             return self.triggers
         members = self.pool.members if self.phase is Phase.TRAIN else (self.series,)
         return sorted({s for one in members for s in (own_stream(one), *driver_streams(one))})
@@ -128,11 +135,20 @@ class Step:
 
 def tasks_of(settings: Settings) -> list[Task]:
     """Every task that the settings call for."""
-    return [task for pool in pools_of(settings) for task in tasks_of_pool(pool)]
+    return tasks_of_pools(pools_of(settings))
 
 
-def tasks_of_pool(pool: Pool) -> list[Task]:
-    """Every task of one pool and its members."""
+def tasks_of_pools(pools: Sequence[Pool]) -> list[Task]:
+    """Those of each pool and its members, and one for the pretrained model, if any may use it."""
+    tasks = [task for pool in pools for task in _tasks_of_pool(pool)]
+    users = [(one, pool) for pool in pools for one in pretrained_users(pool)]
+    if users:
+        (first, pool), fleet = users[0], tuple(series for series, _ in users)
+        tasks.append(Task(Phase.PRETRAINED, first, pool, pool.kind.schedule.main_product, fleet))
+    return tasks
+
+
+def _tasks_of_pool(pool: Pool) -> list[Task]:
     first, kind = pool.members[0], pool.kind
     products = kind.schedule.products(first)
     tasks = [Task(Phase.TRAIN, first, pool, product) for product in products]

@@ -12,12 +12,22 @@ from winnow.schemas.durations import Duration, Lifetime
 from winnow.schemas.mapping import FileFeed, StreamFeed
 from winnow.schemas.series import Series, Table
 
+CHRONOS = "amazon/chronos-2"
 _SQLITE = "sqlite:///"
 
 
 def _text(given: object) -> object:
     if not isinstance(given, str | SecretStr | None):  # pydantic's own complaint would show it.
         raise ValueError("should be text, in quotes")
+    return given
+
+
+def _model_or_false(given: object) -> object:
+    """An environment variable can give only text."""
+    if given is False or given is True or str(given).lower() in ("false", "true"):
+        return str(given).lower() == "true" and CHRONOS
+    if not (isinstance(given, str) and given):
+        raise ValueError(f'should be "{CHRONOS}", a folder that holds that model, or false')
     return given
 
 
@@ -168,6 +178,8 @@ class Settings(Table, BaseSettings):
     files: tuple[FileFeed, ...] = ()
     streams: tuple[StreamFeed, ...] = ()
     registry_password: Password = None
+    pretrained: Annotated[str | Literal[False], BeforeValidator(_model_or_false)] = CHRONOS
+    pretrained_quota: int = Field(50, ge=1)
 
     @field_validator("series", mode="before")
     @classmethod

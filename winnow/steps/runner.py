@@ -14,6 +14,7 @@ from winnow.schemas.outputs import Forecast
 from winnow.steps.alerts import transitions
 from winnow.steps.forecast import forecast
 from winnow.steps.learning import correct, inspect, revalue, settle, train
+from winnow.steps.pretrained import pretrained
 from winnow.steps.revise import revise_hasty
 from winnow.store.database import DATABASE_AWAY
 from winnow.store.store import Store
@@ -24,7 +25,7 @@ T = TypeVar("T")
 STEPS_AT_ONCE = 25
 """More light steps in a batch would save little, and keep the first of them waiting."""
 _LIGHT = {Phase.SETTLE: settle, Phase.CORRECT: correct, Phase.INSPECT: inspect}
-_HEAVY = {Phase.REVALUE: revalue, Phase.TRAIN: train}
+_HEAVY = {Phase.REVALUE: revalue, Phase.TRAIN: train, Phase.PRETRAINED: pretrained}
 
 Committed = tuple[Cursor, Outcome] | None
 """Where a step left its task, and what it changed. None where somebody else did it first."""

@@ -9,7 +9,7 @@ from winnow.forecaster.outcome import OpenForecast, Outcome, SentFigures
 from winnow.forecaster.state import LEARNT, Key, State
 from winnow.schedule.cursor import Cursor
 from winnow.store.messages import Messages
-from winnow.store.state import StoredState
+from winnow.store.state import StoredState, V
 from winnow.store.store import Store
 from winnow.store.unchanging import UnchangingFacts
 
@@ -99,6 +99,9 @@ class _HeldState(StoredState):
             return is_learnt and key.owner in names and key.serves(product)
 
         return State(self._loaded[asked] | {k: v for k, v in self.newer.items() if is_asked_for(k)})
+
+    def every(self, type_: type[V]) -> dict[str, V]:
+        return super().every(type_) | self.newer.every(type_)
 
     def forget(self) -> None:
         """Once the newer values have been stored."""

@@ -64,6 +64,10 @@ class History:
             return self.weather[name].around(times, as_of)
         return self.indicators.get(name, Track.empty()).holding(times, as_of)
 
+    def driver_in(self, name: str, starts: Ints, as_of: ArrayLike) -> Floats:
+        """For each interval: weather in its middle, and an indicator as it begins."""
+        return self.driver_at(name, starts + self.grid.step // 2 * (name in self.weather), as_of)
+
     def with_drivers(self, changed: dict[str, Track]) -> "History":
         """With these in place of the drivers of the same names. An empty one is taken out."""
         weather, indicators = (

@@ -7,7 +7,9 @@ import numpy as np
 from winnow.forecaster.history import read_readings
 from winnow.forecaster.outcome import Outcome
 from winnow.forecaster.state import Key, State
+from winnow.forecaster.state.outside import mix_record
 from winnow.forecaster.state.records import Feedback, record_in_use
+from winnow.kinds.candidates import PRETRAINED_MODEL
 from winnow.kinds.registry import KINDS
 from winnow.schemas.outputs import Correction, Forecast, message_id, moment
 from winnow.schemas.series import Series
@@ -47,7 +49,8 @@ def _correction(state: State, series: Series, at: int, forecast: Forecast, error
     residual, last = round(error + forecast.correction, 6), state.find(Feedback, series.name)
     if last and (last.forecast_id, last.residual) == (forecast.id, residual):
         return Outcome()
-    record = record_in_use(state, series, forecast.product)
+    is_mixed = PRETRAINED_MODEL in forecast.weights
+    record = (mix_record if is_mixed else record_in_use)(state, series, forecast.product)
     # The error of a fallback, or of a forecast that lacked an input, says nothing of the next one.
     lacked = forecast.fallback or any(w.code.endswith("_input") for w in forecast.warnings)
     carried = residual if KINDS[series.kind].schedule.carries_errors(series) and not lacked else 0.0

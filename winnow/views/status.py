@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 
+from winnow.forecaster.state.outside import FLEET, PretrainedHealth
 from winnow.forecaster.streams import driver_streams, own_stream
 from winnow.schemas.errors import ServerAway
 from winnow.schemas.outputs import DeadLetter, stamp
@@ -49,5 +50,17 @@ def status_lines(store: Store, settings: Settings, now: int) -> Iterator[str]:
         else:
             yield "  Last forecast: none"
         yield from (f"  {line}" for line in summary.lines())
+    yield f"The pretrained model: {_pretrained(store, settings)}."
     waiting, refused = store.messages.outbox_depth(), store.messages.count(DeadLetter)
     yield f"{waiting} messages wait to be sent. {refused} dead letters."
+
+
+def _pretrained(store: Store, settings: Settings) -> str:
+    if not settings.pretrained:
+        return "off, since pretrained = false"
+    if (health := store.state.every(PretrainedHealth).get(FLEET)) is None:
+        return f"{settings.pretrained}, which no series has needed yet"
+    if health.problem:
+        return f"forecasts do without {settings.pretrained}, since {health.problem}"
+    made = counted(health.forecasts, "forecast")
+    return f"{settings.pretrained}, which made {made} at {stamp(health.at)}"

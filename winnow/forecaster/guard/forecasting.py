@@ -43,6 +43,8 @@ class Guarded:
     """
     estimated: Mask
     """The rows that lack an input, (n,)."""
+    doubted: set[str]
+    """The inputs that are lacking, or were set aside."""
     levels: Levels
     link_is_back: bool
     """Whether an input that froze as the output stopped is moving again.
@@ -96,6 +98,7 @@ def guard(
         targets,
         2 * ERRORS * bool(in_doubt),
         np.any([np.full(len(targets.start), bool(set_aside)), *lacking.values()], axis=0),
+        {*lacking, *set_aside},
         levels,
         bool(_frozen_with_the_output(screened, levels) - {*set_aside, *lacking}),
         profile,

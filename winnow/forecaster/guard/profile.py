@@ -9,6 +9,7 @@ from winnow.forecaster.guard.estimates import estimate, has_gap
 from winnow.forecaster.guard.inputs import KnownInputs, learn_inputs
 from winnow.forecaster.guard.levels import KnownLevel, Levels, learn_level, restated
 from winnow.forecaster.guard.reference import is_quick
+from winnow.forecaster.outside.supplied import Supplied, find_supplied
 from winnow.kinds.parts.products import Product
 from winnow.kinds.registry import KINDS
 from winnow.models.samples import Targets
@@ -42,6 +43,7 @@ class Profile(BaseModel):
     level: KnownLevel | None
     shutdowns: list[float]
     site: dict[str, float] = {}
+    supplied: Supplied | None = None
 
     @property
     def levels(self) -> Levels:
@@ -73,17 +75,20 @@ def study(history: History, product: Product) -> tuple[History, Profile]:
     sound = replace(sound, site=kind.learn_site(sound))
     last_seen = {name: int(track.time[-1]) for name, track in sound.drivers.items()}
     expected, filled = _expected(sound, product), _with_gaps_filled(sound)
+    level = learn_level(filled)
+    even = restated(filled, level.levels.lasting()) if level else filled
     profile = Profile(
         at=history.as_of,
         inputs=inputs,
         expected=expected,
         last_seen=last_seen,
         measured=kind.quality.looks_measured(sound),
-        level=learn_level(filled),
+        level=level,
         shutdowns=kind.shutdowns.learn(filled),
         site=sound.site,
+        supplied=find_supplied(even, product),
     )
-    return restated(filled, profile.levels.lasting()), profile
+    return even, profile
 
 
 def occasions(history: History, targets: Targets) -> Ints:
@@ -94,8 +99,7 @@ def occasions(history: History, targets: Targets) -> Ints:
 
 def has_value(history: History, name: str, targets: Targets) -> Mask:
     """Whether each row's issue time knew the input for its interval."""
-    times = (targets.start + targets.end) // 2 if name in history.weather else targets.start
-    return np.isfinite(history.driver_at(name, times, targets.issued))
+    return np.isfinite(history.driver_in(name, targets.start, targets.issued))
 
 
 def _without_ended_inputs(history: History) -> History:

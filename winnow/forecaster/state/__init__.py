@@ -1,5 +1,6 @@
 """All that is learnt about a series or a pool, as typed values. Each has one writer."""
 
+from winnow.forecaster.state import outside
 from winnow.forecaster.state.fits import Fit, StoredProfile, Training
 from winnow.forecaster.state.records import BacktestRecord, Feedback, SettledRecord
 from winnow.forecaster.state.retained import Retained, Unpruned
@@ -11,6 +12,8 @@ LEARNT: dict[str, type[Value]] = {
         *(Fit, Training, StoredProfile),
         *(BacktestRecord, SettledRecord, Feedback),
         *(Retained, Unpruned),
+        *(outside.Age, outside.Gain, outside.PretrainedForecast, outside.PretrainedHealth),
+        *(outside.BacktestMixRecord, outside.SettledMixRecord),
     )
 }
 """The types that make up a `State`, by the name under which each is stored."""

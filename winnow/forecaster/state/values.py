@@ -44,3 +44,7 @@ class State(dict[Key, Value]):
     def find(self, type_: type[V], owner: str, product: str = "", model: str = "") -> V | None:
         """The value under this key, if there is one."""
         return cast(V | None, self.get(Key(type_, owner, product, model)))
+
+    def every(self, type_: type[V]) -> dict[str, V]:
+        """Each owner's value of a type of which an owner has just one."""
+        return {key.owner: cast(V, value) for key, value in self.items() if key.type is type_}

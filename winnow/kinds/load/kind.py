@@ -15,13 +15,14 @@ from winnow.kinds.load.screened import BackpropNetwork, BayesianNetwork
 from winnow.kinds.parts.hints import Hints
 from winnow.kinds.parts.measure import Power
 from winnow.kinds.parts.options import WITHIN_A_DAY, Options
+from winnow.kinds.parts.pretraining import Pretraining, days_off, driver_tables
 from winnow.kinds.parts.quality import CLOCK_CURE, Quality, shows_its_clock
 from winnow.kinds.parts.retention import Retention
 from winnow.kinds.parts.schedule import DaysAndHours
 from winnow.models.boosting import Boosting
 from winnow.models.samples import Samples, Targets
 from winnow.schemas.durations import DAY, HOUR, YEAR
-from winnow.timeline.arrays import Floats, Mask
+from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.timeline.history import History
 from winnow.timeline.quality import in_another_unit, runs, stuck, unless_habitual
 
@@ -47,6 +48,13 @@ class _LoadQuality(Quality):
                 )
 
 
+def _covariates(history: History, starts: Ints) -> list[Floats]:
+    """Days off, a temperature, and the light that rooftop panels take off the load."""
+    names = [name for name in history.weather if name.startswith("temperature")][:1]
+    names += [name for name in history.drivers if name.endswith(("shortwave_radiation", "_mw"))][:1]
+    return [days_off(history, starts), *driver_tables(history, starts, names)]
+
+
 class Load(Kind):
     """Demand, as a multiple of its last week's mean."""
 
@@ -66,6 +74,7 @@ class Load(Kind):
     measure = Power(peaks=True)
     quality = _LoadQuality(repeats_itself=True)
     retention = Retention(judge=SlotRegression, inputs=stand_in.inputs, extreme=stand_in.extreme)
+    pretraining = Pretraining(_covariates, young_share=1, mature_share=0.25, steps=4096)
     hints = Hints(
         r"load|demand|consumption|netzlast|verbrauch|consommation|负荷|需要|負荷",
         weak_words=r"energy|电量|電力量",

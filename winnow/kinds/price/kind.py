@@ -4,6 +4,7 @@ from winnow.kinds.kind import Kind
 from winnow.kinds.parts.hints import Hints
 from winnow.kinds.parts.measure import ClearingPrice
 from winnow.kinds.parts.options import WITHIN_A_DAY, Options
+from winnow.kinds.parts.pretraining import Pretraining, days_off
 from winnow.kinds.parts.price_limits import placeholder_days
 from winnow.kinds.parts.products import DayAhead
 from winnow.kinds.parts.quality import MARKET_LEVEL_LASTS, Quality
@@ -12,10 +13,11 @@ from winnow.kinds.price.features import features
 from winnow.kinds.price.linear import ForgettingRidge, Lasso
 from winnow.kinds.price.naive import SimilarDay
 from winnow.kinds.price.network import PriceNetwork
+from winnow.kinds.price.residual import learn_weights, residual_load
 from winnow.models.samples import Samples, Targets
 from winnow.schemas.durations import DAY, HOUR, YEAR, OnDay, PublicationRule
 from winnow.schemas.series import Series
-from winnow.timeline.arrays import Floats, Mask
+from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.timeline.history import History
 
 
@@ -27,6 +29,10 @@ class _ClearsAfterTheGate(Schedule):
 class _PriceQuality(Quality):
     def faults(self, history: History) -> dict[str, Mask]:
         return {"placeholder": placeholder_days(history)}
+
+
+def _covariates(history: History, starts: Ints) -> list[Floats]:
+    return [days_off(history, starts), residual_load(history, starts, history.as_of)]
 
 
 class Price(Kind):
@@ -43,6 +49,7 @@ class Price(Kind):
     schedule = _ClearsAfterTheGate(DayAhead(), lookback=120 * DAY, memory=4 * YEAR, corrects=True)
     measure = ClearingPrice()
     quality = _PriceQuality(level_lasts=MARKET_LEVEL_LASTS)
+    pretraining = Pretraining(_covariates, young_share=1, mature_share=0.5)
     hints = Hints(
         r"price|preis|prix|precio|\bl?b?mp\b|^rrp|^ot$|(eur|gbp|usd|[€£$]) ?/ ?mwh"
         r"|价|価格|プライス",
@@ -50,6 +57,9 @@ class Price(Kind):
         file_rank=4,
         published=("+0min", "if known only after delivery. It is taken to be out the day before"),
     )
+
+    def learn_site(self, history: History) -> dict[str, float]:
+        return learn_weights(history)
 
     def features(self, history: History, targets: Targets) -> dict[str, Floats]:
         return features(history, targets)

@@ -7,6 +7,7 @@ import numpy as np
 from winnow.kinds.kind import Kind
 from winnow.kinds.parts.options import WITHIN_A_DAY, Options
 from winnow.kinds.parts.plants import PLANT_SETTINGS, PlantOutput, PlantQuality, running_scale
+from winnow.kinds.parts.pretraining import Pretraining
 from winnow.kinds.parts.retention import Retention
 from winnow.kinds.parts.schedule import DaysAndHours
 from winnow.kinds.parts.shutdowns import Shutdowns
@@ -64,6 +65,11 @@ class _Nights(Shutdowns):
         return is_night(history, starts)
 
 
+def _covariates(history: History, starts: Ints) -> list[Floats]:
+    plant = Plant.of(history)
+    return [plant.clear(starts), plant.expected(starts, history.as_of)]
+
+
 class Solar(Kind):
     """A plant's output, as a share of its capacity."""
 
@@ -89,6 +95,7 @@ class Solar(Kind):
     quality = _SolarQuality(evidence_a_day=0.8)
     shutdowns = _Nights()
     retention = Retention(judge=SmallForest, inputs=stand_in.inputs, extreme=stand_in.extreme)
+    pretraining = Pretraining(_covariates, young_share=0.4)
     hints = HINTS
 
     def learn_site(self, history: History) -> dict[str, float]:

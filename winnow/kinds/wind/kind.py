@@ -14,6 +14,7 @@ from winnow.kinds.parts.plants import (
     moving_with_output,
     running_scale,
 )
+from winnow.kinds.parts.pretraining import Pretraining, driver_tables
 from winnow.kinds.parts.retention import Retention
 from winnow.kinds.parts.schedule import DaysAndHours
 from winnow.kinds.parts.shutdowns import Shutdowns
@@ -30,7 +31,7 @@ from winnow.kinds.wind.learners import (
 )
 from winnow.kinds.wind.lstm import PlainLstm, WeatherLstm
 from winnow.kinds.wind.naive import FadingPersistence
-from winnow.kinds.wind.power_curve import PowerCurve
+from winnow.kinds.wind.power_curve import PowerCurve, generic_output
 from winnow.kinds.wind.quality import faults
 from winnow.kinds.wind.settings import WindSeries
 from winnow.kinds.wind.stand_in import inputs
@@ -71,6 +72,12 @@ class _Storms(Shutdowns):
         return storms.shutdown_chance(samples["speed"], np.array(learnt))
 
 
+def _covariates(history: History, starts: Ints) -> list[Floats]:
+    speed = hub_speed(history, starts + history.grid.step // 2, history.as_of)
+    vendors = [name for name in history.drivers if name.endswith("_mw")][:1]
+    return [speed, generic_output(speed), *driver_tables(history, starts, vendors)]
+
+
 def _stormy(samples: Samples) -> Mask:
     return samples["speed"] >= storms.onset_ms(samples.series)
 
@@ -102,6 +109,7 @@ class Wind(Kind):
     quality = _FarmQuality()
     shutdowns = _Storms()
     retention = Retention(judge=SmallForest, inputs=inputs, extreme=_stormy)
+    pretraining = Pretraining(_covariates, young_share=0.4)
     hints = Hints(
         r"power|output|generation|production|energy export|yield|leistung|erzeugung|[eé]olien"
         r"|^wind( ?(on|off)shore.*| total| [(\[]?[kmg]wh?[)\]]?)?$|^yd15$|^targetvar$|^wp\d+$"

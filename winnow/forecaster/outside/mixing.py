@@ -1,0 +1,96 @@
+"""Mix outside forecasts into that of winnow's own models, by a record of their own.
+
+They are there on some days only. Among the models, each such day would be missing from the
+comparison of all the others.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from winnow.forecaster import blending
+from winnow.forecaster.distribution import Distribution, Ensemble
+from winnow.forecaster.guard.forecasting import Guarded
+from winnow.forecaster.outside.pretrained import pretrained_quantiles
+from winnow.forecaster.record import Record
+from winnow.forecaster.state import State
+from winnow.forecaster.state.outside import MIXED, OWN, PRETRAINED, SUPPLIED, mix_record
+from winnow.kinds.kind import Kind
+from winnow.kinds.parts.products import Product
+from winnow.kinds.registry import KINDS
+from winnow.models.model import LEVELS
+from winnow.models.samples import Samples
+from winnow.timeline.arrays import Floats, Ints, Mask
+
+_HALF_LIFE_DAYS = 30
+"""Shorter than the models', since those of a young series get better by the week."""
+_FIRMNESS, _AGAINST_SUPPLIED = 16.0, 6.0
+"""Log-odds against a share that is 1 from the prior one, and against all of a supplied forecast."""
+
+
+def with_outside(
+    distribution: Distribution, state: State, guarded: Guarded, product: Product
+) -> Distribution:
+    """With whichever outside forecasts there are for its rows."""
+    rows, supplied, series = distribution.samples, guarded.profile.supplied, guarded.history.series
+    if product is not KINDS[series.kind].schedule.main_product:
+        return distribution
+    pretrained, prior_share = pretrained_quantiles(state, guarded, rows)
+    theirs = np.full(pretrained.shape, np.nan)
+    if supplied and supplied.name not in guarded.doubted:
+        theirs = supplied.quantiles(guarded.history, rows) / rows.scale[:, None]
+    if np.isnan(pretrained).all() and np.isnan(theirs).all():
+        return distribution
+    own = replace(distribution.ensemble, width=1.0).at(LEVELS)
+    quantiles = np.array([own, pretrained, theirs]).clip(*KINDS[series.kind].measure.bounds)
+    mix = mixed(quantiles, rows.lead, mix_record(state, series, product.name), prior_share)
+    return replace(distribution, mix=replace(mix, width=distribution.ensemble.width))
+
+
+def mixed(quantiles: Floats, lead: Ints, record: Record, prior_share: float = 0) -> Ensemble:
+    """`quantiles` is (3, n, levels), in the order of MIXED. Only the own forecast has every row."""
+    present = np.isfinite(quantiles.sum(axis=2)).T
+    case = (lead << len(MIXED)) + present @ (1 << np.arange(len(MIXED)))
+    blend, weights, leads = np.empty(quantiles.shape[1:]), np.empty(present.shape), []
+    for one in set(case.tolist()):
+        first = (rows := case == one).argmax()
+        own = record.take(record.lead == lead[first])
+        weights[rows] = shares = mix_weights(own, present[first], prior_share)
+        blend[rows] = blending.blend(quantiles[:, rows], shares)
+        # The own forecast alone has been calibrated already.
+        leads.append((rows, (own if shares[OWN] < 1 else Record.empty(len(MIXED))).true_scores()))
+    return Ensemble(quantiles, blend, weights, np.zeros(len(lead), bool), leads)
+
+
+def backtest_record(kind: Kind, samples: Samples, own: Floats, supplied: Floats) -> Record:
+    """How mixing in a supplied forecast would have done. Both are (n, levels), as targets are."""
+    bounds, rows = kind.measure.bounds, np.isfinite((own + supplied).sum(axis=1))
+    quantiles = np.array([own, np.full(own.shape, np.nan), supplied])[:, rows].clip(*bounds)
+    samples, record = samples.take(rows), Record.empty(len(MIXED))
+    for _ in ("losses, which give the weights", "bands, which depend on them"):
+        blend = mixed(quantiles, samples.lead, record).blend
+        record = Record.observed(
+            samples.day, samples.lead, quantiles, blend, samples.target, bounds
+        )
+    return record
+
+
+def mix_weights(record: Record, present: Mask, prior_share: float) -> Floats:
+    """The weights of the own, the pretrained and the supplied forecast, (3,)."""
+    shares = blending.mixtures(len(MIXED))
+    prior = -_FIRMNESS * (shares[:, PRETRAINED] - prior_share * present[PRETRAINED]) ** 2
+    return record.weights(present, prior - _AGAINST_SUPPLIED * shares[:, SUPPLIED], _HALF_LIFE_DAYS)
+
+
+def pretrained_gain(record: Record) -> tuple[float, float]:
+    """The share of the loss that its best weight would have saved, and the days that show it."""
+    shares = blending.mixtures(len(MIXED))
+    record = record.take(np.isfinite(record.losses[:, shares[:, PRETRAINED] == 1][:, 0]))
+    if not len(record.day):
+        return 0, 0
+    recency = 0.5 ** ((record.day[-1] - record.day) / _HALF_LIFE_DAYS)
+    totals = recency @ record.losses
+    without = np.nanmin(totals[shares[:, PRETRAINED] == 0])
+    # With a quarter of the weight at least, so that a model which only harms shows a loss.
+    saved = 1 - np.nanmin(totals[shares[:, PRETRAINED] > 0]) / (without + 1e-12)
+    return float(max(saved, -1)), float(recency.sum() / len(np.unique(record.lead)))

@@ -1,0 +1,146 @@
+"""Ask the pretrained model shortly before a gate, and find its answer again at the gate."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from winnow.forecaster.guard.forecasting import Guarded, guard
+from winnow.forecaster.guard.profile import study
+from winnow.forecaster.history import read_span
+from winnow.forecaster.outcome import Job, Outcome
+from winnow.forecaster.outside.quota import age_days
+from winnow.forecaster.state import Key, State, Value
+from winnow.forecaster.state.fits import profile_of
+from winnow.forecaster.state.outside import FLEET, Age, PretrainedForecast, PretrainedHealth
+from winnow.forecaster.state.records import record_in_use
+from winnow.kinds.registry import KINDS
+from winnow.models.chronos import Question, answers
+from winnow.models.model import LEVELS
+from winnow.models.samples import Samples
+from winnow.schemas.durations import DAY, MINUTE
+from winnow.schemas.series import Series
+from winnow.timeline.arrays import Floats, Ints, is_among
+from winnow.timeline.history import History
+from winnow.timeline.source import FactSource
+from winnow.timeline.track import Track
+
+log = logging.getLogger(__name__)
+
+BEFORE_THE_GATE = 5 * MINUTE
+_STALE_AFTER = 2 * BEFORE_THE_GATE
+_LEAST_HISTORY, _OLDEST_READING, _MOST_STEPS_AHEAD = DAY, 4 * DAY, 1024
+
+
+class _Asked(NamedTuple):
+    question: Question
+    starts: Ints
+    """Of the steps that it is to forecast."""
+    doubts: list[str]
+
+
+def coming_gates(fleet: Iterable[Series], at: int, soonest: int) -> list[tuple[Series, int]]:
+    """Those series for whose next gate the model is asked `at` this time, each with that gate."""
+    gates = ((one, KINDS[one.kind].schedule.main_product.next_gate(one, at - 1)) for one in fleet)
+    return [(one, gate) for one, gate in gates if gate and soonest <= gate <= at + BEFORE_THE_GATE]
+
+
+def ask_pretrained(
+    facts: FactSource, state: State, gates: Sequence[tuple[Series, int]], source: str, at: int
+) -> Job:
+    """One call for all these series, each about what its gate will forecast, as known `at`."""
+    gates = [(one, gate) for one, gate in gates if not is_fresh(state, one, gate)]
+    asked = [(one, found) for one, gate in gates if (found := _asked(facts, state, one, gate, at))]
+
+    def finish(results: list[Any]) -> Outcome:
+        problem, made = (results[0], []) if isinstance(results[0], str) else (None, results[0])
+        last = state.find(PretrainedHealth, FLEET)
+        if problem and problem != (last and last.problem):
+            log.warning("Forecasts do without the pretrained model %s: %s.", source, problem)
+        health = PretrainedHealth(at=at, forecasts=len(made), problem=problem)
+        learnt: dict[Key, Value] = {Key(PretrainedHealth, FLEET): health}
+        for (series, one), quantiles in zip(asked, made, strict=False):
+            learnt[Key(PretrainedForecast, series.name)] = PretrainedForecast(
+                at=at,
+                start=one.starts,
+                quantiles=quantiles,
+                prior_share=_prior_share(state, series, at),
+                doubts=one.doubts,
+            )
+        return Outcome(state=learnt)
+
+    return Job([partial(answers, source, [one.question for _, one in asked])], finish)
+
+
+def is_fresh(state: State, series: Series, at: int) -> bool:
+    """Whether the model was asked so shortly before this time that its answer still holds."""
+    found = state.find(PretrainedForecast, series.name)
+    return found is not None and 0 <= at - found.at <= _STALE_AFTER
+
+
+def pretrained_quantiles(state: State, guarded: Guarded, rows: Samples) -> tuple[Floats, float]:
+    """Its answer in multiples of each row's scale, with NaN for none, and its prior share."""
+    history, quantiles = guarded.history, np.full((len(rows), len(LEVELS)), np.nan)
+    found = state.find(PretrainedForecast, history.series.name)
+    if found is None or not is_fresh(state, history.series, history.as_of):
+        return quantiles, 0
+    if found.doubts == _doubts(guarded):
+        there = is_among(rows.start, found.start)
+        quantiles[there] = found.quantiles[found.start.searchsorted(rows.start[there])]
+    return quantiles * (_unit(history, rows.start) / rows.scale)[:, None], found.prior_share
+
+
+def _asked(facts: FactSource, state: State, series: Series, gate: int, at: int) -> _Asked | None:
+    """Its history goes through the guard, as any model's does. None where there is too little."""
+    kind = KINDS[series.kind]
+    part, product = kind.pretraining, kind.schedule.main_product
+    assert part is not None
+    end = gate + product.horizon(series)
+    history = read_span(facts, series, at - kind.schedule.lookback, end, at)
+    grid, targets = history.grid, product.targets(replace(history, as_of=gate))
+    profile = profile_of(state, series, product.name) or study(history, product)[1]
+    judge = partial(
+        guard, targets=targets, profile=profile, record=record_in_use(state, series, product.name)
+    )
+    read_since = partial(read_span, facts, series, end=end, as_of=at)
+    recent = judge(history, read_since=read_since)
+    whole, back = recent, part.steps * grid.step
+    if back > kind.schedule.lookback:
+        whole = judge(read_since(at - back), read_since=read_since)
+    history = whole.history.with_drivers(dict.fromkeys(recent.doubted, Track.empty()))
+    known = history.readings.time[history.readings.time < targets.start[0]]
+    if not len(known) or np.ptp(known) < _LEAST_HISTORY or known[-1] < at - _OLDEST_READING:
+        return None
+    starts = grid.between(max(known[0], known[-1] - (part.steps - 1) * grid.step), targets.end[-1])
+    past, ahead = starts[starts <= known[-1]], starts[starts > known[-1]][:_MOST_STEPS_AHEAD]
+    tables = [np.asarray(one, float) for one in part.covariates(history, np.r_[past, ahead])]
+    wanted = np.r_[np.zeros(len(past), bool), ahead >= targets.start[0]]
+    # One that was never there, or is not there for the forecast, would only cost time.
+    tables = [t for t in tables if np.isfinite(t[wanted]).any() and np.isfinite(t[~wanted]).any()]
+    question = Question(
+        history.readings.at(past, at) / _unit(history, past),
+        np.reshape(tables, (len(tables), len(wanted))),
+        len(ahead),
+    )
+    return _Asked(question, ahead, _doubts(recent))
+
+
+def _prior_share(state: State, series: Series, at: int) -> float:
+    kind, age = KINDS[series.kind], state.find(Age, series.name)
+    assert kind.pretraining is not None
+    # A release that kept no age has trained it, so it is not new.
+    is_old = age is None and len(record_in_use(state, series, kind.schedule.main_product.name).day)
+    return kind.pretraining.share(np.inf if is_old else age_days(age, at))
+
+
+def _doubts(guarded: Guarded) -> list[str]:
+    """The inputs that are in doubt, and the level at which the readings are stated."""
+    return [*sorted(guarded.doubted), *map(str, guarded.levels.since[-1:])]
+
+
+def _unit(history: History, starts: Ints) -> Floats:
+    capacity = KINDS[history.series.kind].measure.capacity(history, starts)
+    return np.ones(len(starts)) if capacity is None else np.maximum(capacity[1], 1e-9)

@@ -118,14 +118,18 @@ def _asked(facts: FactSource, state: State, series: Series, gate: int, at: int) 
     past, ahead = starts[starts <= known[-1]], starts[starts > known[-1]][:_MOST_STEPS_AHEAD]
     tables = [np.asarray(one, float) for one in part.covariates(history, np.r_[past, ahead])]
     wanted = np.r_[np.zeros(len(past), bool), ahead >= targets.start[0]]
-    # One that was never there, or is not there for the forecast, would only cost time.
-    tables = [t for t in tables if np.isfinite(t[wanted]).any() and np.isfinite(t[~wanted]).any()]
+    # One that has never varied, or is not there for the forecast, would only cost time.
+    tables = [t for t in tables if np.isfinite(t[wanted]).any() and _varies(t[: len(past)])]
     question = Question(
         history.readings.at(past, at) / _unit(history, past),
         np.reshape(tables, (len(tables), len(wanted))),
         len(ahead),
     )
     return _Asked(question, ahead, _doubts(recent))
+
+
+def _varies(values: Floats) -> bool:
+    return len(np.unique(values[np.isfinite(values)])) > 1
 
 
 def _prior_share(state: State, series: Series, at: int) -> float:

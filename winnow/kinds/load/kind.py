@@ -26,6 +26,8 @@ from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.timeline.history import History
 from winnow.timeline.quality import in_another_unit, runs, stuck, unless_habitual
 
+_COOLING_FROM_C = 22
+
 
 class _LoadQuality(Quality):
     def faults(self, history: History) -> dict[str, Mask]:
@@ -49,10 +51,11 @@ class _LoadQuality(Quality):
 
 
 def _covariates(history: History, starts: Ints) -> list[Floats]:
-    """Days off, a temperature, and the light that rooftop panels take off the load."""
-    names = [name for name in history.weather if name.startswith("temperature")][:1]
-    names += [name for name in history.drivers if name.endswith(("shortwave_radiation", "_mw"))][:1]
-    return [days_off(history, starts), *driver_tables(history, starts, names)]
+    """Days off, temperature, the heat that is cooled away, and light or somebody's forecast."""
+    air = driver_tables(history, starts, [n for n in history.weather if "temperature" in n][:1])
+    others = [name for name in history.drivers if name.endswith(("shortwave_radiation", "_mw"))]
+    heat = [(one - _COOLING_FROM_C).clip(0) for one in air]
+    return [days_off(history, starts), *air, *heat, *driver_tables(history, starts, others[:1])]
 
 
 class Load(Kind):

@@ -17,6 +17,7 @@ SPAN = ["--from", "2021-03-20", "--to", "2021-04-05"]
 TOPICS = ["forecasts", "bids", "corrections", "scores", "valuations", "alerts"]
 SERIES = {
     "farm": sites.FARM | {"retention": {"every": "7d"}},
+    "plant": sites.PLANT,
     "spot": sites.MARKET | {"models": ["ridge"]},
     "north": sites.REGION | {"pool": "all"},
     "south": sites.REGION | {"pool": "all"},
@@ -31,6 +32,8 @@ def feeds():
     times = sites.hours("2021-01-01", 100)
     energy = [m for name in ("north", "south") for m in sites.region("2017", "2021-04", name)]
     feeds = sites.wind_farm(times) | sites.spot_market(times) | sites.town(times)
+    for topic, messages in sites.solar_plant(times).items():
+        feeds[topic] += messages
     weeks = pd.date_range("2020-09", "2021-04-10", freq="W", tz="UTC")
     feeds["market"] += auction.messages("tender", auction.simulate(weeks, shocks={}))
     return feeds | {"consumption": energy} | sites.cities(["city"], range(2010, 2021))

@@ -20,9 +20,10 @@ class Physical(Model):
     min_days = 0
 
     def predict(self, samples: Samples) -> Floats:
-        expected = samples["expected"] * (1 + samples["week_surprise"] + samples["last_surprise"])
-        mean = _TRUST_IN_LIGHT * expected + (1 - _TRUST_IN_LIGHT) * _lately(samples)
-        quantiles = _spread(or_zero(mean), samples["clear"], _WITH_LIGHT)
+        surprise = or_zero(samples["week_surprise"]) + or_zero(samples["last_surprise"])
+        expected = samples["expected"] * (1 + surprise)
+        mean = _TRUST_IN_LIGHT * expected + (1 - _TRUST_IN_LIGHT) * or_zero(_lately(samples))
+        quantiles = _spread(or_zero(mean), or_zero(samples["clear"]), _WITH_LIGHT)
         return np.where(np.isnan(mean)[:, None], np.nan, quantiles)
 
 

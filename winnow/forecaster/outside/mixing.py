@@ -15,6 +15,7 @@ from winnow.forecaster.outside.pretrained import pretrained_quantiles
 from winnow.forecaster.record import Record
 from winnow.forecaster.state import State
 from winnow.forecaster.state.outside import MIXED, OWN, PRETRAINED, SUPPLIED, mix_record
+from winnow.forecaster.state.records import with_proven_bias
 from winnow.kinds.kind import Kind
 from winnow.kinds.parts.products import Product
 from winnow.kinds.registry import KINDS
@@ -24,6 +25,8 @@ from winnow.timeline.arrays import Floats, Ints, Mask
 
 _HALF_LIFE_DAYS = 30
 """Shorter than the models', since those of a young series get better by the week."""
+_PRETRAINED_IS_NARROW = 0.12
+"""Its 80% band holds about 74%, so it starts this much wider."""
 _FIRMNESS, _AGAINST_SUPPLIED = 16.0, 6.0
 """Log-odds against a share that is 1 from the prior one, and against all of a supplied forecast."""
 
@@ -58,7 +61,8 @@ def mixed(quantiles: Floats, lead: Ints, record: Record, prior_share: float = 0)
         weights[rows] = shares = mix_weights(own, present[first], prior_share)
         blend[rows] = blending.blend(quantiles[:, rows], shares)
         # The own forecast alone has been calibrated already.
-        leads.append((rows, (own if shares[OWN] < 1 else Record.empty(len(MIXED))).true_scores()))
+        past = with_proven_bias(own) if shares[OWN] < 1 else Record.empty(len(MIXED))
+        leads.append((rows, past.true_scores(1 + _PRETRAINED_IS_NARROW * shares[PRETRAINED])))
     return Ensemble(quantiles, blend, weights, np.zeros(len(lead), bool), leads)
 
 

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Self
 
+import numpy as np
+
 from winnow.forecaster.record import Record
 from winnow.forecaster.state.retained import pruned_days
 from winnow.forecaster.state.values import Array, State, Value
@@ -10,6 +12,8 @@ from winnow.kinds.candidates import candidates, names_of
 from winnow.kinds.registry import KINDS
 from winnow.schemas.series import Series
 from winnow.timeline.arrays import is_among
+
+_DAYS_TO_PROVE_A_BIAS = 90
 
 
 class _StoredRecord(Value):
@@ -59,8 +63,26 @@ def record_in_use(state: State, series: Series, product: str) -> Record:
     if KINDS[series.kind].calibration.whole_pool:
         # A cold year or a boom moves all its months together, and says nothing of the next
         # year's bias. So such a record sets only how wide the bands are.
-        record = replace(record, shares=(record.shares + 1 - record.shares[:, ::-1]) / 2)
+        record = with_bias(record, 0)
+    elif KINDS[series.kind].schedule.main_product.has_gates(series):
+        record = with_proven_bias(record)
     return record.take(~is_among(record.day, pruned_days(state, series)))
+
+
+def with_proven_bias(record: Record) -> Record:
+    """A few weeks' errors tell how wide the bands should be, but lean to one side by chance."""
+    days = len(np.unique(record.day))
+    return (
+        record
+        if days >= _DAYS_TO_PROVE_A_BIAS
+        else with_bias(record, (days / _DAYS_TO_PROVE_A_BIAS) ** 2)
+    )
+
+
+def with_bias(record: Record, share: float) -> Record:
+    """With only this share of how far the readings have lain to one side of the forecasts."""
+    even = (record.shares + 1 - record.shares[:, ::-1]) / 2
+    return replace(record, shares=even + share * (record.shares - even))
 
 
 class Feedback(Value):

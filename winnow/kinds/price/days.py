@@ -3,10 +3,11 @@
 import numpy as np
 
 from winnow.kinds.price.features import PRICE_LAGS
+from winnow.kinds.price.merit_order import WINDOWS_DAYS
 from winnow.models.days import Days
 from winnow.models.model import LEVELS, MEDIAN
 from winnow.models.samples import Samples
-from winnow.timeline.arrays import Arrays, Floats, mean_known
+from winnow.timeline.arrays import Arrays, Floats, first_known, mean_known
 
 _SCALING_DAYS = 365
 _VOLATILITY_HALF_LIFE_DAYS = 10
@@ -60,6 +61,11 @@ class PriceDays(Days):
         """The tamed prices, (days, slots)."""
         return self.tamed(self.table(self.samples.target))
 
+    def merits(self) -> list[Floats]:
+        """The tamed prices by each merit order, (days, slots). In a gap, the latest day's."""
+        tables = (self.table(self.samples[n]) for n in self.samples.names if n in WINDOWS_DAYS)
+        return [self.tamed(first_known(table, self.lags[0])) for table in tables]
+
     def drivers(self) -> dict[str, Floats]:
         """Each driver, now and on the earlier days, as (days, slots)."""
         centre, spread = self.scaling["centre"][1:], self.scaling["spread"][1:]
@@ -85,7 +91,7 @@ class PriceDays(Days):
 
     def inputs(self) -> Floats:
         """Every lag and driver by the hour, and then the summary, (days, columns). A gap is 0."""
-        tables = [*self.tamed(self.lags), *self.drivers().values()]
+        tables = [*self.tamed(self.lags), *self.merits(), *self.drivers().values()]
         return np.nan_to_num(np.hstack([*map(self.in_blocks, tables), self.summary()]))
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from winnow.kinds.price.merit_order import merit_prices
 from winnow.models.samples import Targets
 from winnow.schemas.durations import DAY, HOUR
 from winnow.timeline.arrays import Floats, first_known, mean_known, median_known
@@ -45,6 +46,7 @@ def features(history: History, targets: Targets) -> dict[str, Floats]:
     in_or_after_weekend = calendar.is_weekend(np.array([day, day - 1])).any(axis=0) & ~worked
     return (
         columns
+        | merit_prices(history, targets)
         | _levels(history, targets, newest)
         | {
             "change": mean_known(changes, axis=0),

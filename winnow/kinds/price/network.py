@@ -48,7 +48,8 @@ def _by_interval(days: PriceDays) -> Samples:
     hour = max(1, days.slots // 24)
     tables = [*lags, np.roll(lags[0], hour, axis=1), np.roll(lags[0], -hour, axis=1)]
     tables.append(days.tamed(days.table(days.samples["price-usual"])))
-    shared = [days.summary()]
+    tables += (merits := days.merits())
+    shared = [days.summary(), *(mean_known(merit)[:, None] for merit in merits)]
     for name, now in drivers.items():
         if name.startswith("driver."):
             then = [

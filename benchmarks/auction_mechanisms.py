@@ -3,6 +3,9 @@
 python benchmarks/auction_mechanisms.py DATA    # DATA holds singapore-auctions/
 
 The learner is refitted before each round. A figure is its MAE over that of the last price.
+
+No public record has both sides' bids, so those are scored on the simulator alone: as each forecast
+gives them, against the forecast price plus each bid's recent distance from the price.
 """
 
 import json
@@ -21,12 +24,15 @@ from winnow.demo.auction import messages, simulate
 from winnow.forecaster.state import State
 from winnow.forecaster.training_rows import series_samples
 from winnow.kinds.auction.adaptive import AdaptiveLearner
+from winnow.kinds.auction.kind import KIND
 from winnow.kinds.auction.rounds import NextRound
 from winnow.kinds.auction.settings import Learner
+from winnow.kinds.auction.sides import at_distance, side_bids
 from winnow.models.model import MEDIAN
 from winnow.models.samples import Samples
 from winnow.models.trained import fit_and_predict
 from winnow.replay import store_of_files
+from winnow.schemas.durations import EVER
 from winnow.steps.processes import process_pool
 
 VARIANTS = {
@@ -68,6 +74,23 @@ def relative_mae(samples: Samples, switches: dict, first: int) -> float:
     return errors[0] / errors[1]
 
 
+def bid_errors(samples: Samples, switches: dict, first: int) -> pd.DataFrame:
+    """The MAE of each of the four bids: learnt, at its distance, and as in the last round."""
+    series = samples.series.model_copy(update={"learner": Learner(**switches)})
+    whole, rounds, errors = samples.histories[0], np.arange(len(samples)), []
+    for n in rounds[first:]:
+        row, history = samples.take([n]), replace(samples.history(n), series=series)
+        since = history.as_of - KIND.schedule.lookback
+        history = replace(history, facts=history.facts.take(history.facts.time >= since))
+        price = fit_and_predict(AdaptiveLearner, samples.take(rounds < n), row, 0)[:, MEDIAN]
+        price = price * row.scale
+        for side, learnt in side_bids(KIND, history, row, price).items():
+            made = [learnt, at_distance(history, row, price, side), history.field(side).value[-1:]]
+            errors.append([side, *abs(np.hstack(made) - whole.field(side).at(row.start, EVER))])
+    columns = ["bid", "learnt", "at its distance", "last round's"]
+    return pd.DataFrame(errors, columns=columns).groupby("bid").mean()
+
+
 if __name__ == "__main__":
     closes = pd.date_range("2019-01-25", periods=60, freq=pd.DateOffset(months=1), tz="UTC")
     simulated = list(
@@ -88,3 +111,11 @@ if __name__ == "__main__":
             for column, markets in columns.items()
         }
         print(pd.DataFrame(jobs).map(lambda done: np.mean([job.result() for job in done])).round(3))
+        bids = {
+            name: [pool.submit(bid_errors, one, VARIANTS[name], 9) for one in simulated]
+            for name in ("everything", "forgetting: none", *(n for n in VARIANTS if n[:3] == "no "))
+        }
+        for name, markets in bids.items():
+            errors = sum(job.result() for job in markets) / len(markets)
+            errors.loc["all four"] = errors.mean()
+            print(f"\nSimulated bids, MAE, {name}\n{errors.round(2)}")

@@ -4,7 +4,7 @@ import pytest
 
 from tests.sites import replayed, values
 from winnow.demo.auction import messages, simulate
-from winnow.kinds.auction.features import SIDES
+from winnow.kinds.auction.sides import SIDES
 
 AUCTION = {"kind": "auction", "timezone": "UTC", "bid": {"side": "sell"}}
 CLOSES = pd.date_range("2018-01-25 15:00", periods=48, freq=pd.DateOffset(months=1), tz="UTC")
@@ -38,10 +38,29 @@ def test_it_beats_the_last_round_for_the_price_and_for_each_sides_bids(tmp_path)
         assert abs(ours - actual[20:47]).mean() < abs(np.diff(actual)[19:46]).mean()
 
 
+def test_a_bid_with_a_habit_of_its_own_is_learnt_and_not_tied_to_the_price(tmp_path):
+    rounds = simulate(CLOSES, shocks={}).assign(buy_max=500 + 3.0 * np.arange(len(CLOSES)))
+    rounds["sell_max"] = rounds.sell_min - 30  # The feed has them the wrong way round.
+    points = [m["points"][0] for m in run(tmp_path, rounds, 30, 33)["forecasts"]]
+    # At its recent distance from the price it would lag by 7, and move with every forecast.
+    assert [point["buy_max"] for point in points] == pytest.approx([590, 593, 596], abs=1.5)
+    assert all(point["sell_min"] <= point["sell_max"] for point in points)
+
+
+def test_a_bid_that_the_last_result_lacked_keeps_its_distance_and_the_limits(tmp_path):
+    rounds = simulate(CLOSES, shocks={})
+    rounds = rounds.assign(sell_min=rounds.price - 40, buy_max=rounds.price + 900)
+    feed = messages("power", rounds)
+    del feed[2 * 19 + 1]["sell_min"]
+    (forecast,) = run(tmp_path, rounds, 20, 21, feed, limits=[0, 1000])["forecasts"]
+    (point,) = forecast["points"]
+    assert (point["sell_min"], point["buy_max"]) == pytest.approx((point["value"] - 40, 1000))
+
+
 def test_feedback_shortens_the_recovery_from_a_shock(tmp_path):
     errors = {True: 0, False: 0}
     for seed in range(5):
-        rounds = simulate(CLOSES, seed, shocks={20: -70})
+        rounds = simulate(CLOSES, seed, shocks={20: -70}).drop(columns=list(SIDES))
         for feedback in errors:
             sent = run(tmp_path, rounds, 20, 24, learner={"feedback": feedback})["forecasts"]
             errors[feedback] += abs([values(m)[0] for m in sent] - rounds.price[20:24])[1:].sum()
@@ -74,12 +93,13 @@ def test_each_switch_changes_the_forecast(tmp_path, switch):
         run(tmp_path, simulate(CLOSES), 30, 31, learner=rules, models=["adaptive"])
         for rules in ({}, switch)
     )
+    assert len({one["forecasts"][0]["points"][0]["buy_min"] for one in (on, off)}) == 2
     assert values(on["forecasts"][0]) != values(off["forecasts"][0])
 
 
 def test_advice_can_be_submitted_and_its_regret_is_scored(tmp_path):
     rounds, bid = (
-        simulate(CLOSES),
+        simulate(CLOSES).drop(columns=list(SIDES)),
         {"side": "buy", "tick": 2.5, "cap": 340, "quantity": 10, "worth": 500},
     )
     topics = run(tmp_path, rounds, 30, 40, bid=bid)

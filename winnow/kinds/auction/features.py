@@ -4,11 +4,10 @@ import numpy as np
 
 from winnow.models.samples import Targets
 from winnow.schemas.durations import YEAR
-from winnow.timeline.arrays import Floats, Ints, first_known, mean_known
+from winnow.timeline.arrays import Floats, Ints, mean_known
 from winnow.timeline.history import History
 from winnow.timeline.track import Track
 
-SIDES = ("buy_min", "buy_max", "sell_min", "sell_max")
 BEFORE = "before:"
 """The prefix of the same features for the round before, from which its error is worked out."""
 _ROUNDS = 9
@@ -83,15 +82,3 @@ def _of_round(history: History, issued: Ints, starts: Ints, prices: Floats) -> d
         then = track.latest(starts[:, 1], np.minimum(issued, starts[:, 1]), YEAR)[1]
         columns[f"driver.{name}"] = now - then
     return columns
-
-
-def side_bids(history: History, targets: Targets, value: Floats) -> dict[str, Floats]:
-    """Each side's lowest and highest bid, (n,): the forecast `value` plus its recent distance."""
-    starts, prices = earlier_rounds(history.readings, targets.start, targets.issued)
-    found = {}
-    for side in SIDES:
-        distance = history.field(side).at(starts, targets.issued[:, None]) - prices
-        weight = np.isfinite(distance) * 0.6 ** np.arange(_ROUNDS)
-        total = np.where(weight.any(axis=1), weight.sum(axis=1), np.nan)
-        found[side] = value + (first_known(distance, 0.0) * weight).sum(axis=1) / total
-    return found

@@ -1,10 +1,11 @@
 """Auctions."""
 
 from winnow.kinds.auction.adaptive import AdaptiveLearner
-from winnow.kinds.auction.features import earlier_rounds, features, scale_of, side_bids
+from winnow.kinds.auction.features import earlier_rounds, features, scale_of
 from winnow.kinds.auction.naive import LastPrice
 from winnow.kinds.auction.rounds import NextRound
 from winnow.kinds.auction.settings import AuctionSeries
+from winnow.kinds.auction.sides import side_bids
 from winnow.kinds.kind import Kind
 from winnow.kinds.parts.hints import Hints
 from winnow.kinds.parts.measure import ClearingPrice
@@ -28,7 +29,7 @@ class _Rounds(Schedule):
 
 class _PriceAndSides(ClearingPrice):
     def extras(self, history: History, targets: Targets, value: Floats) -> dict[str, Floats]:
-        return side_bids(history, targets, value)
+        return side_bids(KIND, history, targets, value)
 
 
 class Auction(Kind):

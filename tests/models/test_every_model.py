@@ -29,6 +29,7 @@ SERIES = {
     **dict.fromkeys("abcdefgh", sites.CITY | {"pool": "cities"}),
     "region": sites.REGION,
     "town": sites.TOWN,
+    "county": sites.TOWN | {"weeks_ahead": 4},
     "tender": {"kind": "auction", "timezone": "UTC"},
 }
 MODELS = [(kind, model) for kind in KINDS.values() for model in built_in(kind)]
@@ -42,6 +43,7 @@ def samples_by_kind(tmp_path_factory):
         feeds[topic] += messages
     weeks = pd.date_range("2019", "2021-05", freq="W", tz="UTC")
     feeds["market"] += auction.messages("tender", auction.simulate(weeks, shocks={}))
+    feeds["load"] += sites.town(sites.hours("2020-03-01", 420), "county")["load"]
     feeds |= sites.cities("abcdefgh", range(2005, 2021))
     feeds["consumption"] = sites.region("2012", "2021-04")
     settings, found = (
@@ -51,8 +53,9 @@ def samples_by_kind(tmp_path_factory):
     with store_of_files(settings) as store:
         for pool in pools_of(settings):
             kind = KINDS[pool.members[0].kind]
-            product = kind.schedule.main_product
-            found[kind.name] = pool_samples(
+            weekly = pool.members[0].weeks_ahead
+            product = kind.schedule.products(pool.members[0])[-1 if weekly else 0]
+            found[product.name if weekly else kind.name] = pool_samples(
                 store.facts, State(), pool, product, sites.at("2021-06-01")
             )[0]
     return found
@@ -61,7 +64,7 @@ def samples_by_kind(tmp_path_factory):
 @pytest.fixture(scope="module", params=MODELS, ids=lambda pair: f"{pair[0].name}-{pair[1].name}")
 def case(request, samples_by_kind):
     kind, model = request.param
-    samples = samples_by_kind[kind.name]
+    samples = samples_by_kind["weeks_ahead" if model.products == ("weeks_ahead",) else kind.name]
     cut = np.unique(samples.day)[-3 if kind.name == "investment" else -14]
     past, future = samples.take(samples.day < cut), samples.take(samples.day >= cut)
     features, arrays = fit(model, past, seed=1)

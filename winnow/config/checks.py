@@ -8,7 +8,7 @@ from winnow.schemas.series import Series, did_you_mean
 from winnow.schemas.settings import Settings
 from winnow.timeline.calendars import holiday_calendar
 
-_SHARED_BY_A_POOL = ("kind", "models", "days_ahead", "intraday_hours")
+_SHARED_BY_A_POOL = ("kind", "models", "days_ahead", "weeks_ahead", "intraday_hours")
 _SHARED_BY_A_TOPIC = ("format", "key_format", "registry", "registry_username", "registry_ca_file")
 
 
@@ -24,6 +24,9 @@ def check_series(series: Series) -> None:
         raise ValueError(f"{where}.resolution should be one of {choices} for a {kind.name} series.")
     if series.objective == "money" and series.money is None:
         raise ValueError(f'{where}.objective is "money", so `money` must be set too.')
+    for product in kind.schedule.products(series):
+        if objection := product.objection(series):
+            raise ValueError(f"{where}.{objection}")
     try:
         names = names_of(able_models(series, kind.schedule.main_product.name))
     except ValueError as error:

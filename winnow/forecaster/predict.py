@@ -72,13 +72,14 @@ def predict(
 def spans_needed(product: Product, request: Request) -> dict[Stream, tuple[int, int]]:
     """The facts that `predict` reads for a request on most days, so that they can be fetched."""
     first, end = _window(product, request)
-    return spans_read(request.series, first - _LAST_NEWS_WITHIN, end)
+    return spans_read(product.as_read(request.series), first - _LAST_NEWS_WITHIN, end)
 
 
 def _window(product: Product, request: Request) -> tuple[int, int]:
     """The times that a forecast reads about."""
     series, at, stride = request.series, request.at, product.window_stride
-    first, last = at - KINDS[series.kind].schedule.lookback, at + product.horizon(series) - 1
+    back = max(KINDS[series.kind].schedule.lookback, product.lookback)
+    first, last = at - back, at + product.horizon(series) - 1
     return first - first % stride, last - last % stride + stride
 
 
@@ -86,7 +87,8 @@ def _guarded(
     facts: FactSource, state: State, pool: Pool, product: Product, request: Request
 ) -> _Case | None:
     """Read the history, hold it against what the models were trained on, and make its rows."""
-    series, at, (first, end) = request.series, request.at, _window(product, request)
+    series, at = product.as_read(request.series), request.at
+    first, end = _window(product, request)
     history = read_span(facts, series, first, end, at)
     targets = request.targets or product.targets(history)
     if not len(targets.end) or (request.made_at is not None and targets.end[-1] <= request.made_at):
@@ -101,7 +103,7 @@ def _guarded(
     scenario = np.arange(guarded.scenarios + 1).repeat(len(targets.start))
     repeated = targets.take(np.arange(len(scenario)) % len(targets.start))
     repeated = replace(repeated, issued=repeated.issued + scenario)
-    rows = pool.kind.samples(guarded.history, repeated, pool.numbers[series.name])
+    rows = pool.kind.samples(guarded.history, repeated, pool.numbers[series.name], product)
     return _Case(request, guarded, rows)
 
 

@@ -43,7 +43,7 @@ def series_samples(
     facts: FactSource, state: State, series: Series, product: Product, as_of: int, member: int = 0
 ) -> tuple[Samples, History, Profile]:
     """The labelled rows of a training's history, and of the rare days from before it."""
-    schedule = KINDS[series.kind].schedule
+    schedule, series = KINDS[series.kind].schedule, product.as_read(series)
     read = read_history(facts, series, as_of, schedule.memory, product.horizon(series) + DAY)
     history, profile = study_once(read, product)
     pieces = [_labelled(history, product, member)]
@@ -105,6 +105,6 @@ def _labelled(history: History, product: Product, member: int) -> Samples:
     kind = KINDS[history.series.kind]
     targets = product.past_targets(history)
     targets = targets.take(~kind.shutdowns.certain(history, targets.start))
-    samples = kind.samples(history, targets, member)
+    samples = kind.samples(history, targets, member, product)
     known = np.isfinite(samples.target) & (samples.issued <= history.as_of)
     return samples.take(known & ~kind.shutdowns.happened(samples))

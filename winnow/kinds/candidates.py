@@ -42,7 +42,7 @@ def able_models(series: Series, product: str) -> list[type[Model]]:
 def candidates(series: Series, product: str) -> tuple[type[Model], ...]:
     """The naive model, and then those that compete for this product, always in one order."""
     kind, names = KINDS[series.kind], series.models or (DEFAULT,)
-    usual = {*kind.models, *registry.installed_for(kind.name)}
+    usual = {*kind.usual_models(product), *registry.installed_for(kind.name)}
     chosen = {*own_models(series), *(m for m in built_in(kind) if m.name in names)}
     able = able_models(series, product)[1:]
     # Models that cannot make this product leave it to the usual ones.

@@ -9,6 +9,7 @@ from winnow.kinds.parts.calibration import Calibration
 from winnow.kinds.parts.hints import Hints
 from winnow.kinds.parts.measure import Measure
 from winnow.kinds.parts.options import Options
+from winnow.kinds.parts.products import Product
 from winnow.kinds.parts.quality import Quality
 from winnow.kinds.parts.retention import Retention
 from winnow.kinds.parts.schedule import Schedule
@@ -56,6 +57,10 @@ class Kind(ABC):
     def features(self, history: History, targets: Targets) -> dict[str, Floats]:
         """Named columns, (n,) each. A row holds only what was known at its own issue time."""
 
+    def usual_models(self, product: str) -> tuple[type[Model], ...]:
+        """Those of `models` that compete for this product by default."""
+        return self.models
+
     def learn_site(self, history: History) -> dict[str, float]:
         """Figures of the site that only a long history shows. They come back as `history.site`."""
         return {}
@@ -68,9 +73,12 @@ class Kind(ABC):
         """An input that trained models cannot do without, and the features that stand for it."""
         return "", ()
 
-    def samples(self, history: History, targets: Targets, member: int = 0) -> Samples:
+    def samples(
+        self, history: History, targets: Targets, member: int = 0, product: Product | None = None
+    ) -> Samples:
         """The rows for these targets, labelled where the history has their reading."""
-        features, scale = self.features(history, targets), self.scale(history, targets)
+        own = product.features(history, targets) if product else None
+        features, scale = own or self.features(history, targets), self.scale(history, targets)
         readings = history.readings.at(targets.start, history.as_of)
         return Samples(
             issued=targets.issued,

@@ -191,6 +191,8 @@ class Series(Table):
     """The local time at which the next days are forecast."""
     days_ahead: int = Field(1, ge=1, le=10)
     """Up to 10."""
+    weeks_ahead: int = Field(0, ge=0, le=53)
+    """Up to 53, and 0 is off. The days after `days_ahead` are [forecast from climate](load.md)."""
     intraday_hours: int = Field(4, ge=0, le=24)
     """Up to 24, and 0 is off. It is most of a replay's time."""
     drivers: tuple[str, ...] | None = None

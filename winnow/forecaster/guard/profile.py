@@ -79,7 +79,7 @@ def study(history: History, product: Product) -> tuple[History, Profile]:
         expected=expected,
         last_seen=last_seen,
         measured=kind.quality.looks_measured(sound),
-        level=learn_level(filled),
+        level=learn_level(filled) if product.follows_levels else None,
         shutdowns=kind.shutdowns.learn(filled),
         site=sound.site,
     )

@@ -3,6 +3,9 @@
 from dataclasses import replace
 from typing import Self
 
+from scipy.special import ndtr
+
+from winnow.forecaster.calibration import MARKS
 from winnow.forecaster.record import Record
 from winnow.forecaster.state.retained import pruned_days
 from winnow.forecaster.state.values import Array, State, Value
@@ -60,6 +63,9 @@ def record_in_use(state: State, series: Series, product: str) -> Record:
         # A cold year or a boom moves all its months together, and says nothing of the next
         # year's bias. So such a record sets only how wide the bands are.
         record = replace(record, shares=(record.shares + 1 - record.shares[:, ::-1]) / 2)
+    products = KINDS[series.kind].schedule.products(series)
+    if any(one.name == product and not one.calibrated for one in products):
+        record = replace(record, shares=0 * record.shares + ndtr(MARKS))
     return record.take(~is_among(record.day, pruned_days(state, series)))
 
 

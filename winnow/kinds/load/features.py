@@ -68,7 +68,9 @@ def features(history: History, targets: Targets) -> dict[str, Floats]:
     columns["latest.off"] = history.calendar.is_day_off(grid.day(newest)).astype(float)
     columns["latest.temperature"] = first_known(temperature_at(newest), columns["temperature"])
     return (
-        columns | _weather(history, targets, columns["temperature"]) | _calendar(history, targets)
+        columns
+        | _weather(history, targets, columns["temperature"])
+        | calendar_columns(history, targets)
     )
 
 
@@ -107,7 +109,7 @@ def _weather(history: History, targets: Targets, now: Floats) -> dict[str, Float
     return columns
 
 
-def _calendar(history: History, targets: Targets) -> dict[str, Floats]:
+def calendar_columns(history: History, targets: Targets) -> dict[str, Floats]:
     """Days off, holidays, the season, the weekday and the time of day, each (n,)."""
     calendar, wall = history.calendar, history.grid.wall(targets.start)
     day = wall // DAY

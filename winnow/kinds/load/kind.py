@@ -7,23 +7,33 @@ import pandas as pd
 
 from winnow.kinds.kind import Kind
 from winnow.kinds.load import stand_in
+from winnow.kinds.load.climate import Climate
 from winnow.kinds.load.features import LOOKBACK, features, level
 from winnow.kinds.load.naive import SameTimeLastWeek
 from winnow.kinds.load.network import LoadNetwork
 from winnow.kinds.load.regression import SlotRegression
 from winnow.kinds.load.screened import BackpropNetwork, BayesianNetwork
+from winnow.kinds.load.weeks import WeeksAhead
 from winnow.kinds.parts.hints import Hints
 from winnow.kinds.parts.measure import Power
 from winnow.kinds.parts.options import WITHIN_A_DAY, Options
+from winnow.kinds.parts.products import Product
 from winnow.kinds.parts.quality import CLOCK_CURE, Quality, shows_its_clock
 from winnow.kinds.parts.retention import Retention
 from winnow.kinds.parts.schedule import DaysAndHours
 from winnow.models.boosting import Boosting
+from winnow.models.model import Model
 from winnow.models.samples import Samples, Targets
 from winnow.schemas.durations import DAY, HOUR, YEAR
+from winnow.schemas.series import Series
 from winnow.timeline.arrays import Floats, Mask
 from winnow.timeline.history import History
 from winnow.timeline.quality import in_another_unit, runs, stuck, unless_habitual
+
+
+class _WithWeeks(DaysAndHours):
+    def products(self, series: Series) -> tuple[Product, ...]:
+        return (*super().products(series), *[WeeksAhead()] * bool(series.weeks_ahead))
 
 
 class _LoadQuality(Quality):
@@ -56,13 +66,14 @@ class Load(Kind):
     driver_topic = "weather"
 
     naive = SameTimeLastWeek
-    models = (SlotRegression, LoadNetwork, BayesianNetwork)
+    models = (SlotRegression, LoadNetwork, BayesianNetwork, Climate)
     rivals = (BackpropNetwork, Boosting)
 
     options = Options(
-        WITHIN_A_DAY, optional=("gate", "days_ahead", "intraday_hours", "retention", "money")
+        WITHIN_A_DAY,
+        optional=("gate", "days_ahead", "weeks_ahead", "intraday_hours", "retention", "money"),
     )
-    schedule = DaysAndHours(lookback=LOOKBACK, memory=3 * YEAR)
+    schedule = _WithWeeks(lookback=LOOKBACK, memory=3 * YEAR)
     measure = Power(peaks=True)
     quality = _LoadQuality(repeats_itself=True)
     retention = Retention(judge=SlotRegression, inputs=stand_in.inputs, extreme=stand_in.extreme)
@@ -74,6 +85,10 @@ class Load(Kind):
         fallback=True,
     )
 
+    def usual_models(self, product: str) -> tuple[type[Model], ...]:
+        # A year or two of seasons are too few for a network, which learns them by rote.
+        return (Climate,) if product == WeeksAhead.name else self.models
+
     def scale(self, history: History, targets: Targets) -> Floats:
         return level(history, targets)
 
@@ -81,6 +96,8 @@ class Load(Kind):
         return features(history, targets)
 
     def needs(self, samples: Samples) -> tuple[str, tuple[str, ...]]:
+        if "load.climate" in samples.names:
+            return "earlier year", ("load.climate",)
         # Temperatures for only part of the history are a help, and not a need.
         usual = np.isfinite(samples["temperature"]).sum() > len(samples) / 2
         return "temperature", ("temperature",) if usual else ()

@@ -1,8 +1,10 @@
 """The load forecast that needs no training."""
 
+import numpy as np
+
 from winnow.models.model import NORMAL_SCORES, Model
 from winnow.models.samples import Samples
-from winnow.timeline.arrays import Floats
+from winnow.timeline.arrays import Floats, first_known
 
 _SPREAD = 0.08
 
@@ -14,4 +16,6 @@ class SameTimeLastWeek(Model):
     min_days = 0
 
     def predict(self, samples: Samples) -> Floats:
-        return (samples["load.week"] + samples["fresh.week"])[:, None] + _SPREAD * NORMAL_SCORES
+        middle = samples["load.week"] + np.nan_to_num(samples["fresh.week"])
+        spread = first_known(samples["spread"], _SPREAD)
+        return middle[:, None] + spread[:, None] * NORMAL_SCORES

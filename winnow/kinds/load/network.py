@@ -17,6 +17,7 @@ class LoadNetwork(QuantileNetwork):
     name = "network"
     min_days = 45
     refit_days = 14
+    products = ("day_ahead", "intraday")
     members = 5
     effort = 14
     smooth = True

@@ -21,6 +21,7 @@ class SlotRegression(Model):
     name = "regression"
     min_days = 14
     refit_days = 7
+    products = ("day_ahead", "intraday")
 
     @classmethod
     def reads(cls, feature: str) -> bool:

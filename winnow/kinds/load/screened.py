@@ -26,7 +26,7 @@ class BayesianNetwork(Model):
     def fit(cls, samples: Samples, seed: int) -> Arrays:
         random, unseen = np.random.default_rng(seed), held_out(samples.day)
         rows = random.permutation(np.flatnonzero(~unseen))[:_MOST_ROWS]
-        table = np.c_[samples.x, samples.target]
+        table = np.c_[samples.x, samples.target - _climate(samples)]
         arrays = moments(table)
         z = standardised(table, arrays, 8)[rows]
         arrays["kept"] = screen(z[:, :-1], z[:, -1])
@@ -88,4 +88,9 @@ def _point(samples: Samples, arrays: Arrays) -> Floats:
     x, weights = _inputs(samples, arrays), arrays["weights"]
     inner, outer = weights[: -_UNITS - 1].reshape(-1, _UNITS), weights[-_UNITS - 1 : -1]
     point = times(np.tanh(times(x, inner)), outer) + weights[-1]
-    return point * arrays["deviation"][-1] + arrays["mean"][-1]
+    return point * arrays["deviation"][-1] + arrays["mean"][-1] + _climate(samples)
+
+
+def _climate(samples: Samples) -> Floats:
+    """Weeks ahead, the network learns the departure from this. For the next days it is 0."""
+    return np.nan_to_num(samples["load.climate"])

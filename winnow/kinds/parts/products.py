@@ -10,7 +10,7 @@ import numpy as np
 from winnow.models.samples import Targets
 from winnow.schemas.durations import DAY, HOUR, YEAR
 from winnow.schemas.series import Series
-from winnow.timeline.arrays import Ints
+from winnow.timeline.arrays import Floats, Ints
 from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
 
@@ -31,6 +31,24 @@ class Product(ABC):
     window_stride: ClassVar[int] = 1
     """The span that a forecast reads moves on in steps of this many seconds. Forecasts in quick
     succession then see the same weather, which the guard need judge only once."""
+    lookback: ClassVar[int] = 0
+    """How many seconds of the past a forecast reads, where that is more than its schedule's."""
+    follows_levels: ClassVar[bool] = True
+    """Whether the guard finds changes of level for it, and restates the readings before each."""
+    calibrated: ClassVar[bool] = True
+    """Whether its recent errors set its bands, and not only its models' weights."""
+
+    def objection(self, series: Series) -> str | None:
+        """Why it cannot be made with these settings, beginning with the one to change."""
+        return None
+
+    def as_read(self, series: Series) -> Series:
+        """The settings by which its history is read. Drivers that it leaves out are not missed."""
+        return series
+
+    def features(self, history: History, targets: Targets) -> dict[str, Floats] | None:
+        """Its own columns, as `Kind.features`, where its kind's do not suit it."""
+        return None
 
     def next_gate(self, series: Series, after: int) -> int | None:
         """The first moment after `after` at which the clock alone makes a forecast due."""

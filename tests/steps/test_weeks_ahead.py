@@ -85,7 +85,7 @@ def test_it_comes_on_mondays_is_scored_misses_no_weather_and_spares_the_next_day
             "source": "a",
             "issued_at": (time.normalize() - sites.DAY).isoformat(),
             "time": time.isoformat(),
-            "values": {"temperature_2m": 10 + np.sin(number)},
+            "values": {"temperature_2m": 10 + np.sin(number) + 40 * (time > GATE + sites.DAY)},
         }
         for number, time in enumerate(load["2023-12-10":].index)
     ]
@@ -96,7 +96,8 @@ def test_it_comes_on_mondays_is_scored_misses_no_weather_and_spares_the_next_day
     assert [(one.get("warnings"), one["fallback"], len(one["peaks"])) for one in long] == [
         (None, None, 6)
     ] * 2
-    assert not {"missing_input", "fallback"} & {alert["code"] for alert in topics["alerts"]}
+    # The weather turns implausible after the first gate. Only the next day is the worse for it.
+    assert "implausible_input" in {alert["code"] for alert in topics["alerts"]}
     assert long[0]["id"] in {score["forecast_id"] for score in topics["scores"]}
     plain = replayed(tmp_path, {"a": town | {"weeks_ahead": 0}}, feeds, "2024-01-08", "2024-01-09")
     assert plain["forecasts"][0] in topics["forecasts"]

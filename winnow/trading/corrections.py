@@ -54,6 +54,7 @@ def _correction(state: State, series: Series, at: int, forecast: Forecast, error
     # The error of a fallback, or of a forecast that lacked an input, says nothing of the next one.
     lacked = forecast.fallback or any(w.code.endswith("_input") for w in forecast.warnings)
     carried = residual if KINDS[series.kind].schedule.carries_errors(series) and not lacked else 0.0
+    carried *= 1 - forecast.weights.get(PRETRAINED_MODEL, 0)  # It reads the result by itself.
     correction = round(feedback.correction(carried, record.residual[record.lead == 0]), 6)
     learnt = Feedback(forecast_id=forecast.id, residual=residual, correction=correction)
     message = Correction(

@@ -75,7 +75,7 @@ def study(history: History, product: Product) -> tuple[History, Profile]:
     sound = replace(sound, site=kind.learn_site(sound))
     last_seen = {name: int(track.time[-1]) for name, track in sound.drivers.items()}
     expected, filled = _expected(sound, product), _with_gaps_filled(sound)
-    level = learn_level(filled)
+    level = learn_level(filled) if product.follows_levels else None
     even = restated(filled, level.levels.lasting()) if level else filled
     profile = Profile(
         at=history.as_of,

@@ -5,7 +5,11 @@ from typing import Self
 
 import numpy as np
 
+from scipy.special import ndtr
+
+from winnow.forecaster.calibration import MARKS
 from winnow.forecaster.record import Record
+from winnow.forecaster.state.outside import Age
 from winnow.forecaster.state.retained import pruned_days
 from winnow.forecaster.state.values import Array, State, Value
 from winnow.kinds.candidates import candidates, names_of
@@ -64,8 +68,11 @@ def record_in_use(state: State, series: Series, product: str) -> Record:
         # A cold year or a boom moves all its months together, and says nothing of the next
         # year's bias. So such a record sets only how wide the bands are.
         record = with_bias(record, 0)
-    elif KINDS[series.kind].schedule.main_product.has_gates(series):
+    elif (age := state.find(Age, series.name)) and age.days < _DAYS_TO_PROVE_A_BIAS:
         record = with_proven_bias(record)
+    products = KINDS[series.kind].schedule.products(series)
+    if any(one.name == product and not one.calibrated for one in products):
+        record = replace(record, shares=0 * record.shares + ndtr(MARKS))
     return record.take(~is_among(record.day, pruned_days(state, series)))
 
 

@@ -4,7 +4,7 @@ from winnow.kinds.kind import Kind
 from winnow.kinds.parts.hints import Hints
 from winnow.kinds.parts.measure import ClearingPrice
 from winnow.kinds.parts.options import WITHIN_A_DAY, Options
-from winnow.kinds.parts.pretraining import Pretraining, days_off
+from winnow.kinds.parts.pretraining import Pretraining, days_off, driver_tables
 from winnow.kinds.parts.price_limits import placeholder_days
 from winnow.kinds.parts.products import DayAhead
 from winnow.kinds.parts.quality import MARKET_LEVEL_LASTS, Quality
@@ -20,6 +20,8 @@ from winnow.schemas.series import Series
 from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.timeline.history import History
 
+_MOST_DRIVERS = 3
+
 
 class _ClearsAfterTheGate(Schedule):
     def publication(self, series: Series) -> PublicationRule:
@@ -32,7 +34,11 @@ class _PriceQuality(Quality):
 
 
 def _covariates(history: History, starts: Ints) -> list[Floats]:
-    return [days_off(history, starts), residual_load(history, starts, history.as_of)]
+    """Residual load and its weightiest drivers. Without any, the calendar has to stand in."""
+    if not history.site:
+        return [days_off(history, starts)]
+    drivers = driver_tables(history, starts, list(history.site)[:_MOST_DRIVERS])
+    return [residual_load(history, starts, history.as_of), *drivers][len(drivers) == 1 :]
 
 
 class Price(Kind):

@@ -17,7 +17,7 @@ _SHRINKING = 0.02
 
 
 def learn_weights(history: History) -> dict[str, float]:
-    """Each driver's weight, by its name. The weights' largest is 1 in size."""
+    """Each driver's weight, by its name, the one that moves prices most first."""
     prices = history.readings.final()
     starts = prices.time[prices.time > prices.time.max(initial=0) - _DAYS * DAY]
     both = np.array([starts, starts - DAY])
@@ -37,8 +37,9 @@ def learn_weights(history: History) -> dict[str, float]:
         table[:-1] / size[:, None],
         np.arcsinh(table[-1] / (2 * np.median(abs(table[-1])) + 1e-9)),
     )
-    weights = solve_ridge(x @ x.T, x @ y, _SHRINKING * len(y)) / size
-    return dict(zip(moves, (weights / (abs(weights).max() + 1e-300)).tolist(), strict=True))
+    effects = solve_ridge(x @ x.T, x @ y, _SHRINKING * len(y))
+    weights, names = effects / size / (abs(effects / size).max() + 1e-300), list(moves)
+    return {names[n]: float(weights[n]) for n in np.argsort(-abs(effects), kind="stable")}
 
 
 def residual_load(history: History, starts: Ints, as_of: ArrayLike) -> Floats:

@@ -34,7 +34,7 @@ class QuantileNetwork(Model):
     """A group-lasso penalty on each input's weights, which drops inputs that do not help."""
     half_life_days: ClassVar[float] = np.inf
     """How fast old days are forgotten."""
-    bounds: ClassVar[tuple[float, float]] = (-np.inf, np.inf)
+    bounds: tuple[float, float] = (-np.inf, np.inf)
     """The lowest and highest target that is possible."""
 
     @classmethod

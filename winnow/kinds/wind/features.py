@@ -26,6 +26,9 @@ _LATEST: dict[str, tuple[list[float], int]] = {
     "day": ([0, 3, 6, 9, 12, 15, 18, 21], 24),
 }
 """Which readings, in hours before the newest, and the hours in which their news fades."""
+_FORTNIGHT = np.arange(1, 65) * 5 * HOUR
+_PRIOR_OUTPUT = 3
+"""Added to a fortnight's sums, so that a calm one or a gap says little of the farm."""
 
 
 def features(history: History, targets: Targets) -> dict[str, Floats]:
@@ -101,6 +104,7 @@ def _latest_output(history: History, targets: Targets) -> dict[str, Floats]:
     columns = {"fresh": np.exp(-age / _LATEST["last"][1])}
     hours_back = [hours for own, _ in _LATEST.values() for hours in own]
     starts = grid.floor(newest[:, None] - np.array(hours_back) * HOUR)
+    starts = np.c_[starts, grid.floor(issued[:, None] - _FORTNIGHT)]
     outputs = output_shares(history, starts, issued[:, None])
     promises = generic_output(hub_speed(history, starts + grid.step // 2, issued[:, None]))
     ends = accumulate(len(own) for own, _ in _LATEST.values())
@@ -115,10 +119,36 @@ def _latest_output(history: History, targets: Targets) -> dict[str, Floats]:
             peak, trough = np.fmax.reduce(output, axis=1), np.fmin.reduce(output, axis=1)
             columns[f"{name}_peak"] = or_zero(peak - USUAL_OUTPUT)[row] * fade
             columns[f"{name}_trough"] = or_zero(trough)[row] * fade
+        if name == "hours":
+            steps = abs(np.diff(outputs[:, :end], axis=1))
+            columns["hours_unrest"] = or_zero(mean_known(steps))[row] * fade
+        if name == "hour":
+            for vendor, share in _vendors_shares(history, starts[:, :end], issued).items():
+                unusual = or_zero(share - USUAL_OUTPUT)
+                columns[f"hour_promised.{vendor}"] = unusual[row] * fade
     surprise = columns.pop("day_output") - columns.pop("day_promised")
     probes = grid.floor(issued[:, None] - np.arange(1, 25) * 13 * HOUR)
     usual = mean_known(output_shares(history, probes, issued[:, None]))[row]
-    return columns | {"day_surprise": surprise, "lag.usual": usual}
+    surplus = _surplus(outputs[:, -len(_FORTNIGHT) :], promises[:, -len(_FORTNIGHT) :])[row]
+    return columns | {"day_surprise": surprise, "lag.usual": usual, "lag.surplus": surplus}
+
+
+def _vendors_shares(history: History, starts: Ints, issued: Ints) -> dict[str, Floats]:
+    """Each `_mw` driver's mean over the intervals `starts` (n, k), as a share of capacity, (n,)."""
+    middles = starts + history.grid.step // 2
+    return {
+        name: mean_known(track.around(middles, issued[:, None]))
+        / capacity_mw(history.series, issued)
+        for name, track in history.drivers.items()
+        if name.endswith("_mw")
+    }
+
+
+def _surplus(outputs: Floats, promises: Floats) -> Floats:
+    """By what share the outputs (n, k) passed what their forecast wind promised, (n,)."""
+    known = np.isfinite(outputs + promises)
+    made, promised = (np.where(known, one, 0).sum(axis=1) for one in (outputs, promises))
+    return (made + _PRIOR_OUTPUT) / (promised + _PRIOR_OUTPUT) - 1
 
 
 def _earlier_days(history: History, targets: Targets) -> dict[str, Floats]:

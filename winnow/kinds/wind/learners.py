@@ -2,10 +2,12 @@
 
 import re
 
+from winnow.kinds.wind.baselines import FromLastReading, FromRegression
 from winnow.models.boosting import Boosting
 from winnow.models.forest import QuantileForest, SearchedForest
 from winnow.models.model import Model
 from winnow.models.network import QuantileNetwork
+from winnow.timeline.arrays import Arrays
 
 _SLOW = re.compile("temperature|pressure|humidity")
 
@@ -17,11 +19,17 @@ class _OnWeather(Model):
         return not feature.startswith("lag.")
 
 
-class Forest(_OnWeather, QuantileForest):
-    """Extremely randomised trees."""
+class Forest(_OnWeather, FromRegression, QuantileForest):
+    """Extremely randomised trees, on the errors of a regression."""
+
+    trees = 54
+
+    @classmethod
+    def reads(cls, feature: str) -> bool:
+        return feature == "lag.surplus" or super().reads(feature)
 
 
-class SmallForest(Forest):
+class SmallForest(_OnWeather, QuantileForest):
     """Fewer trees on fewer rows, which is enough to compare two sets of training days."""
 
     trees = 24
@@ -38,14 +46,18 @@ class Xgboost(_OnWeather, Boosting):
     """Boosted trees."""
 
 
-class Network(_OnWeather, QuantileNetwork):
+class Network(_OnWeather, FromLastReading, QuantileNetwork):
     """Flexible enough for wakes and terrain, where a farm's history is long and steady."""
 
     name = "network"
     min_days = 30
     members = 4
     rows_a_day = 96
-    bounds = (0.0, 1.0)
+
+    def __init__(self, arrays: Arrays) -> None:
+        super().__init__(arrays)
+        if "baseline" not in arrays:  # Stored by a release whose members each gave a share.
+            self.bounds = (0.0, 1.0)
 
     @classmethod
     def jitter(cls, name: str) -> float:

@@ -94,6 +94,8 @@ class Distribution:
     """Each row is one of these multiples of what the models say, (multiples, n) both."""
     shutdown: Floats
     """The chance that each row is 0 instead."""
+    least_output: float
+    """A quantile that is nearer to 0 than this multiple of its scale is 0."""
     certain: Floats
     """The value of each row about which there is no doubt at all, and NaN for the others."""
     unusual: Mask
@@ -104,6 +106,7 @@ class Distribution:
         quantiles = self._of_models(levels)
         for row, (outcomes, shares) in self._mixtures.items():
             quantiles[row] = outcomes.take(shares.searchsorted(levels), mode="clip")
+        quantiles[abs(quantiles) < self.least_output] = 0
         quantiles = (quantiles.clip(*self._bounds) * self.samples.scale[:, None]).clip(*self.limits)
         return first_known(self.certain[:, None], quantiles)
 
@@ -172,6 +175,7 @@ def distribution_of(
         kind.measure.limits(history),
         *level_mixture(history, guarded.levels, samples, guarded.link_is_back),
         shutdown=shutdown.reshape(-1, count).mean(axis=0)[known],
+        least_output=kind.shutdowns.least_output(history),
         certain=np.where(stopped, 0.0, never_varied(history, samples)),
         unusual=stopped | guarded.estimated[known] | guarded.levels.is_unsettled(history),
     )

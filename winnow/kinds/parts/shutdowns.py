@@ -18,6 +18,10 @@ class Shutdowns:
         """The intervals in which one may happen."""
         return self.certain(history, starts)
 
+    def least_output(self, history: History) -> float:
+        """The multiple of a row's scale below which a quantile stands for no output at all."""
+        return 0.0
+
     def happened(self, samples: Samples) -> Mask:
         """The labelled rows in which one did."""
         return np.zeros(len(samples), bool)

@@ -17,7 +17,7 @@ from winnow.kinds.parts.plants import (
 from winnow.kinds.parts.retention import Retention
 from winnow.kinds.parts.schedule import DaysAndHours
 from winnow.kinds.parts.shutdowns import Shutdowns
-from winnow.kinds.wind import storms, suspicions
+from winnow.kinds.wind import calms, storms, suspicions
 from winnow.kinds.wind.features import features
 from winnow.kinds.wind.hub import hub_speed
 from winnow.kinds.wind.learners import (
@@ -60,6 +60,9 @@ class _Storms(Shutdowns):
     def possible(self, history: History, starts: Ints) -> Mask:
         speed = hub_speed(history, starts + history.grid.step // 2, history.as_of)
         return speed >= storms.onset_ms(history.series)
+
+    def least_output(self, history: History) -> float:
+        return history.site.get(calms.LEAST_OUTPUT, 0.0)
 
     def happened(self, samples: Samples) -> Mask:
         return storms.stopped(samples.series, samples["speed"], samples.target)
@@ -113,6 +116,9 @@ class Wind(Kind):
         largest_mw=2000,
         follows_calendar=False,
     )
+
+    def learn_site(self, history: History) -> dict[str, float]:
+        return calms.learn_least_output(history)
 
     def scale(self, history: History, targets: Targets) -> Floats:
         return running_scale(history, targets.start)

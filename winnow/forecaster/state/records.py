@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Self
 
 import numpy as np
-
 from scipy.special import ndtr
 
 from winnow.forecaster.calibration import MARKS

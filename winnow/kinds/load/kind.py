@@ -26,8 +26,8 @@ from winnow.models.boosting import Boosting
 from winnow.models.model import Model
 from winnow.models.samples import Samples, Targets
 from winnow.schemas.durations import DAY, HOUR, YEAR
-from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.schemas.series import Series
+from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.timeline.history import History
 from winnow.timeline.quality import in_another_unit, runs, stuck, unless_habitual
 

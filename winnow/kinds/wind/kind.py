@@ -20,7 +20,7 @@ from winnow.kinds.parts.schedule import DaysAndHours
 from winnow.kinds.parts.shutdowns import Shutdowns
 from winnow.kinds.wind import calms, storms, suspicions
 from winnow.kinds.wind.features import features
-from winnow.kinds.wind.hub import hub_speed
+from winnow.kinds.wind.hub import hub_height, hub_speed
 from winnow.kinds.wind.learners import (
     Forest,
     Network,
@@ -77,8 +77,9 @@ class _Storms(Shutdowns):
 
 def _covariates(history: History, starts: Ints) -> list[Floats]:
     speed = hub_speed(history, starts + history.grid.step // 2, history.as_of)
-    vendors = [name for name in history.drivers if name.endswith("_mw")][:1]
-    return [speed, generic_output(speed), *driver_tables(history, starts, vendors)]
+    names = [f"wind_{part}_{hub_height(history)}m" for part in "uv"]
+    names += [name for name in history.drivers if name.endswith("_mw")][:1]
+    return [speed, generic_output(speed), *driver_tables(history, starts, names)]
 
 
 def _stormy(samples: Samples) -> Mask:

@@ -1,32 +1,40 @@
 """Replay public data with the default models, and score the forecasts against the raw readings.
 
-python benchmarks/accuracy.py DATA [NAME...]    # all of them take about an hour
+python benchmarks/accuracy.py DATA [NAME...]    # all of them take about two hours
+
+With WINNOW_PRETRAINED=false, they are replayed without the pretrained model.
 """
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-from public import gefcom2014, settings_of, singapore, solar
+from public import europe, gefcom2014, settings_of, singapore, solar
 
+from winnow.forecaster.outside.mixing import with_outside
+from winnow.forecaster.state.outside import PRETRAINED
 from winnow.forecaster.streams import own_stream
 from winnow.kinds.registry import KINDS
+from winnow.models.model import LEVELS
 from winnow.replay import run_steps, store_of_files
 from winnow.schemas.durations import EVER
 from winnow.schemas.outputs import Bids, Forecast
 from winnow.schemas.settings import Settings
 from winnow.steps.processes import process_pool
+from winnow.store.housekeeping import delete_facts
 from winnow.store.store import Store
 
 DECILES = [level / 10 for level in range(1, 10)]
 PERCENTILES = [level / 100 for level in range(1, 100)]
-LEVELS, DAY_AHEAD = f"quantiles = {DECILES}", f"quantiles = {DECILES}\nintraday_hours = 0"
-POOLED = f'{LEVELS}\npool = "all"'
+QUANTILES, DAY_AHEAD = f"quantiles = {DECILES}", f"quantiles = {DECILES}\nintraday_hours = 0"
+POOLED = f'{QUANTILES}\npool = "all"'
 WEEK, YEAR = pd.Timedelta(days=7), pd.DateOffset(years=1)
 
 
@@ -38,6 +46,8 @@ class Trial(NamedTuple):
     metric: str
     naive: pd.Timedelta | pd.DateOffset | str = WEEK
     scored: str = "product != 'intraday'"
+    born: str | None = None
+    """For a young series: all facts about earlier times are deleted."""
 
 
 def template(name: str, more: str, **others: object) -> Callable[[Path, Path], Settings]:
@@ -46,7 +56,7 @@ def template(name: str, more: str, **others: object) -> Callable[[Path, Path], S
 
 def lago(name: str, first: str, last: str, columns: tuple[int, int, int] = (4, 2, 3)) -> Trial:
     places = dict(zip(("price", "first", "second"), columns, strict=True))
-    files = template("lago", LEVELS, market=name, file=name.upper(), **places)
+    files = template("lago", QUANTILES, market=name, file=name.upper(), **places)
     return Trial(files, (f"{first} 10:00", f"{last} 12:00"), "mae")
 
 
@@ -76,7 +86,7 @@ TRIALS = {
         "operator_forecast_mw",
     ),
     "intraday": Trial(
-        template("longyuan", LEVELS),
+        template("longyuan", QUANTILES),
         ("2022-06-16 13:00", "2022-06-30 14:45"),
         "rmse",
         pd.Timedelta(hours=2.25),
@@ -98,7 +108,7 @@ TRIALS = {
     "np": lago("np", "2016-12-26", "2018-12-23"),
     "pjm": lago("pjm", "2016-12-26", "2018-12-23"),
     "de": lago("de", "2016-01-03", "2017-12-30", (2, 3, 4)),
-    "jepx": Trial(template("jepx", LEVELS), ("2024-06-29 23:00", "2024-12-30 01:00"), "mae"),
+    "jepx": Trial(template("jepx", QUANTILES), ("2024-06-29 23:00", "2024-12-30 01:00"), "mae"),
     "singapore": Trial(
         lambda data, scratch: singapore.announced(data, scratch, quantiles=DECILES),
         ("2018-01-02 23:30", "2026-04-03 01:30"),
@@ -114,6 +124,41 @@ TRIALS = {
     ),
     "nz": Trial(template("nz", POOLED), ("2019-12-31 23:30", "2023-01-01 01:30"), "mape", YEAR),
 }
+TRIALS["de-2023"] = Trial(
+    lambda data, scratch: europe.zone(data, scratch, "DE_LU", quantiles=DECILES),
+    ("2022-12-31 09:00", "2023-12-30 11:00"),
+    "mae",
+)
+for name, born in (
+    ("one-farm", "2013-06-24"),
+    ("victoria", "2013-12-24 13:00"),
+    ("pjm", "2016-12-20"),
+):
+    first = TRIALS[name].span[0]
+    span = first, str(pd.Timestamp(first) + pd.Timedelta(days=27, hours=2))
+    TRIALS[f"{name}-young"] = TRIALS[name]._replace(span=span, born=born)
+
+
+@contextmanager
+def pretrained_alone() -> Iterator[list[pd.DataFrame]]:
+    """Notes what the pretrained model alone says of each interval that it forecasts."""
+    tables = []
+
+    def noting(*arguments):
+        made = with_outside(*arguments)
+        if made.mix is not None:
+            rows, alone = made.samples, made.mix.quantiles[PRETRAINED] * made.samples.scale[:, None]
+            table = pd.DataFrame(alone, columns=LEVELS.astype(str))[list(map(str, DECILES))]
+            starts = pd.to_datetime(rows.start, unit="s", utc=True)
+            tables.append(
+                table.assign(
+                    series=arguments[2].history.series.name, start=starts, value=table["0.5"]
+                ).dropna()
+            )
+        return made
+
+    with patch("winnow.forecaster.predict.with_outside", noting):
+        yield tables
 
 
 def scored_points(store: Store, settings: Settings, trial: Trial) -> pd.DataFrame:
@@ -173,7 +218,10 @@ def run(trial: Trial, data: Path) -> str:
     )
     with TemporaryDirectory() as scratch, process_pool() as pool:
         settings = trial.settings(data, Path(scratch))
-        with store_of_files(settings) as store:
+        with store_of_files(settings) as store, pretrained_alone() as alone:
+            for stream in list(store.facts.revisions()) if trial.born else ():
+                born = int(pd.Timestamp(trial.born, tz="UTC").timestamp())
+                delete_facts(store.engine, stream, [(born, EVER)])
             run_steps(store, settings, int(start), int(end), pool)
             seconds, rows = time.monotonic() - began, scored_points(store, settings, trial)
     ours, naive = (loss(trial.metric, rows, naive) for naive in (False, True))
@@ -183,7 +231,18 @@ def run(trial: Trial, data: Path) -> str:
     filled = (
         f", bids filled {(rows.bid >= rows.actual).mean():.0%}" if rows.bid.notna().any() else ""
     )
-    return f"{trial.metric} {ours:.4g}, naive {naive:.4g}, band {held:.0%}{filled}, {seconds:.0f} s"
+    line = f"{trial.metric} {ours:.4g}, naive {naive:.4g}, band {held:.0%}{filled}, {seconds:.0f} s"
+    return line + beside_the_pretrained(trial, rows, alone)
+
+
+def beside_the_pretrained(trial: Trial, rows: pd.DataFrame, alone: list[pd.DataFrame]) -> str:
+    if not sum(map(len, alone)):
+        return ""
+    keys = ["series", "start"]
+    theirs = pd.concat(alone).merge(rows[[*keys, "actual", "naive"]])
+    ours = rows.merge(theirs[keys])
+    both = (f"{loss(trial.metric, one, naive=False):.4g}" for one in (ours, theirs))
+    return f". On the {len(ours) / len(rows):.0%} that Chronos-2 forecast: {' against its '.join(both)}"
 
 
 if __name__ == "__main__":

@@ -242,7 +242,8 @@ def beside_the_pretrained(trial: Trial, rows: pd.DataFrame, alone: list[pd.DataF
     theirs = pd.concat(alone).merge(rows[[*keys, "actual", "naive"]])
     ours = rows.merge(theirs[keys])
     both = (f"{loss(trial.metric, one, naive=False):.4g}" for one in (ours, theirs))
-    return f". On the {len(ours) / len(rows):.0%} that Chronos-2 forecast: {' against its '.join(both)}"
+    share = len(ours) / len(rows)
+    return f". On the {share:.0%} that Chronos-2 forecast: {' against its '.join(both)}"
 
 
 if __name__ == "__main__":

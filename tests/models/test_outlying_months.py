@@ -4,14 +4,25 @@ import numpy as np
 import pytest
 from scipy.stats import chi2
 
-from winnow.kinds.consumption.classical import linear_smoothing, mended, outlying
+from winnow.kinds.consumption.classical import (
+    linear_smoothing,
+    mended,
+    outlying,
+    usual_for_season,
+)
 
 
 @pytest.mark.parametrize("mean", [0.01, 500])
 def test_a_month_is_outlying_from_the_95_per_cent_point_of_chi_square(mean):
     edge = np.sqrt(chi2(1).ppf(0.95) / 100)
     months = mean * (1 + edge * np.array([[0.998, -0.998, 1.002, -1.002]]))
-    assert outlying(months).tolist() == [[False, False, True, True]]
+    assert outlying(months, np.full(4, mean)).tolist() == [[False, False, True, True]]
+
+
+def test_what_is_usual_follows_the_season_and_the_growth_but_not_an_outlier():
+    usual = (1 + 0.5 * np.sin(np.arange(48) * np.pi / 6)) * 1.02 ** np.arange(48)
+    months = usual * np.where(np.arange(48) == 15, 0.7, 1)
+    assert usual_for_season(months[None])[0] == pytest.approx(usual, rel=0.01)
 
 
 def test_only_bad_months_are_mended_each_from_its_own_sound_neighbours():

@@ -26,10 +26,10 @@ def test_linear_smoothing():
 
 @pytest.mark.parametrize("unit", [1, 1e6])
 def test_the_outlier_rule_and_its_mending_in_any_unit(unit):
-    # The mean is 100, so χ² is 9 for 70, 3.24 for 118, and 0.64 or less for the rest.
+    # The usual month is 100, so χ² is 9 for 70, 3.24 for 118, and 0.64 or less for the rest.
     months = np.full((1, 36), 100.0)
     months[0, [13, 20, 1, 12, 14]] = 70, 118, 108, 102, 102
-    bad = classical.outlying(unit * months)
+    bad = classical.outlying(unit * months, classical.usual_for_season(unit * months))
     assert np.flatnonzero(bad).tolist() == [13]
     assert classical.mended(unit * months, bad)[0, 13] == pytest.approx(
         unit * (108 + 102 + 102 + 100) / 4

@@ -12,7 +12,7 @@ from winnow.models.forest import SearchedForest
 from winnow.models.model import MEDIAN
 from winnow.models.ratio import FlexibleRatioModel, Monthly
 from winnow.models.samples import LABEL, Samples
-from winnow.timeline.arrays import Arrays, Floats
+from winnow.timeline.arrays import Arrays, Floats, Mask
 from winnow.timeline.grid import Grid
 
 _YEARS, _DEGREE, _ALPHA = 4, 8, 0.4
@@ -36,7 +36,8 @@ class SmoothingAndForests(Monthly, FlexibleRatioModel):
 
     @classmethod
     def _learn(cls, samples: Samples, y: Floats, seed: int) -> Arrays:
-        first = _first_forecast(samples)
+        arrays: Arrays = {"by_season": np.array([True])}
+        first = _first_forecast(samples, arrays)
         rows = np.random.default_rng(seed).permutation(len(y))[:_MOST_ROWS]
         samples, first, y = samples.take(rows), first[rows], y[rows]
         growth = y - np.log(_last_year(samples))
@@ -46,7 +47,7 @@ class SmoothingAndForests(Monthly, FlexibleRatioModel):
             (n for n in names if strength[n] >= _LEAST_CORRELATION), key=lambda n: -strength[n]
         )
         kept = kept[:_MOST_INDICATORS]
-        arrays: Arrays = {"kept": np.array([samples.names.index(name) for name in kept], np.int64)}
+        arrays["kept"] = np.array([samples.names.index(name) for name in kept], np.int64)
         for number, name in enumerate(kept):
             table = replace(_for_indicator(samples, first, name), target=samples[name])
             forest = _Forest.fit(table.take(np.isfinite(table.target)), seed)
@@ -56,19 +57,20 @@ class SmoothingAndForests(Monthly, FlexibleRatioModel):
 
     @classmethod
     def _point(cls, samples: Samples, arrays: Arrays) -> Floats:
-        first = _first_forecast(samples)
+        first = _first_forecast(samples, arrays)
         return first + _median(arrays, "last", _for_correction(samples, first, arrays))
 
     def screened(self, features: Sequence[str]) -> list[str]:
         return [features[column].removeprefix(LABEL) for column in self.arrays["kept"]]
 
     def explained(self, samples: Samples) -> dict[str, Any]:
-        forecasts = np.exp([_first_forecast(samples), self._point(samples, self.arrays)])
+        first = _first_forecast(samples, self.arrays)
+        forecasts = np.exp([first, self._point(samples, self.arrays)])
         before, after = (forecasts * samples.scale).round(3).tolist()
         recent = past_months(samples)[0][:1, -12 * _YEARS :]
         back = [
             n
-            for n in np.flatnonzero(classical.outlying(recent)[0, ::-1])
+            for n in np.flatnonzero(_outlying(recent, self.arrays)[0, ::-1])
             if np.isfinite(samples[f"past.{n}"][0])
         ]
         last = Grid.of(samples.series).month(samples.start[0]) - 1
@@ -76,11 +78,19 @@ class SmoothingAndForests(Monthly, FlexibleRatioModel):
         return {"before_correction": before, "after_correction": after, "outlier_months": months}
 
 
-def _first_forecast(samples: Samples) -> Floats:
+def _outlying(months: Floats, arrays: Arrays) -> Mask:
+    """Which of `months` (series, months) lie far from what is usual for their season."""
+    if "by_season" in arrays:
+        return classical.outlying(months, classical.usual_for_season(months))
+    # A stored fit without it has forests that put back the peaks which the mean took for outliers.
+    return classical.outlying(months, months.mean(axis=1, keepdims=True))
+
+
+def _first_forecast(samples: Samples, arrays: Arrays) -> Floats:
     """The logarithm of each row's forecast by smoothing alone, (n,)."""
     past, row = past_months(samples)
     months = past[:, -12 * _YEARS :]
-    years = classical.mended(months, classical.outlying(months)).reshape(-1, _YEARS, 12)
+    years = classical.mended(months, _outlying(months, arrays)).reshape(-1, _YEARS, 12)
     by_month = classical.polynomial_years(years, _DEGREE).transpose(0, 2, 1)
     forecast = classical.linear_smoothing(by_month, _ALPHA)[row, months_ahead(samples)]
     return np.log(np.maximum(forecast, 0.02))

@@ -6,16 +6,26 @@ from winnow.models.rowwise import times
 from winnow.timeline.arrays import Floats, Mask, mean_known
 
 CHI_SQUARE_LIMIT = 3.84
-"""The 95% point for one degree of freedom, which is a month about a fifth away from the mean."""
+"""The 95% point for one degree of freedom, which is a month about a fifth away from μ."""
 
 
-def outlying(months: Floats) -> Mask:
+def outlying(months: Floats, usual: Floats) -> Mask:
     """Which of `months` (series, months) are outliers: χ² = (x − μ)² / μ is over its limit.
 
-    χ² depends on the unit, so each row is first scaled to a mean μ of 100.
+    `usual` is each one's μ. χ² depends on the unit, so both are first scaled to a μ of 100.
     """
-    scaled = 100 * months / np.maximum(mean_known(months), 1e-12)[:, None]
-    return (scaled - 100) ** 2 / 100 > CHI_SQUARE_LIMIT
+    return (100 * months / usual - 100) ** 2 / 100 > CHI_SQUARE_LIMIT
+
+
+def usual_for_season(months: Floats) -> Floats:
+    """What each of `months` (series, whole years of months) would be in an ordinary year.
+
+    That is its year's level times its month's share. Both are medians, by Tukey's median polish,
+    so that an outlier moves neither.
+    """
+    years = months.reshape(len(months), -1, 12)
+    level = np.median(years / np.median(years, axis=1, keepdims=True), axis=2, keepdims=True)
+    return (level * np.median(years / level, axis=1, keepdims=True)).reshape(months.shape)
 
 
 def mended(months: Floats, bad: Mask) -> Floats:

@@ -13,6 +13,7 @@ from tests.sites import REGION
 from winnow.kinds.consumption.chain import SmoothingAndForests
 from winnow.kinds.consumption.classical import holt_winters
 from winnow.kinds.consumption.extrapolation import Grey, HoltWinters
+from winnow.kinds.consumption.pooled import PooledRegression
 
 SEASON = 0.2 * np.sin(np.arange(84) * np.pi / 6)
 
@@ -101,3 +102,23 @@ def test_the_forests_correct_by_the_indicator_that_consumption_follows(tmp_path)
     arrays = SmoothingAndForests.fit(samples, seed=0)
     assert SmoothingAndForests(arrays).screened(samples.names) == ["output"]
     assert_allclose(median_forecast(SmoothingAndForests, arrays, samples), samples.target)
+
+
+def test_the_chain_finds_no_outlier_in_a_strong_season_without_noise(tmp_path):
+    figures = np.tile(1 + 2.5 * SEASON, (2, 1))
+    figures[1, 60] *= 0.6
+    samples = issues(tmp_path, figures)
+    chain = SmoothingAndForests(SmoothingAndForests.fit(samples, seed=0))
+    clean, spoilt = (chain.explained(samples.take(samples.day == n)) for n in (0, 1))
+    assert (clean["outlier_months"], spoilt["outlier_months"]) == ([], ["1969-01"])
+    assert_allclose(clean["before_correction"], figures[0, 72:], atol=0.005)
+
+
+def test_a_newcomer_is_expected_to_grow_as_its_pool_does(tmp_path):
+    def newcomers_mean(growth):
+        figures = np.tile(np.exp(SEASON + growth * (np.arange(84) - 66) / 12), (4, 1))
+        arrays = PooledRegression.fit(issues(tmp_path, figures), seed=0)
+        young = issues(tmp_path, np.where(np.arange(84) < 60, np.nan, np.exp(SEASON))[None])
+        return median_forecast(PooledRegression, arrays, young).mean()
+
+    assert 1.05 < newcomers_mean(0.1) / newcomers_mean(0) < 1.11

@@ -55,14 +55,19 @@ def features(history: History, targets: Targets) -> dict[str, Floats]:
     return columns
 
 
+def known_months(samples: Samples) -> tuple[Floats, Ints]:
+    """Each distinct issue's figures, newest first, (issues, MONTHS), and each row's issue, (n,)."""
+    keys = np.c_[samples.issued, samples.member]
+    _, first, row = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+    return samples.take(first).with_features([f"past.{back}" for back in range(MONTHS)]).x, row
+
+
 def past_months(samples: Samples) -> tuple[Floats, Ints]:
     """Each distinct issue's figures, oldest first, (issues, MONTHS), and each row's issue, (n,).
 
     A missing month is the same month of the nearest year that has it, and else the mean.
     """
-    keys = np.c_[samples.issued, samples.member]
-    _, first, row = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-    past = samples.take(first).with_features([f"past.{back}" for back in range(MONTHS)]).x
+    past, row = known_months(samples)
     years = list(past.reshape(-1, YEARS, 12).transpose(1, 0, 2))
     for number in range(YEARS):
         nearest = sorted(range(YEARS), key=lambda other: abs(other - number))

@@ -2,25 +2,32 @@
 
 import numpy as np
 
-from winnow.kinds.consumption.features import YEARS, months_ahead, past_months
-from winnow.kinds.periods import fading_mean, robust_ridge
+from winnow.kinds.consumption.features import YEARS, known_months, months_ahead, past_months
+from winnow.kinds.consumption.structural import structural_forecast
+from winnow.kinds.periods import fading_mean, logs, robust_ridge
 from winnow.models.ratio import Monthly
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Arrays, Floats
 
 _TREND_KEPT, _LEVEL_HALF_LIFE, _SEASON_HALF_LIFE = 0.7, 6, 4
-_PENALTY_PER_ROW = {"own": 4e-5, "calendar": 2e-5, "indicator": 5e-2}
+_STRUCTURAL_SHARE, _POOL_GROWTH_KEPT = 0.8, 0.7
+_PENALTY_PER_ROW = {"own": 1e-2, "calendar": 2e-5, "indicator": 5e-2}
 """A pool shares its weather and its economy, so more rows are not more evidence."""
 
 
 class PooledRegression(Monthly):
-    """Corrects a plain level, trend and season by the series' recent departures from them."""
+    """Two forecasts of level, trend and season, mixed in fixed shares and then corrected.
+
+    One is the structural model's, and the other is made of fading means. The regression corrects
+    them by the calendar, the indicators and the series' recent departures.
+    """
 
     name = "pooled"
 
     @classmethod
     def _learn(cls, samples: Samples, y: Floats, seed: int) -> Arrays:
-        (plain, x), ahead = _design(samples), months_ahead(samples)
+        arrays: Arrays = {"growth": np.array([_POOL_GROWTH_KEPT * _pool_growth(samples)])}
+        (plain, x), ahead = _design(samples, arrays), months_ahead(samples)
         families = [name.partition(".")[0] for name in _outside_features(samples)]
         penalty = np.array(
             [_PENALTY_PER_ROW[f] for f in ["own"] * (x.shape[1] - len(families)) + families]
@@ -28,7 +35,7 @@ class PooledRegression(Monthly):
         # Each horizon learns from its neighbours too.
         near = [np.flatnonzero(abs(ahead - n) <= min(n, 2)) for n in range(12)]
         rows = [own if len(own) else np.arange(len(y)) for own in near]
-        return {
+        return arrays | {
             "slopes": np.array(
                 [robust_ridge(x[r], (y - plain)[r], penalty * (len(r) + 100)) for r in rows]
             )
@@ -36,7 +43,7 @@ class PooledRegression(Monthly):
 
     @classmethod
     def _point(cls, samples: Samples, arrays: Arrays) -> Floats:
-        plain, x = _design(samples)
+        plain, x = _design(samples, arrays)
         return plain + (x * arrays["slopes"][months_ahead(samples)]).sum(axis=1)
 
 
@@ -46,7 +53,14 @@ def _outside_features(samples: Samples) -> list[str]:
     return [name for name in given if not name.startswith("calendar.days")]
 
 
-def _design(samples: Samples) -> tuple[Floats, Floats]:
+def _pool_growth(samples: Samples) -> float:
+    """The median yearly growth of a month, in logarithms, in the years before the newest target."""
+    past = logs(known_months(samples.take(samples.day == samples.day.max()))[0])
+    growth = (past[:, :-12] - past[:, 12:]).ravel()
+    return float(np.median(growth[np.isfinite(growth)])) if np.isfinite(growth).any() else 0.0
+
+
+def _design(samples: Samples, arrays: Arrays) -> tuple[Floats, Floats]:
     """The logarithm of the plain forecast, (n,), and columns that may correct it, (n, columns)."""
     (past, row), ahead = past_months(samples), months_ahead(samples)
     years = np.log(past).reshape(-1, YEARS, 12)
@@ -69,5 +83,9 @@ def _design(samples: Samples) -> tuple[Floats, Floats]:
         seasons[:, row, ahead].T,
         np.nan_to_num(samples.with_features(_outside_features(samples)).x).clip(-0.7, 0.7),
     ]
-    plain = (level[:, None] + drift[:, -12:] + season)[row, ahead]
-    return plain + np.nan_to_num(samples["calendar.days"]), x
+    plain = level[:, None] + drift[:, -12:] + season
+    if "growth" in arrays:  # A stored fit without it has slopes for the fading means alone.
+        known = np.isfinite(known_months(samples)[0])
+        structural = structural_forecast(np.log(past)[:, ::-1], known, arrays["growth"][0])
+        plain += _STRUCTURAL_SHARE * (structural - plain)
+    return plain[row, ahead] + np.nan_to_num(samples["calendar.days"]), x

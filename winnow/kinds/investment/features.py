@@ -8,7 +8,7 @@ from winnow.timeline.arrays import Floats, first_known, mean_known
 from winnow.timeline.history import History
 
 _YEARS = 6
-_HALF_LIFE_YEARS = 1.0
+_HALF_LIFE_YEARS, _HARMONIC_HALF_LIFE_YEARS = 1.0, 0.7
 
 
 def scale(history: History, targets: Targets) -> Floats:
@@ -24,6 +24,7 @@ def features(history: History, targets: Targets) -> dict[str, Floats]:
     columns = {
         "last": ratios[:, 0],
         "longer_mean": fading_mean(logs(ratios), 4),
+        "harmonic_mean": -logs(fading_mean(np.exp(-logs(ratios)), _HARMONIC_HALF_LIFE_YEARS)),
         "volatility": mean_known(abs(np.diff(logs(ratios)))),
     }
     # The newest figure of each year, so that books kept by the quarter serve too.

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_equal
 
+from winnow.forecaster.blending import prior_of
 from winnow.forecaster.calibration import calibrated
 from winnow.forecaster.record import Record
 from winnow.models.model import NORMAL_SCORES
@@ -73,3 +74,20 @@ def test_a_day_counts_as_one_day_however_many_intervals_it_has():
 def test_joining_an_empty_record_changes_nothing():
     record = observed([5, 6], [2.0, 0.5])
     assert_equal(vars(Record.joined([Record.empty(1), record])), vars(record))
+
+
+def test_with_no_record_the_weights_follow_the_odds_of_the_models_that_are_present():
+    record = replace(Record.empty(3), prior=prior_of(np.array([1.0, 6, 3])))
+    assert_allclose(record.weights(np.ones(3, bool)), [0.1, 0.6, 0.3])
+    assert_allclose(record.weights(np.array([True, False, True])), [0.25, 0, 0.75])
+
+
+def test_a_backtests_prior_and_trust_also_govern_the_days_that_are_joined_to_it():
+    days, everyone = contest([2] * 6), np.ones(3, bool)
+
+    def weights(trust):
+        first = replace(days, prior=prior_of(np.array([1.0, 6, 3])), trust=np.array([trust]))
+        return Record.joined([first.take(slice(1)), days.take(slice(1, None))]).weights(everyone)
+
+    assert_allclose(weights(1e-15), [0.1, 0.6, 0.3])
+    assert_allclose(weights(1), [0, 0, 1])

@@ -105,6 +105,7 @@ def test_one_workbook_gives_each_city_its_next_year_and_a_tree(workbook, tmp_pat
     usual = sites.city_books(NAMES, range(2012, 2024)).groupby("city").peak.last() * 3
     assert by_name.keys() == set(NAMES)
     assert abs(pd.Series(by_name) / usual - 1).mean() < 0.15
+    assert sent[0]["weights"]["pooled"] == pytest.approx(0.8, abs=0.1)
     assert "Peak" in sent[0]["screened_inputs"]
     assert "Rain" not in sent[0]["screened_inputs"]
     assert "├─" in (tmp_path / "report.html").read_text()

@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from winnow.forecaster import blending
 from winnow.forecaster.distribution import Ensemble
 from winnow.forecaster.record import Record
-from winnow.kinds.candidates import naive_competes
+from winnow.kinds.candidates import candidates, naive_competes
 from winnow.kinds.kind import Kind
 from winnow.models.samples import Samples
+from winnow.schemas.series import Series
 from winnow.timeline.arrays import Floats, Mask
 
 _FOLDS = 2
@@ -32,7 +34,8 @@ def seed_record(kind: Kind, samples: Samples, quantiles: Floats) -> Record:
     rows = np.isfinite(quantiles[0]).all(axis=1)
     samples, quantiles = samples.take(rows), quantiles[:, rows]
     evidence = len(np.unique(samples.member)) if kind.calibration.counts_each_series else 1
-    record = Record.empty(len(quantiles))
+    prior, trust = _prior(kind, samples.series), np.array([kind.calibration.trust])
+    record = replace(Record.empty(len(quantiles)), prior=prior)
     for _ in ("losses, which give the weights", "bands, which depend on them"):
         ensemble = Ensemble.of(quantiles, samples.lead, record, naive_competes(samples.series))
         used = ~ensemble.fallback
@@ -47,5 +50,13 @@ def seed_record(kind: Kind, samples: Samples, quantiles: Floats) -> Record:
             0,
             kept.scale,
         )
-        record = replace(record, evidence=record.evidence * evidence)
+        record = replace(record, evidence=record.evidence * evidence, prior=prior, trust=trust)
     return record
+
+
+def _prior(kind: Kind, series: Series) -> Floats:
+    """`Record.prior` by the kind's odds, for the models that compete for its main product."""
+    if (odds := kind.calibration.odds) is None:
+        return np.empty(0)
+    competing = candidates(series, kind.schedule.main_product.name)
+    return blending.prior_of(np.array([odds.get(model.name, 1.0) for model in competing]))

@@ -4,6 +4,7 @@ from functools import cache
 from itertools import combinations_with_replacement
 
 import numpy as np
+from scipy.special import gammaln
 
 from winnow.models.model import LEVELS
 from winnow.timeline.arrays import Floats, Mask, or_zero
@@ -22,6 +23,15 @@ def mixtures(models: int) -> Floats:
     """Every blend whose weights are multiples of 0.25, (mixtures, models)."""
     picks = combinations_with_replacement(range(models), _WEIGHT_STEPS)
     return np.array([np.bincount(pick, minlength=models) for pick in picks]) / _WEIGHT_STEPS
+
+
+def prior_of(odds: Floats) -> Floats:
+    """Each mixture's log-odds, (mixtures,), such that with no record the weights follow `odds`.
+
+    `odds` is (models,), all above 0. Each quarter of a mixture is drawn apart, by those odds.
+    """
+    quarters = mixtures(len(odds)) * _WEIGHT_STEPS
+    return quarters @ np.log(odds) - gammaln(quarters + 1).sum(axis=1)
 
 
 def mixture_losses(quantiles: Floats, actual: Floats) -> Floats:

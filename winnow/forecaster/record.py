@@ -1,7 +1,7 @@
 """A product's past out-of-sample errors, from which weights, bands and corrections are learnt."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 
@@ -36,6 +36,10 @@ class Record:
 
     For the bands it is worth one, since a pool's series are all too high or too low together.
     """
+    prior: Floats = field(default_factory=lambda: np.empty(0))
+    """Each mixture's log-odds before the first row, (mixtures,). Empty for the usual ones."""
+    trust: Floats = field(default_factory=lambda: np.ones(1))
+    """What all the `evidence` is multiplied by when it is held against the prior, (1,)."""
 
     @classmethod
     def empty(cls, models: int) -> "Record":
@@ -82,9 +86,12 @@ class Record:
 
     @classmethod
     def joined(cls, records: Sequence["Record"]) -> "Record":
-        """The newest days of all the records, with rows of the same day and lead averaged."""
-        merged = cls(*(np.concatenate([getattr(r, name) for r in records]) for name in _FIELDS))
-        merged = merged._averaged()
+        """The newest days of all the records, with rows of the same day and lead averaged.
+
+        The prior and the trust are those of the first record that has a prior.
+        """
+        rows = {name: np.concatenate([getattr(r, name) for r in records]) for name in _ROW_FIELDS}
+        merged = replace(max(records, key=lambda r: len(r.prior)), **rows)._averaged()
         if not len(opens := differs_from_last(merged.day).nonzero()[0]):
             return merged
         days = min(_DAYS_KEPT, _ROWS_KEPT * len(opens) // len(merged.day))
@@ -94,13 +101,18 @@ class Record:
         """Only these rows."""
         if isinstance(rows, np.ndarray) and rows.dtype == bool and rows.all():
             return self
-        return Record(*(getattr(self, name)[rows] for name in _FIELDS))
+        return replace(self, **{name: getattr(self, name)[rows] for name in _ROW_FIELDS})
 
     def weights(
         self, present: Mask, prior: Floats | None = None, half_life: int = _WEIGHTS_HALF_LIFE
     ) -> Floats:
-        """Each model's weight in the blend, (models,). As `blending.weights`."""
-        recency = self._recency(half_life) * self.evidence
+        """Each model's weight in the blend, (models,). As `blending.weights`.
+
+        A `prior` that is given takes the place of the record's own.
+        """
+        if prior is None and len(self.prior):
+            prior = self.prior
+        recency = self._recency(half_life) * self.evidence * self.trust
         return blending.weights(self.losses, recency, present, prior)
 
     def true_scores(self, width: float = 1) -> Floats:
@@ -129,4 +141,4 @@ class Record:
         return 0.5 ** (age / half_life) * self.count / self.count.max(initial=1)
 
 
-_FIELDS = [field.name for field in fields(Record)]
+_ROW_FIELDS = [one.name for one in fields(Record) if one.name not in ("prior", "trust")]

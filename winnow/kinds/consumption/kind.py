@@ -36,7 +36,7 @@ class Consumption(Kind):
     schedule = Schedule(PeriodsAhead("months_ahead", 12), lookback=8 * YEAR, memory=18 * YEAR)
     measure = Measure("MWh", bounds=(0.0, np.inf))
     quality = AmountQuality(repeats_itself=True)
-    calibration = Calibration(whole_pool=True)
+    calibration = Calibration(whole_pool=True, odds={"pooled": 4, "naive": 0.5}, trust=0.1)
     hints = Hints(
         r"consumption|energy|sales|verbrauch|(?<!发)电量|(?<!発電)電力量",
         header_rank=3,

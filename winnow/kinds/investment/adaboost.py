@@ -40,7 +40,7 @@ def reweighted(weights: Floats, errors: Floats) -> tuple[Floats, float]:
 class _AdaBoost(FlexibleRatioModel):
     """Each weak learner is one array, trained on rows drawn by how badly the others fit them."""
 
-    min_days = 2
+    min_days = 3  # With fewer years there is no backtest, to hold its weight down.
     refit_days = 180
 
     @classmethod

@@ -36,7 +36,9 @@ class Investment(Kind):
     schedule = Schedule(PeriodsAhead("year_ahead", 1), lookback=10 * YEAR, memory=30 * YEAR)
     measure = Measure("amount", bounds=(0.0, np.inf))
     quality = AmountQuality()
-    calibration = Calibration(whole_pool=True, counts_each_series=True)
+    calibration = Calibration(
+        whole_pool=True, counts_each_series=True, odds={"pooled": 8}, trust=0.1
+    )
     hints = Hints(
         r"invest|capex|capital exp|spending|投资|投資",
         fallback=True,

@@ -1,5 +1,6 @@
 """Whose past errors set a kind's weights and bands."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 
@@ -16,4 +17,14 @@ class Calibration:
     """Whether a period counts once for each series of the pool when models are compared.
 
     Otherwise two or three years could never tell the models apart.
+    """
+    odds: Mapping[str, float] | None = None
+    """The models' weights before any record, as multiples of that of a model not named here.
+
+    By default all but the naive one start level.
+    """
+    trust: float = 1.0
+    """How far a period's losses move the weights from those odds, where a day's move them by 1.
+
+    It is small where periods err together, as do the months of one cold winter or one boom.
     """

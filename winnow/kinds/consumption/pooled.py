@@ -83,9 +83,11 @@ def _design(samples: Samples, arrays: Arrays) -> tuple[Floats, Floats]:
         seasons[:, row, ahead].T,
         np.nan_to_num(samples.with_features(_outside_features(samples)).x).clip(-0.7, 0.7),
     ]
-    plain = level[:, None] + drift[:, -12:] + season
+    plain = (level[:, None] + drift[:, -12:] + season)[row, ahead]
     if "growth" in arrays:  # A stored fit without it has slopes for the fading means alone.
         known = np.isfinite(known_months(samples)[0])
         structural = structural_forecast(np.log(past)[:, ::-1], known, arrays["growth"][0])
-        plain += _STRUCTURAL_SHARE * (structural - plain)
-    return plain[row, ahead] + np.nan_to_num(samples["calendar.days"]), x
+        # It takes a festival that moves for stray figures, which the calendar cannot then correct.
+        ordinary = np.nan_to_num(samples["calendar.spring_festival"]) == 0
+        plain += _STRUCTURAL_SHARE * ordinary * (structural[row, ahead] - plain)
+    return plain + np.nan_to_num(samples["calendar.days"]), x

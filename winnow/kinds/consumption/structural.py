@@ -56,7 +56,7 @@ def structural_forecast(past: Floats, known: Mask, growth: float) -> Floats:
     forecasts, log_odds = zip(*(conditioned(past, begun, one) for one in _SPEEDS), strict=True)
     chances = np.exp(log_odds - np.max(log_odds, axis=0))
     total = sum(chance[:, None] * one for chance, one in zip(chances, forecasts, strict=True))
-    return total / sum(chances)[:, None] + drift[MONTHS:]
+    return total / np.asarray(sum(chances))[:, None] + drift[MONTHS:]
 
 
 def conditioned(past: Floats, begun: Mask, speeds: Speeds) -> tuple[Floats, Floats]:

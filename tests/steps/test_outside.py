@@ -130,6 +130,31 @@ def test_a_live_gate_uses_it_only_if_it_was_asked_in_time_and_status_tells(tmp_p
     assert "pretrained" not in weights("10 08:59", "10 09:00")
 
 
+def test_a_correction_after_it_was_asked_wins(tmp_path):
+    service, readings = (
+        Service(tmp_path, {"town": TOWN}, "2021-01-09 08:00"),
+        sites.town(TIMES)["load"][: 24 * 8],
+    )
+    service.receive(
+        "load", [one | {"power_mw": 1000 * one["power_mw"]} for one in readings], "2021-01-09 07:59"
+    )
+    service.run("2021-01-09 08:00"), service.run("2021-01-09 08:55")
+    service.receive("load", readings, "2021-01-09 08:57")
+    service.run("2021-01-09 08:58")
+    (forecast,) = service.run("2021-01-09 09:00")
+    assert sites.values(forecast).mean() == pytest.approx(480, rel=0.2)
+
+
+def test_it_is_not_asked_where_drivers_come_too_late_for_it(tmp_path, monkeypatch):
+    feeds, farm = sites.wind_farm(TIMES), sites.FARM | {"models": ["forest", "pretrained"]}
+    asked = []
+    monkeypatch.setattr(chronos, "_answer", lambda _, question: asked.append(question))
+    replayed(tmp_path, feeds, {"farm": farm | {"gate": "06:02"}})
+    assert not asked
+    replayed(tmp_path, feeds, {"farm": farm | {"gate": "06:06"}})
+    assert len(asked) == 3
+
+
 def test_winnow_is_little_worse_than_a_forecast_that_it_is_given(tmp_path):
     """The wind says little here, and the farm's level wanders, which only the vendor knows."""
     times, random = sites.hours("2021-01-01", 40), np.random.default_rng(0)
@@ -139,8 +164,10 @@ def test_winnow_is_little_worse_than_a_forecast_that_it_is_given(tmp_path):
     for reading, weather, mw, said in zip(*feeds.values(), truth, theirs, strict=True):
         reading["power_mw"], weather["values"]["vendor"] = mw, said
     farm = sites.FARM | {"models": ["default"]}
-    topics = sites.replayed(
-        tmp_path, {"farm": farm}, feeds, "2021-02-04", "2021-02-08", pretrained=False
-    )
+    span = {"start": "2021-02-08T00:00Z", "end": "2021-02-09T00:00Z", "available_at": "2021-02-01"}
+    feeds["availability"] = [span | {"series": "farm", "available_mw": 50, "reason": "outage"}]
+    topics = sites.replayed(tmp_path, {"farm": farm}, feeds, "2021-02-04", "2021-02-08")
     assert topics["forecasts"][0]["weights"]["vendor"] > 0.5
-    assert np.mean([score["mae"] for score in topics["scores"]]) < 1.15 * abs(theirs - truth).mean()
+    sent, days = np.concatenate(list(map(sites.values, topics["forecasts"][:3]))), slice(840, 912)
+    assert abs(sent - truth[days]).mean() < 1.25 * abs(theirs - truth)[days].mean()
+    assert "vendor" not in topics["forecasts"][-1]["weights"]

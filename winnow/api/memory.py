@@ -11,7 +11,9 @@ from typing import Any
 
 from winnow.forecaster.message import Request
 from winnow.forecaster.outcome import Job, OpenForecast, Outcome, SentFigures
-from winnow.forecaster.outside.pretrained import ask_pretrained, coming_gates, is_fresh
+from winnow.forecaster.outside.answer import is_fresh
+from winnow.forecaster.outside.mixing import has_pretrained
+from winnow.forecaster.outside.pretrained import ask_pretrained, coming_gates
 from winnow.forecaster.outside.quota import pretrained_users, within_quota
 from winnow.forecaster.pool import Pool
 from winnow.forecaster.predict import predict
@@ -107,14 +109,18 @@ class Memory:
         self, facts: Archive, pool: Pool, product: Product, run_calls: RunCalls
     ) -> list[Output]:
         """Each member's forecast and bids as of `reached`. Nothing is kept of them."""
-        state, at = self.state, self.reached
+        at = self.reached
+        requests = [Request(series, at) for series in pool.members]
+        predictions = predict(facts, self.state, pool, product, requests)
         if pool.pretrained and product is pool.kind.schedule.main_product:
-            stale = [(one, at) for one in self.chosen(pool, at) if not is_fresh(state, one, at)]
-            if stale:
-                job = ask_pretrained(facts, state, stale, pool.pretrained, at)
-                state = State(state | job.finish(run_calls(job.calls)).state)
-        requests = [Request(series, self.reached) for series in pool.members]
-        predictions = predict(facts, state, pool, product, requests)
+            # No gate waits here, so the pretrained model is asked wherever it has no answer yet.
+            answered = {
+                one.message.series for one in predictions if has_pretrained(one.distribution)
+            }
+            if lacking := [(one, at) for one in self.chosen(pool, at) if one.name not in answered]:
+                job = ask_pretrained(facts, self.state, lacking, pool.pretrained, at)
+                state = State(self.state | job.finish(run_calls(job.calls)).state)
+                predictions = predict(facts, state, pool, product, requests)
         return [message for one in predictions for message in with_bids(one).messages]
 
     def chosen(self, pool: Pool, at: int) -> list[Series]:
@@ -184,6 +190,7 @@ class _Run:
                 work = train(facts, state, self._pool, product, at, step.seed, backfills)
             case Phase.PRETRAINED:
                 gates = coming_gates(self._memory.chosen(self._pool, at), at, at)
+                gates = [(one, gate) for one, gate in gates if not is_fresh(state, one, gate)]
                 source = str(self._pool.pretrained)
                 work = ask_pretrained(facts, state, gates, source, at) if gates else Outcome()
         return work.finish(self._run_calls(work.calls)) if isinstance(work, Job) else work

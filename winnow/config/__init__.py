@@ -44,7 +44,7 @@ def settings_of(tables: dict[str, Any], folder: Path | None = None) -> Settings:
         settings = settings.model_copy(update={"weather": None})
     # Only its makers' names go to the model hub, or a mistyped folder would fetch a stranger's.
     if settings.pretrained and not settings.pretrained.startswith(("amazon/", "autogluon/")):
-        path = ((folder or Path()) / Path(settings.pretrained).expanduser()).absolute()
+        path = ((folder or Path()) / settings.pretrained).absolute()
         settings = settings.model_copy(update={"pretrained": str(path)})
     if folder is not None:
         settings = _rooted(settings, folder)

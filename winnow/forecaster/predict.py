@@ -62,7 +62,7 @@ def predict(
     for (request, guarded, rows), own, failed in _asked(models, pool, cases, failures):
         feedback = state.find(Feedback, request.series.name)
         distribution = distribution_of(guarded, rows, own, feedback.correction if feedback else 0.0)
-        distribution = with_outside(distribution, state, guarded, product)
+        distribution = with_outside(distribution, state, guarded, pool, product)
         silent = None if request.ingest_behind else silence(facts, request.series, request.at)
         failed = ModelFailures(failed.by_model | guarded.profile.failed_models)
         predictions.append(

@@ -1,5 +1,6 @@
 """Chronos-2 (Ansari et al., 2025), which forecasts a series that it has never been trained on."""
 
+import logging
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from scipy.special import ndtri
 
 from winnow.models.model import NORMAL_SCORES
 from winnow.timeline.arrays import Floats
+
+log = logging.getLogger(__name__)
 
 _FILES = ("config.json", "model.safetensors")
 _TRY_AGAIN_SECONDS = 3600
@@ -28,8 +31,10 @@ class Question:
     steps: int
 
 
-def answers(source: str, questions: Sequence[Question]) -> list[Floats] | str:
+def answers(source: str, questions: Sequence[Question]) -> list[Floats | None] | str:
     """Quantiles for each question, (steps, len(LEVELS)), or else why the model cannot be had.
+
+    A question that it fails on has None.
 
     `source` is a name on the Hugging Face hub, or an absolute path. Without a question, the model
     is only fetched. This runs in the process pool, and each answer is the same whatever the others.
@@ -74,13 +79,17 @@ def _loaded(folder: Path) -> Any:
     return Chronos2Pipeline.from_pretrained(folder, dtype=dtype, use_safetensors=True)
 
 
-def _answer(pipeline: Any, question: Question) -> Floats:
+def _answer(pipeline: Any, question: Question) -> Floats | None:
     known, named = len(question.past), {str(n): one for n, one in enumerate(question.covariates)}
     given = {
         "target": question.past,
         "past_covariates": {name: values[:known] for name, values in named.items()},
         "future_covariates": {name: values[known:] for name, values in named.items()},
     }
-    (made,) = pipeline.predict([given], question.steps)
+    try:
+        (made,) = pipeline.predict([given], question.steps)
+    except (MemoryError, RuntimeError, ValueError):
+        log.exception("The pretrained model failed on one series")
+        return None
     scores, rows = ndtri(pipeline.quantiles), np.sort(made[0].double().numpy().T, axis=1)
     return np.array([np.interp(NORMAL_SCORES, scores, row) for row in rows])

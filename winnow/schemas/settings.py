@@ -24,8 +24,10 @@ def _text(given: object) -> object:
 
 def _model_or_false(given: object) -> object:
     """An environment variable can give only text."""
-    if given is False or given is True or str(given).lower() in ("false", "true"):
-        return str(given).lower() == "true" and CHRONOS
+    if isinstance(given, Path):
+        return str(given)
+    if (word := str(given).lower()) in ("false", "off", "no", "0", "true"):
+        return word == "true" and CHRONOS
     if not (isinstance(given, str) and given):
         raise ValueError(f'should be "{CHRONOS}", a folder that holds that model, or false')
     return given

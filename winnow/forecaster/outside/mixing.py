@@ -11,7 +11,9 @@ import numpy as np
 from winnow.forecaster import blending
 from winnow.forecaster.distribution import Distribution, Ensemble
 from winnow.forecaster.guard.forecasting import Guarded
-from winnow.forecaster.outside.pretrained import pretrained_quantiles
+from winnow.forecaster.outside.answer import pretrained_quantiles
+from winnow.forecaster.outside.quota import pretrained_users
+from winnow.forecaster.pool import Pool
 from winnow.forecaster.record import Record
 from winnow.forecaster.state import State
 from winnow.forecaster.state.outside import MIXED, OWN, PRETRAINED, SUPPLIED, mix_record
@@ -32,22 +34,38 @@ _FIRMNESS, _AGAINST_SUPPLIED = 16.0, 6.0
 
 
 def with_outside(
-    distribution: Distribution, state: State, guarded: Guarded, product: Product
+    distribution: Distribution, state: State, guarded: Guarded, pool: Pool, product: Product
 ) -> Distribution:
     """With whichever outside forecasts there are for its rows."""
-    rows, supplied, series = distribution.samples, guarded.profile.supplied, guarded.history.series
-    if product is not KINDS[series.kind].schedule.main_product:
+    rows, series = distribution.samples, guarded.history.series
+    if product is not pool.kind.schedule.main_product:
         return distribution
-    pretrained, prior_share = pretrained_quantiles(state, guarded, rows)
-    theirs = np.full(pretrained.shape, np.nan)
-    if supplied and supplied.name not in guarded.doubted:
-        theirs = supplied.quantiles(guarded.history, rows) / rows.scale[:, None]
+    answers = state if pool.pretrained_quota and pretrained_users(pool) else State()
+    pretrained, prior_share = pretrained_quantiles(answers, guarded, rows)
+    theirs = _supplied(distribution, guarded)
     if np.isnan(pretrained).all() and np.isnan(theirs).all():
         return distribution
     own = replace(distribution.ensemble, width=1.0).at(LEVELS)
     quantiles = np.array([own, pretrained, theirs]).clip(*KINDS[series.kind].measure.bounds)
     mix = mixed(quantiles, rows.lead, mix_record(state, series, product.name), prior_share)
     return replace(distribution, mix=replace(mix, width=distribution.ensemble.width))
+
+
+def has_pretrained(distribution: Distribution) -> bool:
+    """Whether the pretrained model had an answer for it, whatever weight that got."""
+    mix = distribution.mix
+    return mix is not None and bool(np.isfinite(mix.quantiles[PRETRAINED]).any())
+
+
+def _supplied(distribution: Distribution, guarded: Guarded) -> Floats:
+    """None for a row with a notice or at a new level: its maker may know of those, or may not."""
+    rows, supplied, history = distribution.samples, guarded.profile.supplied, guarded.history
+    if supplied is None or supplied.name in guarded.doubted or (distribution.factors != 1).any():
+        return np.full((len(rows), len(LEVELS)), np.nan)
+    quantiles = supplied.quantiles(history, rows) / rows.scale[:, None]
+    if capacity := KINDS[history.series.kind].measure.capacity(history, rows.start):
+        quantiles[capacity[1] < capacity[0]] = np.nan
+    return quantiles
 
 
 def mixed(quantiles: Floats, lead: Ints, record: Record, prior_share: float = 0) -> Ensemble:
@@ -82,8 +100,14 @@ def backtest_record(kind: Kind, samples: Samples, own: Floats, supplied: Floats)
 def mix_weights(record: Record, present: Mask, prior_share: float) -> Floats:
     """The weights of the own, the pretrained and the supplied forecast, (3,)."""
     shares = blending.mixtures(len(MIXED))
-    prior = -_FIRMNESS * (shares[:, PRETRAINED] - prior_share * present[PRETRAINED]) ** 2
-    return record.weights(present, prior - _AGAINST_SUPPLIED * shares[:, SUPPLIED], _HALF_LIFE_DAYS)
+    others = present & (np.arange(len(MIXED)) != PRETRAINED)
+    without = record.weights(others, -_AGAINST_SUPPLIED * shares[:, SUPPLIED], _HALF_LIFE_DAYS)
+    if not present[PRETRAINED]:
+        return without
+    # Only the days with all three compare all three. The other days say where to begin.
+    share = prior_share * without[OWN]
+    away = shares[:, [PRETRAINED, SUPPLIED]] - [share, without[SUPPLIED] * (1 - share)]
+    return record.weights(present, -_FIRMNESS * (away**2).sum(axis=1), _HALF_LIFE_DAYS)
 
 
 def pretrained_gain(record: Record) -> tuple[float, float]:

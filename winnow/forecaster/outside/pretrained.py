@@ -1,4 +1,4 @@
-"""Ask the pretrained model shortly before a gate, and find its answer again at the gate."""
+"""Ask the pretrained model, shortly before a gate."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -8,38 +8,37 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from winnow.forecaster.guard.forecasting import Guarded, guard
+from winnow.forecaster.guard.forecasting import guard
 from winnow.forecaster.guard.profile import study
 from winnow.forecaster.history import read_span
 from winnow.forecaster.outcome import Job, Outcome
+from winnow.forecaster.outside.answer import made_from, unit_of
 from winnow.forecaster.outside.quota import age_days
 from winnow.forecaster.state import Key, State, Value
 from winnow.forecaster.state.fits import profile_of
 from winnow.forecaster.state.outside import FLEET, Age, PretrainedForecast, PretrainedHealth
 from winnow.forecaster.state.records import record_in_use
+from winnow.forecaster.streams import driver_streams
 from winnow.kinds.registry import KINDS
 from winnow.models.chronos import Question, answers
-from winnow.models.model import LEVELS
-from winnow.models.samples import Samples
 from winnow.schemas.durations import DAY, MINUTE
 from winnow.schemas.series import Series
-from winnow.timeline.arrays import Floats, Ints, is_among
-from winnow.timeline.history import History
+from winnow.timeline.arrays import Floats, Ints
+from winnow.timeline.grid import Grid
 from winnow.timeline.source import FactSource
 from winnow.timeline.track import Track
 
 log = logging.getLogger(__name__)
 
 BEFORE_THE_GATE = 5 * MINUTE
-_STALE_AFTER = 2 * BEFORE_THE_GATE
 _LEAST_HISTORY, _OLDEST_READING, _MOST_STEPS_AHEAD = DAY, 4 * DAY, 1024
 
 
 class _Asked(NamedTuple):
     question: Question
     starts: Ints
-    """Of the steps that it is to forecast."""
-    doubts: list[str]
+    """Of the intervals that the gate forecasts, which are the last of the question's steps."""
+    made_from: dict[str, Any]
 
 
 def coming_gates(fleet: Iterable[Series], at: int, soonest: int) -> list[tuple[Series, int]]:
@@ -52,45 +51,38 @@ def ask_pretrained(
     facts: FactSource, state: State, gates: Sequence[tuple[Series, int]], source: str, at: int
 ) -> Job:
     """One call for all these series, each about what its gate will forecast, as known `at`."""
-    gates = [(one, gate) for one, gate in gates if not is_fresh(state, one, gate)]
-    asked = [(one, found) for one, gate in gates if (found := _asked(facts, state, one, gate, at))]
+    asked = [(one, found) for one, gate in gates if (found := _tried(facts, state, one, gate, at))]
 
     def finish(results: list[Any]) -> Outcome:
         problem, made = (results[0], []) if isinstance(results[0], str) else (None, results[0])
         last = state.find(PretrainedHealth, FLEET)
         if problem and problem != (last and last.problem):
             log.warning("Forecasts do without the pretrained model %s: %s.", source, problem)
-        health = PretrainedHealth(at=at, forecasts=len(made), problem=problem)
+        health = PretrainedHealth(
+            at=at, forecasts=sum(q is not None for q in made), problem=problem
+        )
         learnt: dict[Key, Value] = {Key(PretrainedHealth, FLEET): health}
         for (series, one), quantiles in zip(asked, made, strict=False):
+            if quantiles is None:
+                continue
             learnt[Key(PretrainedForecast, series.name)] = PretrainedForecast(
                 at=at,
                 start=one.starts,
-                quantiles=quantiles,
+                quantiles=quantiles[len(quantiles) - len(one.starts) :],
                 prior_share=_prior_share(state, series, at),
-                doubts=one.doubts,
+                **one.made_from,
             )
         return Outcome(state=learnt)
 
     return Job([partial(answers, source, [one.question for _, one in asked])], finish)
 
 
-def is_fresh(state: State, series: Series, at: int) -> bool:
-    """Whether the model was asked so shortly before this time that its answer still holds."""
-    found = state.find(PretrainedForecast, series.name)
-    return found is not None and 0 <= at - found.at <= _STALE_AFTER
-
-
-def pretrained_quantiles(state: State, guarded: Guarded, rows: Samples) -> tuple[Floats, float]:
-    """Its answer in multiples of each row's scale, with NaN for none, and its prior share."""
-    history, quantiles = guarded.history, np.full((len(rows), len(LEVELS)), np.nan)
-    found = state.find(PretrainedForecast, history.series.name)
-    if found is None or not is_fresh(state, history.series, history.as_of):
-        return quantiles, 0
-    if found.doubts == _doubts(guarded):
-        there = is_among(rows.start, found.start)
-        quantiles[there] = found.quantiles[found.start.searchsorted(rows.start[there])]
-    return quantiles * (_unit(history, rows.start) / rows.scale)[:, None], found.prior_share
+def _tried(facts: FactSource, state: State, series: Series, gate: int, at: int) -> _Asked | None:
+    try:
+        return _asked(facts, state, series, gate, at)
+    except (ArithmeticError, LookupError, ValueError):  # Its own forecast will show any fault.
+        log.exception("%s does without the pretrained model", series.name)
+        return None
 
 
 def _asked(facts: FactSource, state: State, series: Series, gate: int, at: int) -> _Asked | None:
@@ -98,6 +90,8 @@ def _asked(facts: FactSource, state: State, series: Series, gate: int, at: int) 
     kind = KINDS[series.kind]
     part, product = kind.pretraining, kind.schedule.main_product
     assert part is not None
+    if at < gate and _drivers_come_later(facts, series, gate, at):
+        return None
     end = gate + product.horizon(series)
     history = read_span(facts, series, at - kind.schedule.lookback, end, at)
     grid, targets = history.grid, product.targets(replace(history, as_of=gate))
@@ -112,20 +106,33 @@ def _asked(facts: FactSource, state: State, series: Series, gate: int, at: int) 
         whole = judge(read_since(at - back), read_since=read_since)
     history = whole.history.with_drivers(dict.fromkeys(recent.doubted, Track.empty()))
     known = history.readings.time[history.readings.time < targets.start[0]]
-    if not len(known) or np.ptp(known) < _LEAST_HISTORY or known[-1] < at - _OLDEST_READING:
+    if (
+        not len(known)
+        or np.ptp(known) < _LEAST_HISTORY
+        or known[-1] < at - _OLDEST_READING
+        or not len(recent.history.readings.time)
+    ):
         return None
     starts = grid.between(max(known[0], known[-1] - (part.steps - 1) * grid.step), targets.end[-1])
     past, ahead = starts[starts <= known[-1]], starts[starts > known[-1]][:_MOST_STEPS_AHEAD]
     tables = [np.asarray(one, float) for one in part.covariates(history, np.r_[past, ahead])]
-    wanted = np.r_[np.zeros(len(past), bool), ahead >= targets.start[0]]
+    is_wanted = np.r_[past, ahead] >= targets.start[0]
     # One that has never varied, or is not there for the forecast, would only cost time.
-    tables = [t for t in tables if np.isfinite(t[wanted]).any() and _varies(t[: len(past)])]
+    tables = [t for t in tables if np.isfinite(t[is_wanted]).any() and _varies(t[: len(past)])]
     question = Question(
-        history.readings.at(past, at) / _unit(history, past),
-        np.reshape(tables, (len(tables), len(wanted))),
+        history.readings.at(past, at) / unit_of(history, past),
+        np.reshape(tables, (len(tables), len(is_wanted))),
         len(ahead),
     )
-    return _Asked(question, ahead, _doubts(recent))
+    wanted = ahead[ahead >= targets.start[0]]
+    return _Asked(question, wanted, made_from(recent, wanted)) if len(wanted) else None
+
+
+def _drivers_come_later(facts: FactSource, series: Series, gate: int, at: int) -> bool:
+    """Whether some came in these last minutes on both days before. They would outdate an answer."""
+    since, until = Grid.of(series).days_earlier([[at], [gate]], [1, 2]).tolist()
+    lasts = (facts.last_arrival(driver_streams(series), end) or 0 for end in until)
+    return all(last > first for first, last in zip(since, lasts, strict=True))
 
 
 def _varies(values: Floats) -> bool:
@@ -138,13 +145,3 @@ def _prior_share(state: State, series: Series, at: int) -> float:
     # A release that kept no age has trained it, so it is not new.
     is_old = age is None and len(record_in_use(state, series, kind.schedule.main_product.name).day)
     return kind.pretraining.share(np.inf if is_old else age_days(age, at))
-
-
-def _doubts(guarded: Guarded) -> list[str]:
-    """The inputs that are in doubt, and the level at which the readings are stated."""
-    return [*sorted(guarded.doubted), *map(str, guarded.levels.since[-1:])]
-
-
-def _unit(history: History, starts: Ints) -> Floats:
-    capacity = KINDS[history.series.kind].measure.capacity(history, starts)
-    return np.ones(len(starts)) if capacity is None else np.maximum(capacity[1], 1e-9)

@@ -43,12 +43,14 @@ def within_quota(
 def _hope(series: Series, age: Age | None, gain: Gain | None, at: int) -> float:
     part = KINDS[series.kind].pretraining
     assert part is not None
+    if not (age and age.days):  # It may have no readings at all, so all others come first.
+        return _WORTHWHILE
     hope = _HOPED_GAIN * part.share(age_days(age, at))
     if gain:
         # Old evidence fades, so that a series which was dropped gets another turn.
         days = gain.days * 0.5 ** ((at - gain.at) / DAY / _EVIDENCE_HALF_LIFE_DAYS)
         hope = (days * gain.share + _HOPE_IS_WORTH_DAYS * hope) / (days + _HOPE_IS_WORTH_DAYS)
-    served = (at - age.first_trained_at) // DAY - _FIRST_TRIAL_DAY if age else -1
+    served = (at - age.first_trained_at) // DAY - _FIRST_TRIAL_DAY
     is_tried = served >= 0 and served % _TRIAL_EVERY_DAYS < _TRIAL_DAYS
     is_asked_for = PRETRAINED_MODEL in (series.models or ())
     return max(hope, _WORTHWHILE) if is_tried or is_asked_for else hope

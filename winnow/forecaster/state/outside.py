@@ -20,8 +20,12 @@ class PretrainedForecast(Value):
     quantiles: Array
     """(n, len(LEVELS)), in the series' unit or, for a plant, in shares of its running capacity."""
     prior_share: float
-    doubts: list[str]
-    """What the guard doubted then. If it doubts otherwise at the gate, this is out of date."""
+    read_starts: Array
+    readings: Array
+    """The last two weeks' readings as it saw them, and their starts."""
+    driver_names: list[str]
+    drivers: Array
+    """Its sound drivers for `start`, (drivers, n). If the gate sees others, this is out of date."""
 
 
 class PretrainedHealth(Value):

@@ -29,7 +29,9 @@ _HALF_LIFE_DAYS = 30
 """Shorter than the models', since those of a young series get better by the week."""
 _PRETRAINED_IS_NARROW = 0.12
 """Its 80% band holds about 74%, so it starts this much wider."""
-_FIRMNESS, _AGAINST_SUPPLIED = 16.0, 6.0
+_PROVEN = 4
+"""How much firmer the start is where a supplied forecast has earned all the weight."""
+_FIRMNESS, _AGAINST_SUPPLIED = 16.0, 12.0
 """Log-odds against a share that is 1 from the prior one, and against all of a supplied forecast."""
 
 
@@ -107,7 +109,8 @@ def mix_weights(record: Record, present: Mask, prior_share: float) -> Floats:
     # Only the days with all three compare all three. The other days say where to begin.
     share = prior_share * without[OWN]
     away = shares[:, [PRETRAINED, SUPPLIED]] - [share, without[SUPPLIED] * (1 - share)]
-    return record.weights(present, -_FIRMNESS * (away**2).sum(axis=1), _HALF_LIFE_DAYS)
+    firmness = _FIRMNESS * (1 + _PROVEN * without[SUPPLIED])
+    return record.weights(present, -firmness * (away**2).sum(axis=1), _HALF_LIFE_DAYS)
 
 
 def pretrained_gain(record: Record) -> tuple[float, float]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from winnow.forecaster.message import Request
 from winnow.forecaster.outcome import Job, OpenForecast, Outcome, SentFigures
-from winnow.forecaster.outside.answer import is_fresh
+from winnow.forecaster.outside.answer import unanswered
 from winnow.forecaster.outside.mixing import has_pretrained
 from winnow.forecaster.outside.pretrained import ask_pretrained, coming_gates
 from winnow.forecaster.outside.quota import pretrained_users, within_quota
@@ -189,8 +189,7 @@ class _Run:
                 product, backfills = step.task.product, step.seen.backfills
                 work = train(facts, state, self._pool, product, at, step.seed, backfills)
             case Phase.PRETRAINED:
-                gates = coming_gates(self._memory.chosen(self._pool, at), at, at)
-                gates = [(one, gate) for one, gate in gates if not is_fresh(state, one, gate)]
+                gates = unanswered(state, coming_gates(self._memory.chosen(self._pool, at), at, at))
                 source = str(self._pool.pretrained)
                 work = ask_pretrained(facts, state, gates, source, at) if gates else Outcome()
         return work.finish(self._run_calls(work.calls)) if isinstance(work, Job) else work

@@ -4,6 +4,7 @@ The models are blended and the blend is calibrated, both by past errors. Then co
 and the kind know beyond the models: a new level, a shutdown, and limits.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -53,19 +54,37 @@ class Ensemble:
         present = np.isfinite(quantiles.sum(axis=2)).T
         alone = present[:, 1:].sum(axis=1) == 0
         present[:, 0] = alone | naive_competes
-        # Rows of one lead that have the same models have the same weights.
+        fallback = alone & (len(quantiles) > 1)
+
+        def weigh(own: Record, row: int) -> tuple[Floats, Floats]:
+            past, width = own, 1 + _WIDER_EACH_LEAD * lead[row]
+            if fallback[row]:  # It has no record, and is widened.
+                past, width = Record.empty(len(quantiles)), _FALLBACK_WIDTH
+            return own.weights(present[row]), past.true_scores(width)
+
+        return cls.weighed(quantiles, lead, record, present, fallback, weigh)
+
+    @classmethod
+    def weighed(
+        cls,
+        quantiles: Floats,
+        lead: Ints,
+        record: Record,
+        present: Mask,
+        fallback: Mask,
+        weigh: Callable[[Record, int], tuple[Floats, Floats]],
+    ) -> "Ensemble":
+        """Blend alike all the rows of one lead that have the same models `present`, (n, models).
+
+        `weigh` gets that lead's record and one such row, and gives the weights and `true_scores`.
+        """
         case = (lead << len(quantiles)) + present @ (1 << np.arange(len(quantiles)))
-        blend, weights = np.empty(quantiles.shape[1:]), np.empty(present.shape)
-        fallback, leads = alone & (len(quantiles) > 1), []
+        blend, weights, leads = np.empty(quantiles.shape[1:]), np.empty(present.shape), []
         for one in set(case.tolist()):
             first = (rows := case == one).argmax()
-            own = record.take(record.lead == lead[first])
-            weights[rows] = shares = own.weights(present[first])
-            blend[rows] = blending.blend(quantiles[:, rows], shares)
-            width = 1 + _WIDER_EACH_LEAD * lead[first]
-            if fallback[first]:  # It has no record, and is widened.
-                own, width = Record.empty(len(quantiles)), _FALLBACK_WIDTH
-            leads.append((rows, own.true_scores(width)))
+            shares, scores = weigh(record.take(record.lead == lead[first]), first)
+            weights[rows], blend[rows] = shares, blending.blend(quantiles[:, rows], shares)
+            leads.append((rows, scores))
         return cls(quantiles, blend, weights, fallback, leads)
 
     def at(self, levels: ArrayLike) -> Floats:
@@ -133,8 +152,7 @@ class Distribution:
         return KINDS[self.samples.series.kind].measure.bounds
 
     def _of_models(self, levels: ArrayLike) -> Floats:
-        is_mixed = self.mix is not None and (self.own_share < 1).any()
-        blend = self.mix if self.mix and is_mixed else self.ensemble
+        blend = self.mix if self.mix and (self.own_share < 1).any() else self.ensemble
         shift = self.correction / self.samples.scale[:, None]
         return (blend.at(levels) + shift).clip(*self._bounds)
 

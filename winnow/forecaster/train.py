@@ -158,8 +158,10 @@ def _backtest_records(
         learnt[Key(BacktestRecord, series.name, product)] = BacktestRecord.of(
             series, product, record
         )
+        if supplied is None:
+            continue
         rows = (tested.member == number) & np.isfinite(quantiles[0]).all(axis=1)
-        if supplied is not None and np.isfinite(supplied[rows]).any():
+        if np.isfinite(supplied[rows]).any():
             own = Ensemble.of(quantiles[:, rows], tested.lead[rows], record).at(LEVELS)
             mix = mixing.backtest_record(pool.kind, tested.take(rows), own, supplied[rows])
             learnt[Key(BacktestMixRecord, series.name, product)] = BacktestMixRecord(

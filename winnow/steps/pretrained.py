@@ -1,7 +1,7 @@
 """The step that asks the pretrained model, for all the series whose gate is near."""
 
 from winnow.forecaster.outcome import Job, Outcome
-from winnow.forecaster.outside.answer import is_fresh
+from winnow.forecaster.outside.answer import unanswered
 from winnow.forecaster.outside.pretrained import ask_pretrained, coming_gates
 from winnow.forecaster.outside.quota import within_quota
 from winnow.forecaster.state.outside import FLEET, Age, Gain
@@ -23,5 +23,4 @@ def pretrained(store: Store, step: Step) -> Outcome | Job:
     if not (gates or (chosen and step.now is not None and not step.cursor.version)):
         return Outcome()
     state = store.state.load([FLEET, *(series.name for series, _ in gates)], task.product.name)
-    gates = [(series, gate) for series, gate in gates if not is_fresh(state, series, gate)]
-    return ask_pretrained(store.facts, state, gates, task.pool.pretrained, due)
+    return ask_pretrained(store.facts, state, unanswered(state, gates), task.pool.pretrained, due)

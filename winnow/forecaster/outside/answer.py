@@ -1,5 +1,6 @@
 """Find the pretrained model's answer at a gate, unless what it was made from has changed since."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from winnow.forecaster.guard.forecasting import Guarded
 from winnow.forecaster.state import State
 from winnow.forecaster.state.outside import PretrainedForecast
+from winnow.kinds.parts.pretraining import driver_tables
 from winnow.kinds.registry import KINDS
 from winnow.models.model import LEVELS
 from winnow.models.samples import Samples
@@ -22,7 +24,12 @@ _SAME = 0.02
 """A new reading may move a new level, and so the readings that are restated to it, by this much."""
 
 
-def is_fresh(state: State, series: Series, at: int) -> bool:
+def unanswered(state: State, gates: Iterable[tuple[Series, int]]) -> list[tuple[Series, int]]:
+    """Those series, each with its gate, for which an earlier step has not asked already."""
+    return [(series, gate) for series, gate in gates if not _is_fresh(state, series, gate)]
+
+
+def _is_fresh(state: State, series: Series, at: int) -> bool:
     """Whether the model was asked shortly before this time."""
     found = state.find(PretrainedForecast, series.name)
     return found is not None and 0 <= at - found.at <= _STALE_AFTER
@@ -32,7 +39,7 @@ def pretrained_quantiles(state: State, guarded: Guarded, rows: Samples) -> tuple
     """Its answer in multiples of each row's scale, with NaN for none, and its prior share."""
     history, quantiles = guarded.history, np.full((len(rows), len(LEVELS)), np.nan)
     found = state.find(PretrainedForecast, history.series.name)
-    if not (found and is_fresh(state, history.series, history.as_of) and _holds(found, guarded)):
+    if not (found and _is_fresh(state, history.series, history.as_of) and _holds(found, guarded)):
         return quantiles, 0
     there = is_among(rows.start, found.start)
     quantiles[there] = found.quantiles[found.start.searchsorted(rows.start[there])]
@@ -74,5 +81,4 @@ def _holds(found: PretrainedForecast, guarded: Guarded) -> bool:
 
 def _drivers(history: History, names: list[str], starts: Ints) -> Floats:
     """(names, starts)."""
-    sent = [history.driver_in(name, starts, history.as_of) for name in names]
-    return np.reshape(sent, (len(names), len(starts)))
+    return np.reshape(driver_tables(history, starts, names), (len(names), len(starts)))

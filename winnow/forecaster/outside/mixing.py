@@ -73,17 +73,14 @@ def _supplied(distribution: Distribution, guarded: Guarded) -> Floats:
 def mixed(quantiles: Floats, lead: Ints, record: Record, prior_share: float = 0) -> Ensemble:
     """`quantiles` is (3, n, levels), in the order of MIXED. Only the own forecast has every row."""
     present = np.isfinite(quantiles.sum(axis=2)).T
-    case = (lead << len(MIXED)) + present @ (1 << np.arange(len(MIXED)))
-    blend, weights, leads = np.empty(quantiles.shape[1:]), np.empty(present.shape), []
-    for one in set(case.tolist()):
-        first = (rows := case == one).argmax()
-        own = record.take(record.lead == lead[first])
-        weights[rows] = shares = mix_weights(own, present[first], prior_share)
-        blend[rows] = blending.blend(quantiles[:, rows], shares)
+
+    def weigh(own: Record, row: int) -> tuple[Floats, Floats]:
+        shares = mix_weights(own, present[row], prior_share)
         # The own forecast alone has been calibrated already.
         past = with_proven_bias(own) if shares[OWN] < 1 else Record.empty(len(MIXED))
-        leads.append((rows, past.true_scores(1 + _PRETRAINED_IS_NARROW * shares[PRETRAINED])))
-    return Ensemble(quantiles, blend, weights, np.zeros(len(lead), bool), leads)
+        return shares, past.true_scores(1 + _PRETRAINED_IS_NARROW * shares[PRETRAINED])
+
+    return Ensemble.weighed(quantiles, lead, record, present, np.zeros(len(lead), bool), weigh)
 
 
 def backtest_record(kind: Kind, samples: Samples, own: Floats, supplied: Floats) -> Record:

@@ -6,7 +6,6 @@ from pydantic import BaseModel
 from winnow.kinds.candidates import DEFAULT
 from winnow.kinds.parts.products import Product
 from winnow.kinds.registry import KINDS
-from winnow.models.model import LEVELS
 from winnow.models.residuals import error_bands, with_bands
 from winnow.models.samples import Targets
 from winnow.schemas.durations import DAY
@@ -31,7 +30,7 @@ class Supplied(BaseModel):
         values = history.driver_in(self.name, targets.start, targets.issued)
         bands = {"band_centres": np.array(self.centres), "band_errors": np.array(self.errors)}
         made = np.sort(with_bands(values, bands), axis=1)
-        return np.where(np.isnan(values)[:, None], np.nan, made).reshape(-1, len(LEVELS))
+        return np.where(np.isnan(values)[:, None], np.nan, made)
 
 
 def find_supplied(history: History, product: Product) -> Supplied | None:

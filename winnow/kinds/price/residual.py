@@ -20,13 +20,13 @@ def learn_weights(history: History) -> dict[str, float]:
     """Each driver's weight, by its name, the one that moves prices most first."""
     prices = history.readings.final()
     starts = prices.time[prices.time > prices.time.max(initial=0) - _DAYS * DAY]
+    if len(starts) < _FEWEST_MOVES:
+        return {}
     both = np.array([starts, starts - DAY])
     quick = [name for name, track in history.drivers.items() if track.spacing < DAY]
     moves = {
         name: -np.diff(history.driver_in(name, both, history.as_of), axis=0)[0] for name in quick
     }
-    if len(starts) < _FEWEST_MOVES:
-        return {}
     moves = {name: x for name, x in moves.items() if np.isfinite(x).mean() >= _LEAST_COVER}
     table = np.array([*moves.values(), -np.diff(prices.at(both, history.as_of), axis=0)[0]])
     table = table[:, np.isfinite(table).all(axis=0)]

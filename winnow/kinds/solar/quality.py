@@ -27,10 +27,11 @@ def faults(history: History) -> dict[str, Mask]:
     starts, share = readings.time, readings.value / capacity_mw(history.series, readings.time)
     night, idle = is_night(history, starts, _DEEP_NIGHT_DEGREES), share < IDLE
     run = runs(level := np.where(idle, 0, readings.value))
+    resting = stuck(level, step)
     # By day, a plant may rest for hours at what its inverters pass.
     clipped = (share >= 0.98 * share.max(initial=0)) & (np.bincount(run, night)[run] == 0)
-    flat = unless_habitual(stuck(level, step) & ~idle & ~clipped, starts, history.grid, run)
-    glowing = night & (share > _MORE_THAN_A_GLIMMER) & ~stuck(level, step)
+    flat = unless_habitual(resting & ~idle & ~clipped, starts, history.grid, run)
+    glowing = night & (share > _MORE_THAN_A_GLIMMER) & ~resting
     wrong_clock = _days_of(history, starts, glowing)
     return {
         "stuck_meter": flat,

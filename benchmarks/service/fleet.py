@@ -13,6 +13,7 @@ from winnow.config import load_settings
 from winnow.forecaster.outcome import Outcome
 from winnow.forecaster.state import State
 from winnow.forecaster.state.fits import Fit, Training
+from winnow.forecaster.state.outside import Age
 from winnow.replay import run_steps
 from winnow.schedule.agenda import Agenda
 from winnow.schedule.cursor import Cursor
@@ -123,7 +124,7 @@ def copy_models(store: Store, settings: Settings, trained: State, product: str) 
                 value.model_copy(update={"shape": task.pool.shape}) if key.type is Fit else value
             )
             for key, value in trained.items()
-            if key.product == product
+            if key.product == product or key.type is Age
             for owner in ([task.pool.key] if key.type is Fit else task.pool.numbers)
         }
         store.commit(Cursor(task.key, 0, 1), Outcome(state=copies))

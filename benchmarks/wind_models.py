@@ -1,4 +1,4 @@
-"""Four wind models on the ten farms of GEFCom2014, with three seeds.
+"""Four wind models on the ten farms of GEFCom2014, with 40 seeds.
 
 python benchmarks/wind_models.py DATA [MODEL...]    # DATA holds gefcom2014-wind/
 """
@@ -19,5 +19,7 @@ if __name__ == "__main__":
     settings = gefcom2014.training_files(Path(sys.argv[1]), range(1, 11))
     with store_of_files(settings) as store, process_pool() as processes:
         print(
-            table_of(compare(store.facts, settings, sys.argv[2:] or FOUR, 3, processes)).to_string()
+            table_of(
+                compare(store.facts, settings, sys.argv[2:] or FOUR, 40, processes)
+            ).to_string()
         )

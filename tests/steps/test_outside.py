@@ -9,10 +9,19 @@ import pytest
 import winnow
 from tests import sites
 from tests.live import Service
+from winnow.api.threads import run_on_one_thread
+from winnow.batch.run import next_forecasts
 from winnow.config import load_settings
+from winnow.forecaster.guard.profile import Profile
 from winnow.forecaster.outside.quota import within_quota
-from winnow.forecaster.state.outside import Age, Gain
+from winnow.forecaster.outside.supplied import Supplied
+from winnow.forecaster.pool import history_shape
+from winnow.forecaster.record import Record
+from winnow.forecaster.state import Key, State
+from winnow.forecaster.state.fits import StoredProfile
+from winnow.forecaster.state.outside import Age, Gain, SettledMixRecord, mix_record
 from winnow.models import chronos
+from winnow.models.model import LEVELS
 from winnow.schemas.durations import DAY
 from winnow.views.status import status_lines
 
@@ -171,3 +180,38 @@ def test_winnow_is_little_worse_than_a_forecast_that_it_is_given(tmp_path):
     sent, days = np.concatenate(list(map(sites.values, topics["forecasts"][:3]))), slice(840, 912)
     assert abs(sent - truth[days]).mean() < 1.25 * abs(theirs - truth)[days].mean()
     assert "vendor" not in topics["forecasts"][-1]["weights"]
+
+
+def test_a_supplied_forecast_is_left_out_once_the_readings_show_it_wrong(tmp_path):
+    feeds, random = sites.wind_farm(sites.hours("2021-01-01", 24)), np.random.default_rng(0)
+    for hour, (reading, weather) in enumerate(zip(*feeds.values(), strict=True)):
+        reading["power_mw"] = mw = 50 + 35 * np.sin(hour / 7.3)
+        weather["values"]["vendor"] = mw + random.normal() + 9 * (hour >= 21 * 24)
+    farm = {"farm": sites.FARM | {"models": ["default"]}}
+    topics = sites.replayed(tmp_path, farm, feeds, "2021-01-21", "2021-01-23", pretrained=False)
+    assert ["vendor" in one["weights"] for one in topics["forecasts"]] == [True, False]
+
+
+def test_another_supplier_does_not_inherit_a_record(tmp_path):
+    series = load_settings(sites.write_site(tmp_path, {"farm": sites.FARM})).series["farm"]
+    zeros, quantiles = np.zeros(1, int), np.zeros((3, 1, len(LEVELS)))
+    record = Record.observed(zeros, zeros, quantiles, quantiles[0], np.ones(1), (0, 1))
+    kept = SettledMixRecord(arrays=vars(record), supplier="old")
+
+    def days_known_of(supplier):
+        profile = Profile.model_construct(supplied=Supplied(name=supplier, centres=[], errors=[]))
+        stored = StoredProfile.model_construct(shape=history_shape(series), profile=profile)
+        state = State({Key(type(one), "farm", "day_ahead"): one for one in (kept, stored)})
+        return len(mix_record(state, series, "day_ahead").day)
+
+    assert (days_known_of("old"), days_known_of("new")) == (1, 0)
+
+
+def test_a_first_run_over_the_quota_gives_it_to_the_young(tmp_path):
+    long = sites.hours("2020-09-01", 134)
+    feeds = {"load": sites.town(long, "a")["load"] + sites.town(TIMES, "b")["load"]}
+    config = sites.write_site(tmp_path, dict.fromkeys("ab", TOWN), feeds, pretrained_quota=1)
+    (folder := tmp_path / "kept").mkdir()
+    now = sites.at("2021-01-10 09:00")
+    made = next_forecasts(load_settings(config), folder, now, now, run_on_one_thread).messages
+    assert [one.series for one in made if "pretrained" in one.weights] == ["b"]

@@ -92,7 +92,8 @@ def next_forecasts(
     )
     run = _Run(weather.with_newest(facts), at, now if at else header.now, run_calls, results)
     kept = {}
-    for number, pool in enumerate(pools := _with_their_quotas(settings, memories, at or now)):
+    pools = _with_their_quotas(settings, facts, memories, at or now)
+    for number, pool in enumerate(pools):
         show(f"Learning {_name_of(pool)}", number / len(pools) or None)
         if memory := run.forecast(pool, memories.get(pool.key)):
             kept[pool.key] = saving.packed_memory(memory)
@@ -145,7 +146,9 @@ class _Run:
         return last if is_beyond or (last and when < last.reached) else memory
 
 
-def _with_their_quotas(settings: Settings, memories: dict[str, Memory], at: int) -> list[Pool]:
+def _with_their_quotas(
+    settings: Settings, facts: Archive, memories: dict[str, Memory], at: int
+) -> list[Pool]:
     """Each pool runs by itself, so the pretrained model's quota is shared out beforehand."""
     pools, state = pools_of(settings), State()
     users = [series for pool in pools for series in pretrained_users(pool)]
@@ -154,6 +157,9 @@ def _with_their_quotas(settings: Settings, memories: dict[str, Memory], at: int)
     for memory in memories.values():
         state |= memory.state
     ages, gains = state.every(Age), state.every(Gain)
+    for series in (one for one in users if one.name not in ages):
+        days = set(Grid.of(series).day(facts.outline(own_stream(series), at, at)).tolist())
+        ages[series.name] = Age(at=at, days=len(days), first_trained_at=at)
     chosen = {one.name for one in within_quota(users, ages, gains, settings.pretrained_quota, at)}
     return [replace(pool, pretrained_quota=len(chosen & pool.numbers.keys())) for pool in pools]
 

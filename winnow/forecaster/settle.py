@@ -10,7 +10,7 @@ from winnow.forecaster.outcome import OpenForecast, SentFigures
 from winnow.forecaster.outside.mixing import pretrained_gain
 from winnow.forecaster.record import Record
 from winnow.forecaster.state import Key, State, Value
-from winnow.forecaster.state.outside import Gain, SettledMixRecord
+from winnow.forecaster.state.outside import Gain, SettledMixRecord, supplier_of
 from winnow.forecaster.state.records import SettledRecord
 from winnow.kinds.candidates import candidates, names_of
 from winnow.kinds.registry import KINDS
@@ -56,9 +56,10 @@ def records_after(
 def _mix_after(state: State, series: Series, new: list[Record], at: int) -> dict[Key, Value]:
     product = KINDS[series.kind].schedule.main_product.name
     record = Record.joined([SettledMixRecord.read(state, series, product), *new])
-    learnt: dict[Key, Value] = {
-        Key(SettledMixRecord, series.name, product): SettledMixRecord(arrays=vars(record))
-    }
+    last = state.find(SettledMixRecord, series.name, product)
+    supplier = supplier_of(state, series, product) or (last.supplier if last else None)
+    stored = SettledMixRecord(arrays=vars(record), supplier=supplier)
+    learnt: dict[Key, Value] = {Key(SettledMixRecord, series.name, product): stored}
     if any(pretrained_gain(one)[1] for one in new):
         share, days = pretrained_gain(record)
         learnt[Key(Gain, series.name)] = Gain(at=at, share=share, days=days)

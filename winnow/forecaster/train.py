@@ -70,7 +70,10 @@ def train(
         due = learners
     days = len(np.unique(samples.day))
     due = [model for model in due if days >= model.min_days]
-    has_newcomer = any(model.name not in training.models for model in due)
+    has_newcomer = any(model.name not in training.models for model in due) or any(
+        old and new.supplier not in (None, old.supplier)
+        for old, new in zip(old_profiles, profiles, strict=True)
+    )
     # Settled forecasts take over from a backtest, so it is repeated only while history is short.
     has_grown = days >= 2 * training.backtest_days and training.backtest_days < _LONG_HISTORY_DAYS
     is_outdated = has_newcomer or has_grown or backfills != training.backfills
@@ -107,7 +110,7 @@ def train(
         if folds:
             tested, made = [future for _, future in folds], [q for q, _ in results[len(due) :]]
             theirs = None if supplied is None else np.concatenate([supplied[f] for _, f in masks])
-            learnt |= _backtest_records(pool, product.name, tested, made, theirs)
+            learnt |= _backtest_records(pool, product.name, profiles, tested, made, theirs)
             training.backtest_days = days
         training.backfills, training.undone = backfills, undone
         return Outcome(state=learnt | {Key(Training, pool.key, product.name): training})
@@ -135,6 +138,7 @@ def _is_stale(profiles: list[Profile | None], at: int, newest_reading: int | Non
 def _backtest_records(
     pool: Pool,
     product: str,
+    profiles: list[Profile],
     folds: list[Samples],
     trials: list[Floats | None],
     supplied: Floats | None,
@@ -165,6 +169,6 @@ def _backtest_records(
             own = Ensemble.of(quantiles[:, rows], tested.lead[rows], record).at(LEVELS)
             mix = mixing.backtest_record(pool.kind, tested.take(rows), own, supplied[rows])
             learnt[Key(BacktestMixRecord, series.name, product)] = BacktestMixRecord(
-                arrays=vars(mix)
+                arrays=vars(mix), supplier=profiles[number].supplier
             )
     return learnt

@@ -50,6 +50,11 @@ class Profile(BaseModel):
         """Those of the training's history."""
         return self.level.levels if self.level else Levels()
 
+    @property
+    def supplier(self) -> str | None:
+        """The name of the driver that forecasts the series."""
+        return self.supplied.name if self.supplied else None
+
     def outdates(self, earlier: "Profile | None") -> bool:
         """Whether models from the time of an earlier profile had other inputs, or another level."""
         if earlier is None or earlier.expected.keys() != self.expected.keys():

@@ -62,7 +62,12 @@ def has_pretrained(distribution: Distribution) -> bool:
 def _supplied(distribution: Distribution, guarded: Guarded) -> Floats:
     """None for a row with a notice or at a new level: its maker may know of those, or may not."""
     rows, supplied, history = distribution.samples, guarded.profile.supplied, guarded.history
-    if supplied is None or supplied.name in guarded.doubted or (distribution.factors != 1).any():
+    if (
+        supplied is None
+        or supplied.name in guarded.doubted
+        or (distribution.factors != 1).any()
+        or supplied.has_strayed(history)
+    ):
         return np.full((len(rows), len(LEVELS)), np.nan)
     quantiles = supplied.quantiles(history, rows) / rows.scale[:, None]
     if capacity := KINDS[history.series.kind].measure.capacity(history, rows.start):

@@ -6,15 +6,17 @@ from pydantic import BaseModel
 from winnow.kinds.candidates import DEFAULT
 from winnow.kinds.parts.products import Product
 from winnow.kinds.registry import KINDS
+from winnow.models.model import LEVELS
 from winnow.models.residuals import error_bands, with_bands
 from winnow.models.samples import Targets
-from winnow.schemas.durations import DAY
+from winnow.schemas.durations import DAY, HOUR
 from winnow.timeline.arrays import Floats
 from winnow.timeline.history import History
 from winnow.timeline.quality import is_weather
 
 _DAYS_JUDGED, _FEWEST_DAYS = 120, 5
 _LEAST_CORRELATION, _SAME_SIZE = 0.5, 1.6
+_LATELY = 12 * HOUR
 
 
 class Supplied(BaseModel):
@@ -31,6 +33,15 @@ class Supplied(BaseModel):
         bands = {"band_centres": np.array(self.centres), "band_errors": np.array(self.errors)}
         made = np.sort(with_bands(values, bands), axis=1)
         return np.where(np.isnan(values)[:, None], np.nan, made)
+
+    def has_strayed(self, history: History) -> bool:
+        """Whether it missed most of the newest readings by more than its 80% band is wide."""
+        readings, step = history.readings.final(), history.grid.step
+        readings = readings.where(readings.time >= readings.time.max(initial=0) - _LATELY)
+        start, now = readings.time, np.full(len(readings.time), history.as_of)
+        bands = self.quantiles(history, Targets(now, start, start + step, 0 * start))
+        low, middle, high = bands[:, LEVELS.searchsorted([0.1, 0.5, 0.9])].T
+        return bool(2 * (abs(readings.value - middle) > high - low).sum() > len(start))
 
 
 def find_supplied(history: History, product: Product) -> Supplied | None:

@@ -1,6 +1,7 @@
 """What is kept about forecasts that winnow's own models did not make."""
 
 from winnow.forecaster.record import Record
+from winnow.forecaster.state.fits import profile_of
 from winnow.forecaster.state.values import Array, State, Value
 from winnow.schemas.series import Series
 
@@ -61,12 +62,16 @@ class Gain(Value):
 
 class _StoredMixRecord(Value):
     arrays: dict[str, Array]
+    supplier: str | None = None
+    """The driver whose supplied forecast is in it."""
 
     @classmethod
     def read(cls, state: State, series: Series, product: str) -> Record:
-        """The stored record, or an empty one."""
-        found = state.find(cls, series.name, product)
-        return Record(**found.arrays) if found else Record.empty(len(MIXED))
+        """The stored record. One that was kept for another supplier says nothing of this one."""
+        found, supplier = state.find(cls, series.name, product), supplier_of(state, series, product)
+        if found is None or (supplier and found.supplier not in (None, supplier)):
+            return Record.empty(len(MIXED))
+        return Record(**found.arrays)
 
 
 class BacktestMixRecord(_StoredMixRecord):
@@ -79,6 +84,12 @@ class SettledMixRecord(_StoredMixRecord):
     """The errors of the mixed forecasts that were really made."""
 
     stored_as = "settled_mix"
+
+
+def supplier_of(state: State, series: Series, product: str) -> str | None:
+    """The driver that the last training took for a forecast of the series."""
+    profile = profile_of(state, series, product)
+    return profile.supplier if profile else None
 
 
 def mix_record(state: State, series: Series, product: str) -> Record:

@@ -200,3 +200,23 @@ def naive(rows, column):
 def test_a_mistake_gets_an_error_that_says_what_to_do(mistake, said):
     with pytest.raises(ValueError, match=said):
         mistake()
+
+
+def test_it_values_its_days_and_inputs_and_says_which_it_trains_on():
+    readings, drivers = frames(sites.wind_farm(sites.hours("2021-01-01", 70)))
+    is_cut = readings.index // 24 % 5 == 3
+    readings["power_mw"] *= np.where(is_cut, 0.4, 1)
+    keeping = farm().fit(readings, drivers)
+    days = keeping.value_days()
+    assert days.start.tolist() == readings.start[::24].tolist()
+    assert days.kept.all()
+    worst = days.nsmallest(8, "value")
+    assert (set(worst.index % 5), set(worst.cause)) == ({3}, {"output_cut"})
+    assert (
+        "wind_speed"
+        in keeping.value_inputs().query("what == 'input'").nlargest(1, "value").name.item()
+    )
+    pruning = farm(retention={"enabled": True}).fit(readings, drivers).value_days()
+    assert set(pruning.reason[worst.index]) == {"low_value"}
+    with pytest.raises(ValueError, match=r"has 30 days .* 60 are needed"):
+        farm().fit(READINGS, DRIVERS).value_days()

@@ -46,9 +46,30 @@ def test_unflagged_curtailment_is_found_and_pruned_and_the_forecasts_gain(tmp_pa
     days = pruning["valuations"][0]["samples"]
     kept, spoiled = np.array([d["kept"] for d in days]), np.isin(range(len(days)), list(SPOILED))
     assert kept[spoiled].mean() < 0.1
-    assert kept[~spoiled].mean() > 0.7
+    assert kept[~spoiled].mean() > 0.9
+    causes = [day["cause"] for day in days if day["reason"] == "low_value"]
+    assert causes.count("output_cut") > 0.7 * len(causes)
     ours, theirs = (sum(s["pinball"] for s in topics["scores"]) for topics in (pruning, keeping))
     assert ours < 0.9 * theirs
+
+
+def test_clean_data_is_kept_whole(tmp_path):
+    days = first_valuation(tmp_path, farm(), sites.wind_farm(sites.hours("2021-01-01", 125)))
+    assert [day["kept"] for day in days["samples"]] == [True] * 120
+
+
+def test_a_forecast_does_not_read_a_new_day_that_is_like_the_pruned_ones(tmp_path):
+    def forecast(last_day_share):
+        feeds = spoiled_farm()
+        for reading in feeds["generation"][24 * 123 : 24 * 124]:
+            reading["power_mw"] *= last_day_share
+        series = {"farm": farm()["farm"] | {"gate": "23:30"}}
+        return replayed(tmp_path, series, feeds, "2021-05-01", "2021-05-05")["forecasts"][-1]
+
+    sound, cut, cut_more = map(forecast, (1, 0.4, 0.3))
+    assert "warnings" not in sound
+    assert [warning["code"] for warning in cut["warnings"]] == ["suspect_readings"]
+    assert sites.values(cut) == pytest.approx(sites.values(cut_more))
 
 
 def test_pins_drops_storms_and_sick_days_are_each_listed_with_their_reason(tmp_path):
@@ -63,8 +84,8 @@ def test_pins_drops_storms_and_sick_days_are_each_listed_with_their_reason(tmp_p
     assert (old["reason"], len(days)) == ("too_old", 120)
     reasons = [days[day]["reason"] for day in (3, 4, 8, 20, 30)]
     assert reasons == [None, "dropped", "low_value", "quality", None]
-    assert days[20]["value"] == min(day["value"] for day in days)
-    assert days[30]["value"] < 0, "the storm is kept although the stand-in sees no good in it"
+    assert {(day["value"], day["error"]) for day in (old, days[20])} == {(None, None)}
+    assert days[30]["value"] < 0, "the storm is kept although its value is low"
 
 
 def test_max_days_bounds_the_set_and_leaves_every_season(tmp_path):

@@ -8,11 +8,12 @@ from scipy.stats import norm, zscore
 from winnow.models.losses import Tariff
 from winnow.valuation.entropy import entropy, z_scores
 from winnow.valuation.experiments import day_entropies, input_entropies
+from winnow.valuation.screen import slots_of
 from winnow.valuation.study import Study
 
 
 def study_of(x, y, day):
-    return Study.of(x, y, day, np.ones(len(y)), Tariff())
+    return Study.of(x, y, day, slots_of(day), np.ones(len(y)), Tariff())
 
 
 def test_a_days_entropy_is_that_of_its_readings_and_a_lone_reading_has_the_lowest():

@@ -19,7 +19,7 @@ from winnow.api.inputs import Inputs
 from winnow.api.keywords import plain_keywords, settings_for
 from winnow.api.memory import NOTHING_AHEAD, Memory
 from winnow.api.pool_data import PoolData
-from winnow.api.tables import forecast_table, score_table
+from winnow.api.tables import day_value_table, forecast_table, input_value_table, score_table
 from winnow.api.threads import run_on_one_thread
 from winnow.forecaster.pool import pools_of
 from winnow.models.registry import adopt, object_names
@@ -167,6 +167,18 @@ class Forecaster:
         data = self._fitted()
         every = (score for own in data.memories[-1].scores.values() for score in own)
         return score_table(every, data.pool.members[0].timezone)
+
+    def value_days(self) -> pd.DataFrame:
+        """The loss that each day saves in a year, why a low value is low, and whether it is kept.
+
+        It takes a second or two for each series, which must be wind, solar or load.
+        """
+        data = self._fitted()
+        return day_value_table(data.valuations, data.pool.members[0].timezone)
+
+    def value_inputs(self) -> pd.DataFrame:
+        """The same for each input, and for each source of inputs."""
+        return input_value_table(self._fitted().valuations)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the settings, the data and all that was learnt to one file, with no pickle."""

@@ -12,10 +12,13 @@ from winnow.forecaster.pool import Pool, pools_of
 from winnow.forecaster.streams import own_stream
 from winnow.progress import progress_bar
 from winnow.schemas.durations import DAY, EVER
-from winnow.schemas.outputs import Output, stamp
+from winnow.schemas.errors import UserError
+from winnow.schemas.outputs import Output, Valuation, stamp
 from winnow.schemas.settings import Settings
 from winnow.timeline.archive import Archive, Piece
 from winnow.timeline.facts import Stream
+from winnow.valuation.revalue import as_in_force, review_now, valuation_message
+from winnow.valuation.shapley import Budget
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,22 @@ class PoolData:
             first = stamp(self.facts.next_arrival(self.readings, at) or 0)
             raise ArgumentError(f"No reading was known at {stamp(at)}. The first was at {first}.")
         return self.advance(start or Memory.before(at), at)
+
+    @cached_property
+    def valuations(self) -> list[Valuation]:
+        """Each series' days and inputs as of the last memory, beside what that trains on."""
+        memory, messages = self.memories[-1], []
+        for series in self.pool.members:
+            try:
+                with threadpool_limits(1):
+                    _, found, unvalued = review_now(
+                        self.facts, memory.state, series, memory.reached, Budget(), seed=0
+                    )
+            except UserError as error:
+                raise ArgumentError(str(error)) from None
+            found = as_in_force(found, memory.state, series)
+            messages.append(valuation_message(series, memory.reached, found, unvalued))
+        return messages
 
     def updated(self, pieces: list[Piece]) -> "PoolData":
         """With more facts, and with the steps done up to just before their last gate.

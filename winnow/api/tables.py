@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import pandas as pd
 
 from winnow.forecaster.pool import Pool
-from winnow.schemas.outputs import Bids, Forecast, Output, Score
+from winnow.schemas.outputs import Bids, Forecast, Output, Score, Valuation
 
 _TIMES = ["issued_at", "start", "end"]
 _EXTRAS = ["capped", "buy_min", "buy_max", "sell_min", "sell_max", "bid", "fill_probability"]
@@ -45,6 +45,22 @@ def score_table(scores: Iterable[Score], zone: str) -> pd.DataFrame:
     left_out = {"id", "schema_version", "revision", "grid", "horizons", *first}
     columns = first + [name for name in Score.model_fields if name not in left_out]
     return _in_zone(pd.DataFrame(map(vars, scores), columns=columns), ["issued_at"], zone)
+
+
+def day_value_table(valuations: Iterable[Valuation], zone: str) -> pd.DataFrame:
+    """One row for each series and day."""
+    table = pd.DataFrame({"series": v.series} | vars(day) for v in valuations for day in v.samples)
+    return _in_zone(table, ["start"], zone)
+
+
+def input_value_table(valuations: Iterable[Valuation]) -> pd.DataFrame:
+    """One row for each input of each series, and for each source."""
+    return pd.DataFrame(
+        {"series": one.series, "what": what} | vars(worth)
+        for one in valuations
+        for what, worths in (("input", one.features), ("source", one.sources))
+        for worth in worths
+    ).astype({"kept": "boolean"})
 
 
 def _in_zone(table: pd.DataFrame, columns: list[str], zone: str) -> pd.DataFrame:

@@ -15,7 +15,7 @@ commands = typer.Typer()
 def value(
     config: Config,
     series: Annotated[list[str] | None, typer.Option(help="By default, all that can be.")] = None,
-    permutations: Annotated[int, typer.Option(min=16, help="The most for each fold.")] = 4096,
+    permutations: Annotated[int, typer.Option(min=16, help="The most that are drawn.")] = 4096,
     seed: Annotated[int, typer.Option(min=0, max=2**31)] = 0,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")] = Path(),
 ) -> None:

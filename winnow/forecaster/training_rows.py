@@ -9,11 +9,18 @@ import numpy as np
 from winnow.forecaster.guard.inputs import screen_inputs
 from winnow.forecaster.guard.levels import restated
 from winnow.forecaster.guard.profile import Profile
+from winnow.forecaster.guard.spoiled import learn_spoiled, without_days
 from winnow.forecaster.guard.studied import study_once
 from winnow.forecaster.history import read_history, read_span
 from winnow.forecaster.pool import Pool
 from winnow.forecaster.state import State
-from winnow.forecaster.state.retained import Retained, policy_of, retained_of, untrained_days
+from winnow.forecaster.state.retained import (
+    Retained,
+    policy_of,
+    pruned_days,
+    retained_of,
+    untrained_days,
+)
 from winnow.kinds.parts.products import Product
 from winnow.kinds.parts.schedule import Schedule
 from winnow.kinds.registry import KINDS
@@ -43,12 +50,23 @@ class PoolSamples(NamedTuple):
 
 
 def series_samples(
-    facts: FactSource, state: State, series: Series, product: Product, as_of: int, member: int = 0
+    facts: FactSource,
+    state: State,
+    series: Series,
+    product: Product,
+    as_of: int,
+    member: int = 0,
+    with_pruned: bool = False,
 ) -> tuple[Samples, History, Profile]:
     """The labelled rows of a training's history, and of the rare days from before it."""
     schedule, series = KINDS[series.kind].schedule, product.as_read(series)
     read = read_history(facts, series, as_of, schedule.memory, product.horizon(series) + DAY)
     history, profile = study_once(read, product)
+    if not with_pruned and len(pruned := pruned_days(state, series)):
+        # The next hours are likely to go on as the last did, whatever is the matter with those.
+        level = profile.level if product is schedule.main_product else None
+        profile.spoiled = learn_spoiled(history, level, pruned)
+        history = without_days(history, pruned)
     pieces = [_labelled(history, product, member)]
     for day in sorted({*retained_of(state, series).rare, *policy_of(state, series).pinned}):
         if history.grid.at(day + 1) <= as_of - schedule.memory:

@@ -96,10 +96,16 @@ class QuantileForest(Model):
             yield tree, rows
 
     def predict(self, samples: Samples) -> Floats:
-        x = _inputs(samples, self.arrays["typical"])
-        batches = np.array_split(x, len(x) // _ROWS_AT_ONCE + 1)
-        leaves = (_leaves(batch, self.arrays, self.arrays["roots"]) for batch in batches)
-        return np.concatenate(list(map(self._quantiles, leaves)))
+        batches = np.array_split(self.leaves(samples), len(samples) // _ROWS_AT_ONCE + 1, axis=1)
+        return np.concatenate([self._quantiles(np.ascontiguousarray(one)) for one in batches])
+
+    def leaves(self, samples: Samples) -> Ints:
+        """The leaf that each row reaches in each tree, (trees, n)."""
+        return _leaves(_inputs(samples, self.arrays["typical"]), self.arrays, self.arrays["roots"])
+
+    def as_learnt(self, samples: Samples) -> tuple[Floats, Floats]:
+        """Each row's target as the leaves would hold it, and what one unit of that stands for."""
+        return samples.target, np.ones(len(samples))
 
     def _quantiles(self, leaves: Ints) -> Floats:
         """Quantiles (n, len(LEVELS)) of the targets in `leaves` (trees, n)."""

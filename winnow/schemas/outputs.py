@@ -300,14 +300,16 @@ class DayValue(Part):
 
     start: datetime
     """When the local day starts."""
-    value: float
-    """The loss that it saves in a year. Higher is better."""
-    error: float
+    value: float | None
+    """The loss that it saves in a year. Higher is better. Null for a day that was not valued."""
+    error: float | None
     """The standard error from sampling."""
     kept: bool
     """Whether it is trained on."""
     reason: str | None
     """Why it is not kept: low_value, max_days, dropped, quality, no_inputs or too_old."""
+    cause: str | None = None
+    """Why its value is low: output_cut, noisy, clock_shifted or unlike_the_rest."""
 
 
 class InputValue(Part):

@@ -9,7 +9,10 @@ from numpy.typing import ArrayLike
 
 from winnow.models.losses import Tariff
 from winnow.timeline.arrays import Floats
-from winnow.valuation.shapley import Budget, Values
+from winnow.valuation.forest_game import forest_game
+from winnow.valuation.leaves import general_leaves
+from winnow.valuation.screen import slots_of
+from winnow.valuation.shapley import Budget, Values, shapley
 from winnow.valuation.study import FEWEST_DAYS, Study, over_folds
 
 _DEFAULT = Budget()
@@ -29,10 +32,11 @@ def value_days(
 ) -> Values:
     """The loss that each day saves over 365 days of forecasts, in the order of `np.unique(day)`.
 
-    `x` is (n, features); `y` and `day` are (n,). `over` and `under` are the cost of a unit of
-    forecast above and below `y`. With a scikit-learn regressor as `model`, it is trained afresh
-    for each coalition in place of the ridge stand-in, which is thousands of times slower.
-    `screened` bars days with an unusual total from validation; turn it off if `y` can be negative.
+    `x` is (n, features); `y` and `day` are (n,), with each day's rows in order of time. `over` and
+    `under` are the cost of a unit of forecast above and below `y`. By default the model is a
+    quantile forest, and the loss is that of its whole distribution. With "ridge", it is a ridge
+    regression's point. A scikit-learn regressor is trained afresh for each coalition, which is
+    thousands of times slower. `screened` bars days that look spoiled from validation.
 
     >>> x = np.random.default_rng(0).uniform(size=(960, 1))
     >>> day = np.arange(960) // 24
@@ -41,8 +45,13 @@ def value_days(
     7
     """
     study = study_of(x, y, day, Tariff(over, under), screened)
+    if model is None:
+        leaves = general_leaves(study.x[:, :-1], study, seed)
+        return shapley(forest_game(study, leaves), budget, seed)
+    if isinstance(model, str) and model != "ridge":
+        raise ValueError(f'model should be None, "ridge" or a regressor, not {model!r}')
     retrained = partial(study.retrain_game, forecast=partial(_forecast, model))
-    game = study.ridge_game if model is None else retrained
+    game = study.ridge_game if isinstance(model, str) else retrained
     return over_folds(study.values_by_fold(game, budget, seed))
 
 
@@ -77,7 +86,9 @@ def study_of(x: ArrayLike, y: ArrayLike, day: ArrayLike, tariff: Tariff, screene
         raise ValueError("x and y should have no missing values. Drop or fill those rows")
     if len(np.unique(days)) < FEWEST_DAYS:
         raise ValueError(f"at least {FEWEST_DAYS} days are needed, not {len(np.unique(days))}")
-    return Study.of(table, target, days, np.ones(len(target)), tariff, screened)
+    if not (tariff.over > 0 and tariff.under > 0):
+        raise ValueError("over and under should be above 0")
+    return Study.of(table, target, days, slots_of(days), np.ones(len(target)), tariff, screened)
 
 
 def _forecast(model: Any, x: Floats, y: Floats, unseen: Floats) -> Floats:

@@ -7,12 +7,15 @@ from scipy.stats import mannwhitneyu, spearmanr
 
 from winnow.timeline.arrays import Floats, Ints
 from winnow.valuation.entropy import entropy
+from winnow.valuation.forest_game import forest_game
 from winnow.valuation.learned import ValueModel
-from winnow.valuation.shapley import Budget
-from winnow.valuation.study import HELD_OUT, Study, over_folds
+from winnow.valuation.leaves import Grower, Leaves
+from winnow.valuation.shapley import Budget, shapley
+from winnow.valuation.study import HELD_OUT, Study
 
 SHARES_REMOVED = np.arange(0, 0.81, 0.1)
-_RANDOM_ORDERS = 20
+_RANDOM_ORDERS = 10
+_FEW_ORDERS = Budget(permutations=16)
 _NOISY_SHARE = 0.2
 
 
@@ -37,18 +40,33 @@ def input_entropies(study: Study, columns: list[Ints]) -> Floats:
     return np.array([np.mean([entropy(rows[:, column]) for column in own]) for own in columns])
 
 
-def removing_days(study: Study, values: Floats, seed: int) -> Curves:
-    """Lowest first, at SHARES_REMOVED. No prior makes up for the days that go."""
-    game, players = study.ridge_game(HELD_OUT), study.fold != HELD_OUT
-    game = replace(game, prior=np.eye(len(game.prior)))
+def removal_order(study: Study, leaves: Leaves, seed: int) -> Ints:
+    """The days outside the fifth fold, lowest value first, valued again at each of SHARES_REMOVED.
 
-    def curve(merit: Floats) -> Floats:
-        order = merit[players].argsort()
+    Days of one sort share a value, and the last of them are worth more than the first.
+    """
+    left = study.fold != HELD_OUT
+    order = np.arange(0)
+    for count in np.diff(np.r_[SHARES_REMOVED * left.sum(), left.sum()].astype(int)):
+        values = shapley(forest_game(study, leaves, left), _FEW_ORDERS, seed).values
+        order = np.r_[order, np.where(left, values, np.inf).argsort()[:count]]
+        left[order] = False
+    return order
+
+
+def removing_days(study: Study, leaves: Leaves, seed: int) -> Curves:
+    """Lowest first, at SHARES_REMOVED. Next to no prior makes up for the days that go."""
+    taking_part = study.fold != HELD_OUT
+    game = forest_game(study, leaves, taking_part, held_out=True, prior_share=1e-4)
+
+    def curve(order: Ints) -> Floats:
         return -np.array([game.utility(order[int(s * len(order)) :]) for s in SHARES_REMOVED])
 
-    chance = np.random.default_rng(seed).random((_RANDOM_ORDERS, len(values)))
+    days, random = np.flatnonzero(taking_part), np.random.default_rng(seed)
     return Curves(
-        curve(values), curve(day_entropies(study)), np.mean(list(map(curve, chance)), axis=0)
+        curve(removal_order(study, leaves, seed)),
+        curve(days[day_entropies(study)[days].argsort()]),
+        np.mean([curve(random.permutation(days)) for _ in range(_RANDOM_ORDERS)], axis=0),
     )
 
 
@@ -65,13 +83,13 @@ def adding_inputs(study: Study, columns: list[Ints], values: Floats, seed: int) 
     return Curves(curve(values), by_entropy, np.mean(list(map(curve, chance)), axis=0))
 
 
-def noisy_label_auc(study: Study, budget: Budget, seed: int) -> float:
+def noisy_label_auc(study: Study, grower: Grower, budget: Budget, seed: int) -> float:
     """How often a day with N(0, 1) added to its standardised labels ranks below a clean one."""
     random = np.random.default_rng(seed)
     noisy = random.permutation(len(study.rows)) < _NOISY_SHARE * len(study.rows)
     noise = noisy[study.day] * random.normal(0, study.y.std(), len(study.y))
     spoiled = replace(study, y=study.y + noise)
-    values = over_folds(spoiled.values_by_fold(spoiled.ridge_game, budget, seed)).values
+    values = shapley(forest_game(spoiled, grower(spoiled, seed)), budget, seed).values
     return float(
         mannwhitneyu(values[~noisy], values[noisy]).statistic / noisy.sum() / (~noisy).sum()
     )

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -40,6 +40,9 @@ class Truncation(NamedTuple):
 class Game(ABC):
     """Players, and the utility of any coalition of them."""
 
+    groups_at_once: ClassVar[int] = 32
+    """How many groups of orders are worth one call of `marginals`."""
+
     @property
     @abstractmethod
     def players(self) -> int:
@@ -70,6 +73,31 @@ class Game(ABC):
                 if size >= truncation.burn_in * self.players and abs(utility - self.whole) < near:
                     break
         return marginals
+
+
+@dataclass(frozen=True)
+class SumOfGames(Game):
+    """Values add up over games, so each part may take the players in an order of its own.
+
+    One order's luck is then not shared by all the parts, and far fewer orders are needed.
+    """
+
+    parts: Sequence[Game]
+    groups_at_once = 1
+
+    @property
+    def players(self) -> int:
+        return self.parts[0].players
+
+    def utility(self, coalition: Ints) -> float:
+        return sum(part.utility(coalition) for part in self.parts)
+
+    def marginals(self, orders: Ints, truncation: Truncation) -> Floats:
+        random = np.random.default_rng(0)
+        own = (
+            p.marginals(random.permutation(self.players)[orders], truncation) for p in self.parts
+        )
+        return sum(own, np.zeros(orders.shape))
 
 
 @dataclass(frozen=True)

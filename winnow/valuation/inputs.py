@@ -27,7 +27,7 @@ def study_of_inputs(
     """A study of the inputs' columns side by side, and which columns are each input's."""
     x = np.hstack([one.columns for one in inputs])
     edges = np.cumsum([one.columns.shape[1] for one in inputs])[:-1]
-    study = Study.of(x, samples.target, samples.day, samples.scale, tariff)
+    study = Study.of(x, samples.target, samples.day, samples.slot, samples.scale, tariff)
     return study, np.split(np.arange(x.shape[1]), edges)
 
 

@@ -9,7 +9,7 @@ from winnow.models.scaling import moments, z_scored
 from winnow.timeline.arrays import Arrays, Floats
 from winnow.valuation.entropy import z_scores
 from winnow.valuation.game import ridge_slopes
-from winnow.valuation.screen import trusted_days
+from winnow.valuation.screen import Screen, slots_of
 
 _PENALTY = 3.0
 _EPSILON = 1e-12
@@ -31,7 +31,7 @@ class _Site:
         rank = np.unique(day, return_inverse=True)[1]
         table = np.c_[x, np.ones(len(x)), y]
         penalty = np.diag(table.var(axis=0) + 1e-9)
-        trusted = table[trusted_days(table[:, :-1], y, rank)[rank]]
+        trusted = table[Screen.of(table[:, :-1], y, rank, slots_of(rank)).trusted[rank]]
         gram = table.T @ table + penalty
         slopes = ridge_slopes(gram), ridge_slopes(trusted.T @ trusted + penalty)
         return cls(*slopes, np.linalg.inv(gram[:-1, :-1] / len(x)), float(y.std()) or 1.0)

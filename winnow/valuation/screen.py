@@ -1,26 +1,92 @@
 """Which days are fit to validate on. Values that are scored against spoiled days are worthless."""
 
+from typing import NamedTuple
+
 import numpy as np
 
+from winnow.forecaster.guard.day_signs import CAUSES, DaySigns, day_table
 from winnow.models.ridge import solve_ridge
-from winnow.timeline.arrays import Floats, Ints, Mask
+from winnow.timeline.arrays import Floats, Ints, Mask, mean_known
 
-_ROUNDS = 5
-_TOO_LOW, _TOO_HIGH = -2.0, 3.5
-"""In robust standard deviations. Curtailment and outages only ever take output away."""
+_ROUNDS, _STRICT_ROUNDS = 5, 2
+_TRUSTED_AT_FIRST = 0.65
+"""Spoiled days move what passes for usual, so the first rounds trust only this share."""
+_LEAST_TRUSTED = 0.5
+_PLAIN_SCORES = (np.inf, 2.6, 3.0, 4.5)
+"""Signs that the weather hardly ever gives. It does give any ratio, on a weak day."""
+_PLAINLY_CUT, _PLAINLY_SWOLLEN = 0.65, 2.0
+_STRONG_LEVEL, _NEARLY = 2 / 3, 0.85
+"""A strong day is expected to be among the best third, or nearly as good."""
+_FREQUENT = 0.06
+"""Sound data has about half this share of plain faults, and fewer do a forest no harm."""
 
 
-def trusted_days(x: Floats, y: Floats, day: Ints) -> Mask:
-    """For each day from 0, whether its energy is near what a robust fit to the others gives."""
-    trusted = np.ones(day.max() + 1, bool)
-    floor = 0.15 * abs(y).mean() * np.bincount(day) + 1e-9
-    for _ in range(_ROUNDS):
-        rows = trusted[day]
-        slopes = solve_ridge(x[rows].T @ x[rows], x[rows].T @ y[rows], penalty=1)
-        expected = np.bincount(day, (x @ slopes).clip(0))
-        ratio = np.log((np.bincount(day, y.clip(0)) + floor) / (expected + floor))
-        centre = np.median(ratio[trusted])
-        # The upper half sets the spread, because the lower half holds the spoiled days.
-        spread = 1.4826 * np.median(ratio[ratio >= centre] - centre) + 1e-3
-        trusted = (ratio > centre + _TOO_LOW * spread) & (ratio < centre + _TOO_HIGH * spread)
-    return trusted
+class Screen(NamedTuple):
+    """What a regression on the sound days expects of each row, and how each day departs from it."""
+
+    expected: Floats
+    scores: Floats
+    """Each day's signs in standard deviations, (days, len(CAUSES))."""
+    limits: Floats
+    unsuspected: Mask
+    """The days with no sign past its limit. On sound data, a quarter fail by chance."""
+    plain: Mask
+    """The days that are wrong beyond what a wrong weather forecast would explain."""
+    plain_share: float
+    """The share of such days, allowing for the weak ones on which a wrong size is not plain."""
+
+    @classmethod
+    def of(cls, x: Floats, y: Floats, day: Ints, slot: Ints) -> "Screen":
+        """`day` counts from 0, `slot` is a row's place in its day, and `x` has a constant."""
+        trusted, slots = np.ones(day.max() + 1, bool), slot.max() + 1
+        actual = day_table(y, day, slot, slots)
+        for turn in range(_ROUNDS):
+            past, truth = x[trusted[day]], y[trusted[day]]
+            # A few days in another unit would carry a least-squares fit away with them.
+            truth = truth if turn else truth.clip(*_fences(y))
+            fitted = x @ solve_ridge(past.T @ past, past.T @ truth, penalty=1)
+            expected = day_table(fitted := fitted.clip(truth.min(), truth.max()), day, slot, slots)
+            signs = DaySigns.learn(actual, expected, trusted)
+            worst = ((scores := signs.scores(actual, expected)) / signs.limits).max(axis=1)
+            strict, least = np.quantile(worst, [_TRUSTED_AT_FIRST, _LEAST_TRUSTED])
+            trusted = worst <= (strict if turn < _STRICT_ROUNDS else max(1, least))
+        misshapen = (scores > _PLAIN_SCORES).any(axis=1)
+        strong, off_size = _off_size(actual, expected)
+        share = misshapen.mean() + (off_size & ~misshapen).sum() / max(strong.sum(), 1)
+        return cls(fitted, scores, np.array(signs.limits), trusted, misshapen | off_size, share)
+
+    @property
+    def faults_are_frequent(self) -> bool:
+        """Whether something keeps going wrong at this site."""
+        return self.plain_share >= _FREQUENT
+
+    @property
+    def trusted(self) -> Mask:
+        """The days to validate on. Without its hard days, a sound site would seem too easy."""
+        return self.unsuspected if self.faults_are_frequent else ~self.plain
+
+    def causes(self) -> list[str]:
+        """What is most likely wrong with each day, if anything is."""
+        named = (self.scores * (self.scores > self.limits))[:, :-1]
+        return [CAUSES[n] for n in np.where(named.any(axis=1), named.argmax(axis=1), -1)]
+
+
+def slots_of(day: Ints) -> Ints:
+    """Each row's place among its day's rows, for rows that come with no time."""
+    order, slot = np.argsort(day, kind="stable"), np.empty(len(day), np.int64)
+    slot[order] = np.arange(len(day)) - np.searchsorted(day[order], day[order])
+    return slot
+
+
+def _off_size(actual: Floats, expected: Floats) -> tuple[Mask, Mask]:
+    """The strong days, and those of them whose mean and peak are both far from the expected."""
+    found, wanted = (np.array([mean_known(t), np.fmax.reduce(t, 1)]) for t in (actual, expected))
+    strong = wanted[0] > _NEARLY * max(np.quantile(wanted[0], _STRONG_LEVEL), 0)
+    cut, swollen = found < _PLAINLY_CUT * wanted, found > _PLAINLY_SWOLLEN * wanted
+    return strong, strong & (cut.all(axis=0) | swollen.all(axis=0))
+
+
+def _fences(y: Floats) -> tuple[float, float]:
+    low, high = np.quantile(y, [0.25, 0.75])
+    reach = 3 * (high - low) or np.inf
+    return low - reach, high + reach

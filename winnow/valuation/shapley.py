@@ -11,7 +11,6 @@ from winnow.timeline.arrays import Floats, Ints
 from winnow.valuation.game import Game, Truncation
 
 _TURNS = 8
-_GROUPS_IN_A_CHUNK = 32
 _CHUNKS_IN_A_ROUND = 8
 
 
@@ -39,8 +38,8 @@ class Budget:
 def shapley(game: Game, budget: Budget, seed: int) -> Values:
     """The mean marginal utility of each player over random orders."""
     wanted = max(2, -(-budget.permutations // _TURNS))
-    firsts = range(0, wanted, _GROUPS_IN_A_CHUNK)
-    chunks = [(first, min(_GROUPS_IN_A_CHUNK, wanted - first)) for first in firsts]
+    firsts = range(0, wanted, game.groups_at_once)
+    chunks = [(first, min(game.groups_at_once, wanted - first)) for first in firsts]
     groups = np.empty((0, game.players))
     with ThreadPoolExecutor(budget.threads) as threads:
         for first in range(0, len(chunks), _CHUNKS_IN_A_ROUND):

@@ -10,7 +10,7 @@ from winnow.models.losses import Tariff
 from winnow.models.scaling import moments, z_scored
 from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.valuation.game import ColumnGame, Game, RetrainGame, RidgeGame, Validation, ridge_slopes
-from winnow.valuation.screen import trusted_days
+from winnow.valuation.screen import Screen
 from winnow.valuation.shapley import Budget, Values, shapley
 
 FOLDS = 4
@@ -18,6 +18,7 @@ HELD_OUT = FOLDS
 """The fifth fold is never validated on while valuing, so it can prove a prune."""
 FEWEST_DAYS = 30
 _PRIOR_DAYS = 30
+_PLAYED_A_DAY = 25
 _AIM_BINS = 10
 _VALIDATION_ROWS = 2048
 
@@ -29,36 +30,59 @@ class Study:
     x: Floats
     y: Floats
     day: Ints
+    slot: Ints
     weight: Floats
     tariff: Tariff
     screened: bool = True
 
     @classmethod
     def of(
-        cls, x: Floats, y: Floats, day: Ints, scale: Floats, tariff: Tariff, screened: bool = True
+        cls,
+        x: Floats,
+        y: Floats,
+        day: Ints,
+        slot: Ints,
+        scale: Floats,
+        tariff: Tariff,
+        screened: bool = True,
     ) -> "Study":
         """With the columns standardised and a constant after them."""
         rank = np.unique(day, return_inverse=True)[1]
         columns = np.c_[z_scored(x, moments(x, epsilon=1e-9)), np.ones(len(x))]
-        return cls(columns, y, rank, scale * 365 * len(x) / (rank.max() + 1), tariff, screened)
+        return cls(
+            columns, y, rank, slot, scale * 365 * len(x) / (rank.max() + 1), tariff, screened
+        )
 
     @cached_property
     def rows(self) -> list[Ints]:
-        """Each day's."""
+        """The row numbers of each day, one array a day."""
         order = np.argsort(self.day, kind="stable")
         return np.split(order, np.flatnonzero(np.diff(self.day[order])) + 1)
 
     @cached_property
     def fold(self) -> Ints:
-        """Each day's. Blocks of three go together, as a day's weather errors last into the next."""
+        """Each day's fold. Three go together, as a day's weather errors last into the next."""
         return np.arange(len(self.rows)) // 3 % (FOLDS + 1)
 
     @cached_property
     def trusted(self) -> Mask:
         """The days that may be validated on."""
-        if self.screened:
-            return trusted_days(self.x, self.y, self.day)
-        return np.ones(len(self.rows), bool)
+        return self.screen.trusted | (not self.screened)
+
+    @cached_property
+    def is_trusted(self) -> Mask:
+        """The same for each row."""
+        return self.trusted[self.day]
+
+    @cached_property
+    def played(self) -> Ints:
+        """The rows of a forest's game, day by day. More than one an hour would only cost time."""
+        return np.concatenate([rows[:: -(-len(rows) // _PLAYED_A_DAY)] for rows in self.rows])
+
+    @cached_property
+    def screen(self) -> Screen:
+        """How each day departs from the sound ones."""
+        return Screen.of(self.x, self.y, self.day, self.slot)
 
     @cached_property
     def aim(self) -> Floats:
@@ -67,7 +91,7 @@ class Study:
         Least squares finds a mean, but money rewards a quantile. In light wind that lies below
         the mean, so unmoved, a curtailed day would seem to help.
         """
-        sound = self.trusted[self.day]
+        sound = self.is_trusted
         table = np.c_[self.x, self.y][sound]
         fitted = self.x @ ridge_slopes(table.T @ table, penalty=1)
         rows = np.flatnonzero(sound)[np.argsort(fitted[sound])]
@@ -83,21 +107,24 @@ class Study:
         table = np.c_[self.x, self.aim]
         return np.array([table[rows].T @ table[rows] for rows in self.rows])
 
+    def scored(self, days: Mask, among: Ints, most: int) -> Ints:
+        """Which of some rows validate those days. Their number bounds a game's cost."""
+        days = days & self.trusted if self.trusted[days].any() else days
+        rows = np.flatnonzero(days[self.day[among]])
+        return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]
+
     def validation(self, fold: int) -> Validation:
-        """A bounded number of the fold's trusted rows, so that a game's cost is linear in days."""
-        days = self.fold == fold
-        rows = np.flatnonzero((days & self.trusted if self.trusted[days].any() else days)[self.day])
-        if len(rows) > _VALIDATION_ROWS:
-            rows = rows[np.linspace(0, len(rows) - 1, _VALIDATION_ROWS).astype(int)]
+        """The fold's trusted rows."""
+        rows = self.scored(self.fold == fold, np.arange(len(self.y)), _VALIDATION_ROWS)
         return Validation(self.x[rows], self.y[rows], self.weight[rows] / len(rows), self.tariff)
 
-    def ridge_game(self, fold: int) -> RidgeGame:
-        """Among the other folds' days, from a prior worth 30 average ones.
+    def ridge_game(self, fold: int, prior_days: float = _PRIOR_DAYS) -> RidgeGame:
+        """Among the other folds' days, from a prior worth some average ones.
 
         Without it, the first ten marginals of an order would carry most of the variance.
         """
         grams = self.grams[self.fold != fold]
-        prior = _PRIOR_DAYS * grams.mean(axis=0) + np.eye(grams.shape[1])
+        prior = prior_days * grams.mean(axis=0) + np.eye(grams.shape[1])
         return RidgeGame(grams, prior, self.validation(fold))
 
     def retrain_game(

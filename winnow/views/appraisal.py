@@ -13,7 +13,7 @@ from winnow.valuation.appraisal import Appraisal
 from winnow.valuation.entropy import z_scores
 from winnow.valuation.experiments import SHARES_REMOVED, Curves
 from winnow.views.charts import PALETTE, Chart, Trace, short
-from winnow.views.day_values import calendar
+from winnow.views.day_values import CAUSE_WORDS, calendar, pruned_for
 from winnow.views.page import render
 from winnow.views.wording import figure
 
@@ -27,10 +27,9 @@ def story(found: Appraisal, everyone: Sequence[Appraisal]) -> list[str]:
     proof = f", which saved {message.saving:.1%} on held-out days" if pruned else ""
     lines = [
         f"Valued {len(found.review.days)} days, in {message.unit} of loss saved in a year. "
-        f"Pruned {pruned}{proof}.",
+        f"Pruned {pruned}{pruned_for(message)}{proof}.",
         *(
-            f"{title} days: "
-            + ", ".join(f"{_date(found, d)} ({figure(found.review.values[d])})" for d in days)
+            f"{title} days: " + ", ".join(_described(found, day) for day in days)
             for title, days in (("Best", best), ("Worst", worst))
         ),
         *(
@@ -110,6 +109,11 @@ def _extremes(found: Appraisal) -> tuple[list[int], list[int]]:
 
 def _date(found: Appraisal, day: int) -> str:
     return str(found.review.days[day].astype("datetime64[D]"))
+
+
+def _described(found: Appraisal, day: int) -> str:
+    why = f", {CAUSE_WORDS[cause]}" if (cause := found.review.causes[day]) else ""
+    return f"{_date(found, day)} ({figure(found.review.values[day])}{why})"
 
 
 def _curves(curves: Curves, x: Any) -> list[Trace]:

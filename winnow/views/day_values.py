@@ -7,9 +7,15 @@ import numpy as np
 from winnow.schemas.outputs import Valuation
 from winnow.timeline.grid import Grid
 from winnow.views.charts import BLUE, INK, RED, Chart, short
-from winnow.views.wording import counted, figure
+from winnow.views.wording import counted
 
 _PRUNED = ("low_value", "dropped")
+CAUSE_WORDS = {
+    "output_cut": "output cut",
+    "noisy": "noisy",
+    "clock_shifted": "clock shifted",
+    "unlike_the_rest": "unlike the rest",
+}
 _OTHER_REASONS = {
     "dropped": "dropped by the settings",
     "max_days": "past max_days",
@@ -29,16 +35,18 @@ def calendar(valuation: Valuation, grid: Grid) -> Chart:
         [month.item().strftime("%b %Y") for month in listed],
     )
     valued = np.array([day.reason not in ("quality", "no_inputs") for day in days])
-    values = np.where(valued, [day.value for day in days], np.nan)
+    values = np.where(valued, np.array([day.value for day in days], float), np.nan)
     table = np.full((len(listed), 31), np.nan)
     table[row, column] = values
+    causes = np.full(table.shape, "", object)
+    causes[row, column] = [f", {CAUSE_WORDS[day.cause]}" if day.cause else "" for day in days]
     # Or one ruinous day would leave all the others white.
     reach = float(np.nanquantile(abs(values), 0.95)) or 1.0
     cells = {
         "type": "heatmap", "z": short(table), "x0": 1, "y": names, "xgap": 1, "ygap": 1,
         "zmin": -reach, "zmax": reach, "colorscale": [[0, RED], [0.5, "#f1f1ee"], [1, BLUE]],
         "colorbar": {"thickness": 8, "outlinewidth": 0, "xpad": 2}, "hoverongaps": False,
-        "hovertemplate": "%{x} %{y}: %{z:,}<extra></extra>",
+        "text": causes.tolist(), "hovertemplate": "%{x} %{y}: %{z:,}%{text}<extra></extra>",
     }  # fmt: skip
     traces = [cells]
     pruned = np.array([day.reason in _PRUNED for day in days])
@@ -64,14 +72,19 @@ def calendar(valuation: Valuation, grid: Grid) -> Chart:
     return Chart("What each training day is worth", note, traces, layout)
 
 
+def pruned_for(valuation: Valuation) -> str:
+    """How many of the pruned days have each cause, in brackets."""
+    causes = Counter(day.cause for day in valuation.samples if day.reason == "low_value")
+    named = [f"{count} {CAUSE_WORDS[cause]}" for cause, count in causes.most_common() if cause]
+    return f" ({', '.join(named)})" if named else ""
+
+
 def pruning(valuation: Valuation) -> str:
     """What was pruned, and what that saved."""
     reasons = Counter(day.reason for day in valuation.samples)
     words = f"Trains on {counted(reasons[None], 'day')}"
     if pruned := reasons["low_value"]:
-        harm = -sum(day.value for day in valuation.samples if day.reason == "low_value")
-        words += f", and pruned {pruned}"
-        words += f" that cost {figure(harm)} {valuation.unit} a year" * (harm > 0)
+        words += f", and pruned {pruned}{pruned_for(valuation)}"
         if valuation.saving and valuation.saving >= 0.0005:
             words += f". Without them, the loss on held-out days is {valuation.saving:.1%} lower"
     else:

@@ -12,6 +12,7 @@ from winnow.forecaster.guard.inputs import Screened, screen_inputs
 from winnow.forecaster.guard.levels import Levels, find_levels, restated
 from winnow.forecaster.guard.profile import GOOD_ESTIMATE, Profile, has_value, occasions
 from winnow.forecaster.guard.reference import is_quick, is_within_a_day
+from winnow.forecaster.guard.spoiled import without_days
 from winnow.forecaster.guard.verdicts import Verdict
 from winnow.forecaster.record import Record
 from winnow.kinds.registry import KINDS
@@ -33,7 +34,7 @@ class Guarded:
     """What the models may read for one forecast."""
 
     history: History
-    """With sound or estimated inputs, and its readings at one level."""
+    """With sound or estimated inputs, and its readings at one level and without spoiled days."""
     targets: Targets
     scenarios: int
     """How many other values the estimated inputs might have had.
@@ -80,6 +81,8 @@ def guard(
     filled = screened.sound.with_drivers(
         {name: _with(screened.sound, name, one, name in in_doubt) for name, one in guesses.items()}
     )
+    spoiled = profile.spoiled.among(filled, profile.level)
+    filled = without_days(filled, spoiled)
     levels = find_levels(filled, profile.level)
     for seen in (profile.levels, levels):
         record = record.take(~seen.upsets(history, history.grid.at(record.day)))
@@ -90,7 +93,7 @@ def guard(
         warnings.missing_input({n: rows for n, rows in lacking.items() if n not in set_aside}),
         warnings.level_change(history, levels),
         warnings.large_errors(leap),
-        warnings.suspect_readings(history, levels),
+        warnings.suspect_readings(history, levels) or warnings.spoiled_day(history, spoiled),
         warnings.calendar_incomplete(history, targets),
     ]
     return Guarded(

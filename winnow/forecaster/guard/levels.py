@@ -87,7 +87,7 @@ def learn_level(history: History) -> KnownLevel | None:
     None for a series that is too young, or whose level is too near 0 to have multiples.
     """
     kind, a_day = KINDS[history.series.kind], _readings_a_day(history)
-    starts, output = _output(history, history.readings)
+    starts, output = telling_output(history, history.readings)
     shortest = max(2, kind.quality.level_lasts * (a_day if is_within_a_day(history) else 1))
     enough = max(
         5 * shortest, _FEWEST_DAYS * a_day if is_within_a_day(history) else _FEWEST_FIGURES
@@ -123,7 +123,7 @@ def find_levels(history: History, known: KnownLevel | None) -> Levels:
     """The levels in a history. A farm opens at the one that the training found for that time."""
     if known is None:
         return Levels()
-    starts, output = _output(history, history.delivered)
+    starts, output = telling_output(history, history.delivered)
     usual = known.reference.at(history, starts)
     seen = np.isfinite(usual)
     starts, output, usual = starts[seen], output[seen], usual[seen]
@@ -188,7 +188,7 @@ def _least_level(history: History) -> float:
     return _TOO_FEW_RUNNING if _is_capped(history) else 0
 
 
-def _output(history: History, readings: Track) -> tuple[Ints, Floats]:
+def telling_output(history: History, readings: Track) -> tuple[Ints, Floats]:
     """The readings that say something of the level; a farm's as a share of its capacity."""
     kind, readings = KINDS[history.series.kind], readings.final()
     starts, output = readings.time, readings.value

@@ -9,6 +9,7 @@ from winnow.forecaster.guard.estimates import estimate, has_gap
 from winnow.forecaster.guard.inputs import KnownInputs, learn_inputs
 from winnow.forecaster.guard.levels import KnownLevel, Levels, learn_level, restated
 from winnow.forecaster.guard.reference import is_quick
+from winnow.forecaster.guard.spoiled import Spoiled
 from winnow.forecaster.outside.supplied import Supplied, find_supplied
 from winnow.kinds.parts.products import Product
 from winnow.kinds.registry import KINDS
@@ -44,6 +45,7 @@ class Profile(BaseModel):
     shutdowns: list[float]
     site: dict[str, float] = {}
     supplied: Supplied | None = None
+    spoiled: Spoiled = Spoiled()
 
     @property
     def levels(self) -> Levels:

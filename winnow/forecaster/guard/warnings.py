@@ -1,4 +1,4 @@
-"""Why a forecast deserves less trust than usual, in words. Each function is one code."""
+"""Why a forecast deserves less trust than usual, in words."""
 
 import re
 from collections import defaultdict
@@ -10,7 +10,7 @@ from winnow.forecaster.guard.levels import Levels
 from winnow.forecaster.guard.reference import is_within_a_day
 from winnow.forecaster.guard.verdicts import Verdict
 from winnow.models.samples import Targets
-from winnow.schemas.durations import EVER
+from winnow.schemas.durations import DAY, EVER
 from winnow.schemas.outputs import ForecastWarning, stamp
 from winnow.timeline.arrays import Ints, Mask
 from winnow.timeline.history import History
@@ -77,6 +77,17 @@ def suspect_readings(history: History, levels: Levels) -> ForecastWarning | None
             said = f"The forecast could not use the newest figures, which are {FAULTS[code]}."
             return ForecastWarning(code="suspect_readings", message=said)
     return None
+
+
+def spoiled_day(history: History, spoiled: Ints) -> ForecastWarning | None:
+    """Where the readings that were set aside as spoiled are those of the last day."""
+    if not len(spoiled) or spoiled[-1] < history.grid.day(history.as_of - DAY // 2):
+        return None
+    said = (
+        f"The forecast did not use the readings of {spoiled[-1].astype('datetime64[D]')}, "
+        "which look like the days that were pruned."
+    )
+    return ForecastWarning(code="suspect_readings", message=said)
 
 
 def calendar_incomplete(history: History, targets: Targets) -> ForecastWarning | None:

@@ -22,7 +22,7 @@ class Input(NamedTuple):
     columns: Floats
     """Its columns in the ridge regression, (n, some), with nothing missing."""
     core: bool = False
-    """Core inputs, about twenty columns in all, make the ridge that values days. They stay."""
+    """Core inputs, about twenty columns in all, make the ridge that screens days. They stay."""
     features: tuple[str, ...] = ()
     """The real models' features that go when it is dropped."""
 
@@ -38,7 +38,7 @@ class Retention:
     """Its functions go to the process pool, so they must be importable, and no lambdas."""
 
     judge: type[Model]
-    """The real model that must confirm a prune."""
+    """The real model that must confirm a prune. If it is a forest, days are valued on it too."""
     inputs: Callable[[Samples, str], list[Input]]
     """The inputs of some rows, given the name of the series' main source."""
     extreme: Callable[[Samples], Mask]

@@ -36,11 +36,14 @@ class Forest(_AgainstClearSky, QuantileForest):
 
     min_days = 10
 
+    def as_learnt(self, samples: Samples) -> tuple[Floats, Floats]:
+        return samples.target / _curve(samples), _curve(samples)
+
 
 class SmallForest(Forest):
-    """Fewer trees on fewer rows, which is enough to compare two sets of training days."""
+    """Fewer trees on fewer rows, which is enough to value the training days."""
 
-    trees = 24
+    trees = 20
     rows_a_day = 6
 
 

@@ -43,9 +43,16 @@ class _FromBaseline(Model):
     @classmethod
     def fit(cls, samples: Samples, seed: int) -> Arrays:
         learnt = cls._learn_baseline(samples)
-        output = np.where(samples.target > 0, samples.target, _STANDSTILL)
-        departures = replace(samples, target=output - cls._baseline(samples, learnt))
+        departures = replace(samples, target=cls._departures(samples, learnt))
         return super().fit(departures, seed) | {"baseline": learnt}
+
+    @classmethod
+    def _departures(cls, samples: Samples, learnt: Floats) -> Floats:
+        output = np.where(samples.target > 0, samples.target, _STANDSTILL)
+        return output - cls._baseline(samples, learnt)
+
+    def as_learnt(self, samples: Samples) -> tuple[Floats, Floats]:
+        return self._departures(samples, self.arrays["baseline"]), np.ones(len(samples))
 
     def predict(self, samples: Samples) -> Floats:
         quantiles = super().predict(samples)  # type: ignore[safe-super]

@@ -29,10 +29,10 @@ class Forest(_OnWeather, FromRegression, QuantileForest):
         return feature == "lag.surplus" or super().reads(feature)
 
 
-class SmallForest(_OnWeather, QuantileForest):
-    """Fewer trees on fewer rows, which is enough to compare two sets of training days."""
+class SmallForest(Forest):
+    """Fewer trees on fewer rows, which is enough to value the training days."""
 
-    trees = 24
+    trees = 20
     rows_a_day = 6
 
 

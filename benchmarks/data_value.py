@@ -147,7 +147,7 @@ def agreement(farms: list[Appraisal]) -> None:
         study, samples = farm.study, farm.samples
         first = len(study.rows) - RETRAINED_DAYS
         rows, earlier = np.flatnonzero(study.day >= first), study.day < first - 1
-        unseen = samples.take(np.flatnonzero(earlier & study.is_trusted)[::7])
+        unseen = samples.take(np.flatnonzero(earlier & study.trusted_rows)[::7])
         fixed = forest_game(study, leaves_of(samples, study), np.arange(len(study.rows)) >= first)
         ours = shapley(fixed, Budget(256), 0).values[first:]
         ridge = value_peers.ridge_shapley(study)[first:]

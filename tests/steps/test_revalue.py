@@ -58,6 +58,26 @@ def test_clean_data_is_kept_whole(tmp_path):
     assert [day["kept"] for day in days["samples"]] == [True] * 120
 
 
+def test_a_limit_that_lasts_is_learnt_and_is_pruned_only_once_it_is_over(tmp_path):
+    def pruned(limited_days):
+        feeds = sites.wind_farm(sites.hours("2021-01-01", 125))
+        for hour, reading in enumerate(feeds["generation"]):
+            if hour // 24 in limited_days:
+                reading["power_mw"] = min(reading["power_mw"], 50 + np.sin(hour))
+        days = first_valuation(tmp_path, farm(), feeds)["samples"]
+        return sum(day["reason"] == "low_value" for day in days)
+
+    assert pruned(range(90, 125)) == 0
+    assert pruned(range(60, 90)) > 20
+
+
+def test_days_with_hardly_a_reading_are_no_fault(tmp_path):
+    feeds = sites.wind_farm(sites.hours("2021-01-01", 125))
+    readings = enumerate(feeds["generation"])
+    feeds["generation"] = [one for hour, one in readings if hour // 24 % 4 or hour % 24 == 9]
+    assert all(day["kept"] for day in first_valuation(tmp_path, farm(), feeds)["samples"])
+
+
 def test_a_forecast_does_not_read_a_new_day_that_is_like_the_pruned_ones(tmp_path):
     def forecast(last_day_share):
         feeds = spoiled_farm()

@@ -171,13 +171,15 @@ class Forecaster:
     def value_days(self) -> pd.DataFrame:
         """The loss that each day saves in a year, why a low value is low, and whether it is kept.
 
-        It takes a second or two for each series, which must be wind, solar or load.
+        It takes a second or two for each series, which must be wind, solar or load. One with under
+        60 days is left out. Values are made afresh, but `kept` and `reason` are from the last
+        scheduled review, by which the models were trained.
         """
         data = self._fitted()
         return day_value_table(data.valuations, data.pool.members[0].timezone)
 
     def value_inputs(self) -> pd.DataFrame:
-        """The same for each input, and for each source of inputs."""
+        """The loss that each input, and each source of inputs, saves in a year."""
         return input_value_table(self._fitted().valuations)
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -68,7 +68,7 @@ class PoolData:
     @cached_property
     def valuations(self) -> list[Valuation]:
         """Each series' days and inputs as of the last memory, beside what that trains on."""
-        memory, messages = self.memories[-1], []
+        memory, messages, reasons = self.memories[-1], [], []
         for series in self.pool.members:
             try:
                 with threadpool_limits(1):
@@ -76,9 +76,12 @@ class PoolData:
                         self.facts, memory.state, series, memory.reached, Budget(), seed=0
                     )
             except UserError as error:
-                raise ArgumentError(str(error)) from None
+                reasons.append(str(error))
+                continue
             found = as_in_force(found, memory.state, series)
             messages.append(valuation_message(series, memory.reached, found, unvalued))
+        if not messages:
+            raise ArgumentError(reasons[0])
         return messages
 
     def updated(self, pieces: list[Piece]) -> "PoolData":

@@ -63,7 +63,7 @@ def series_samples(
     read = read_history(facts, series, as_of, schedule.memory, product.horizon(series) + DAY)
     history, profile = study_once(read, product)
     if not with_pruned and len(pruned := pruned_days(state, series)):
-        # The next hours are likely to go on as the last did, whatever is the matter with those.
+        # An intraday forecast reads even a spoiled day, since the next hours go on as the last did.
         level = profile.level if product is schedule.main_product else None
         profile.spoiled = learn_spoiled(history, level, pruned)
         history = without_days(history, pruned)

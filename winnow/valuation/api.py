@@ -45,11 +45,11 @@ def value_days(
     7
     """
     study = study_of(x, y, day, Tariff(over, under), screened)
-    if model is None:
+    if model in (None, "forest"):
         leaves = general_leaves(study.x[:, :-1], study, seed)
         return shapley(forest_game(study, leaves), budget, seed)
     if isinstance(model, str) and model != "ridge":
-        raise ValueError(f'model should be None, "ridge" or a regressor, not {model!r}')
+        raise ValueError(f'model should be "forest", "ridge" or a regressor, not {model!r}')
     retrained = partial(study.retrain_game, forecast=partial(_forecast, model))
     game = study.ridge_game if isinstance(model, str) else retrained
     return over_folds(study.values_by_fold(game, budget, seed))

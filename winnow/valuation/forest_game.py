@@ -118,7 +118,7 @@ def forest_game(
     It is scored on the four folds or, if `held_out`, on the fifth.
     """
     prior_share = prior_share or prior_share_of(study)
-    day, (rows, trees) = study.day[study.played], leaves.leaf.shape
+    day, (rows, trees) = study.day[study.game_rows], leaves.leaf.shape
     leaf, ones = leaves.leaf.ravel(), np.ones(rows * trees, np.float32)
     is_in = csr_array((ones, leaf, np.arange(rows + 1) * trees))
     shares = csr_array((ones / np.bincount(leaf)[leaf].astype(np.float32), leaf, is_in.indptr))
@@ -128,8 +128,8 @@ def forest_game(
     widths, above = np.diff(edges), edges[1:] - leaves.outcome[:, None]
     below = (above / np.where(widths, widths, np.inf)).clip(0, 1).astype(np.float32)
     first = np.searchsorted(day, np.arange(len(study.rows) + 1))
-    scored = study.scored((study.fold == HELD_OUT) == held_out, study.played, _VALIDATION_ROWS)
-    weight = study.weight[study.played] * leaves.unit / len(scored)
+    scored = study.scored((study.fold == HELD_OUT) == held_out, study.game_rows, _VALIDATION_ROWS)
+    weight = study.weight[study.game_rows] * leaves.unit / len(scored)
 
     def part(own: Ints) -> ForestGame:
         kinship = shares @ is_in[own].T

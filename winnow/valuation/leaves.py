@@ -18,7 +18,7 @@ _TREES, _FEWEST_IN_A_LEAF, _MOST_GROWN_ON = 20, 3, 4000
 
 
 class Leaves(NamedTuple):
-    """A forest that is held fixed, for the rows that are `Study.played`.
+    """A forest that is held fixed, for the rows that are `Study.game_rows`.
 
     Only trusted days shape it, or faults would get leaves of their own, and seem harmless.
     """
@@ -47,8 +47,8 @@ def general_leaves(x: Floats, study: Study, seed: int) -> Leaves:
     """Extremely randomised trees on `x`, which learn the errors of the screen's regression."""
     from sklearn.ensemble import ExtraTreesRegressor
 
-    rows = study.played
-    x, outcome, sound = x[rows], (study.y - study.screen.expected)[rows], study.is_trusted[rows]
+    rows = study.game_rows
+    x, outcome, sound = x[rows], (study.y - study.screen.expected)[rows], study.trusted_rows[rows]
     forest = ExtraTreesRegressor(
         _TREES,
         min_samples_leaf=_FEWEST_IN_A_LEAF,
@@ -62,7 +62,7 @@ def general_leaves(x: Floats, study: Study, seed: int) -> Leaves:
 
 
 def _own_leaves(model: type[QuantileForest], samples: Samples, study: Study, seed: int) -> Leaves:
-    samples = replace(samples, target=study.y).take(study.played)
-    features, arrays = fit(model, samples.take(study.is_trusted[study.played]), seed)
+    samples = replace(samples, target=study.y).take(study.game_rows)
+    features, arrays = fit(model, samples.take(study.trusted_rows[study.game_rows]), seed)
     forest, samples = model(arrays), samples.with_features(features)
     return Leaves(forest.leaves(samples).T, *forest.as_learnt(samples))

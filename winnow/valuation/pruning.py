@@ -17,6 +17,7 @@ from winnow.models.model import LEVELS, Model
 from winnow.models.samples import Samples
 from winnow.models.trained import fit_and_predict
 from winnow.timeline.arrays import Floats, Mask
+from winnow.valuation.screen import Screen
 from winnow.valuation.study import FOLDS, HELD_OUT, Study
 
 _COMMON, _STILL_COMMON = 0.1, 0.07
@@ -25,6 +26,8 @@ _BY_CHANCE = 0.3
 """Of the suspects at such a site, about this share is sound. The mildest are spared."""
 _BEYOND_CHANCE = 4
 """A score that is never mild, however much worse the other suspects are."""
+_LASTING = 3
+"""By how many the suspects must outnumber the other strong days, for a change to be lasting."""
 _CLEAR_GAIN = 0.02
 _JUDGED_ROWS = 6000
 
@@ -39,7 +42,8 @@ class Proposal(NamedTuple):
 
 def proposal(study: Study, values: Floats, spared: Mask, is_pruning: bool) -> Proposal:
     """Where faults are common, most suspects. Elsewhere only plain faults, if they matter."""
-    screen, suspects = study.screen, ~study.trusted & (values < 0) & ~spared
+    screen = study.screen
+    suspects = ~study.trusted & (values < 0) & ~spared & ~_new_normal(screen)
     if suspects.any() and screen.plain_share >= (_STILL_COMMON if is_pruning else _COMMON):
         worst = screen.scores.max(axis=1)
         mild = worst <= min(np.quantile(worst[suspects], _BY_CHANCE), _BEYOND_CHANCE)
@@ -48,6 +52,21 @@ def proposal(study: Study, values: Floats, spared: Mask, is_pruning: bool) -> Pr
     plain = suspects & screen.plain
     matter = screen.faults_are_frequent or _ridge_gain(study, plain) >= _CLEAR_GAIN
     return Proposal(plain & matter, _CLEAR_GAIN)
+
+
+def _new_normal(screen: Screen) -> Mask:
+    """The newest days, if most of their strong ones are suspect, as under a lasting export limit.
+
+    Tomorrow is likely to be the same, so the models must learn from them while that goes on.
+    """
+    votes = screen.strong * np.where(screen.unsuspected & ~screen.plain, -1, 1)
+    lead, since = 0, 0
+    for day, vote in enumerate(votes.tolist()):
+        # The lead is capped, so that a few sound days end even a long run.
+        lead = min(lead + vote, 2 * _LASTING)
+        if lead < 0 or (vote and not lead):
+            lead, since = 0, day + 1
+    return (np.arange(len(votes)) >= since) & (lead >= _LASTING)
 
 
 def _ridge_gain(study: Study, out: Mask) -> float:

@@ -66,7 +66,7 @@ def review_now(
     if (days := len(np.unique(samples.day))) < MIN_DAYS:
         raise UserError(
             f"{series.name} has {days} days with both readings and drivers, and {MIN_DAYS} are "
-            "needed. `winnow check` says what was read."
+            "needed."
         )
     found = _review_of(state, series, samples, seed)(budget)
     return samples, found, unvalued_days(history, samples)

@@ -32,6 +32,8 @@ class Screen(NamedTuple):
     """The days with no sign past its limit. On sound data, a quarter fail by chance."""
     plain: Mask
     """The days that are wrong beyond what a wrong weather forecast would explain."""
+    strong: Mask
+    """The days of which so much is expected that any fault would show."""
     plain_share: float
     """The share of such days, allowing for the weak ones on which a wrong size is not plain."""
 
@@ -39,21 +41,24 @@ class Screen(NamedTuple):
     def of(cls, x: Floats, y: Floats, day: Ints, slot: Ints) -> "Screen":
         """`day` counts from 0, `slot` is a row's place in its day, and `x` has a constant."""
         trusted, slots = np.ones(day.max() + 1, bool), slot.max() + 1
-        actual = day_table(y, day, slot, slots)
+        actual, rows = day_table(y, day, slot, slots), np.bincount(day)
+        can_tell = 2 * rows > np.median(rows)  # A few readings fit some other clock by chance.
         for turn in range(_ROUNDS):
             past, truth = x[trusted[day]], y[trusted[day]]
             # A few days in another unit would carry a least-squares fit away with them.
             truth = truth if turn else truth.clip(*_fences(y))
             fitted = x @ solve_ridge(past.T @ past, past.T @ truth, penalty=1)
             expected = day_table(fitted := fitted.clip(truth.min(), truth.max()), day, slot, slots)
-            signs = DaySigns.learn(actual, expected, trusted)
-            worst = ((scores := signs.scores(actual, expected)) / signs.limits).max(axis=1)
-            strict, least = np.quantile(worst, [_TRUSTED_AT_FIRST, _LEAST_TRUSTED])
+            signs = DaySigns.learn(actual[can_tell], expected[can_tell], trusted[can_tell])
+            scores = signs.scores(actual, expected) * can_tell[:, None]
+            worst = (scores / signs.limits).max(axis=1)
+            strict, least = np.quantile(worst[can_tell], [_TRUSTED_AT_FIRST, _LEAST_TRUSTED])
             trusted = worst <= (strict if turn < _STRICT_ROUNDS else max(1, least))
-        misshapen = (scores > _PLAIN_SCORES).any(axis=1)
-        strong, off_size = _off_size(actual, expected)
-        share = misshapen.mean() + (off_size & ~misshapen).sum() / max(strong.sum(), 1)
-        return cls(fitted, scores, np.array(signs.limits), trusted, misshapen | off_size, share)
+        misshapen = (scores > _PLAIN_SCORES).sum(axis=1) > 0
+        strong, off_size = (days & can_tell for days in _off_size(actual, expected))
+        share = misshapen[can_tell].mean() + (off_size & ~misshapen).sum() / max(strong.sum(), 1)
+        plain = misshapen | off_size
+        return cls(fitted, scores, np.array(signs.limits), trusted, plain, strong, share)
 
     @property
     def faults_are_frequent(self) -> bool:

@@ -70,12 +70,12 @@ class Study:
         return self.screen.trusted | (not self.screened)
 
     @cached_property
-    def is_trusted(self) -> Mask:
+    def trusted_rows(self) -> Mask:
         """The same for each row."""
         return self.trusted[self.day]
 
     @cached_property
-    def played(self) -> Ints:
+    def game_rows(self) -> Ints:
         """The rows of a forest's game, day by day. More than one an hour would only cost time."""
         return np.concatenate([rows[:: -(-len(rows) // _PLAYED_A_DAY)] for rows in self.rows])
 
@@ -91,7 +91,7 @@ class Study:
         Least squares finds a mean, but money rewards a quantile. In light wind that lies below
         the mean, so unmoved, a curtailed day would seem to help.
         """
-        sound = self.is_trusted
+        sound = self.trusted_rows
         table = np.c_[self.x, self.y][sound]
         fitted = self.x @ ridge_slopes(table.T @ table, penalty=1)
         rows = np.flatnonzero(sound)[np.argsort(fitted[sound])]

@@ -81,7 +81,7 @@ def guard(
     filled = screened.sound.with_drivers(
         {name: _with(screened.sound, name, one, name in in_doubt) for name, one in guesses.items()}
     )
-    spoiled = profile.spoiled.among(filled, profile.level)
+    spoiled = profile.spoiled.days_in(filled, profile.level)
     filled = without_days(filled, spoiled)
     levels = find_levels(filled, profile.level)
     for seen in (profile.levels, levels):
@@ -93,7 +93,8 @@ def guard(
         warnings.missing_input({n: rows for n, rows in lacking.items() if n not in set_aside}),
         warnings.level_change(history, levels),
         warnings.large_errors(leap),
-        warnings.suspect_readings(history, levels) or warnings.spoiled_day(history, spoiled),
+        warnings.suspect_readings(history, levels)
+        or warnings.spoiled_day(history, np.setdiff1d(spoiled, profile.spoiled.days)),
         warnings.calendar_incomplete(history, targets),
     ]
     return Guarded(

@@ -29,13 +29,14 @@ class Spoiled(BaseModel):
     usual_count: float = 0
     """How many figures the signs have of a whole day."""
 
-    def among(self, history: History, level: KnownLevel | None) -> Ints:
+    def days_in(self, history: History, level: KnownLevel | None) -> Ints:
         """The days of a forecast's history that it should not read."""
         found = np.array(self.days, np.int64)
         if self.signs and level:
             days, actual, expected = _tables(restated(history, level.levels.lasting()), level)
             is_spoiled = (self.signs.scores(actual, expected) > self.signs.limits).any(axis=1)
             is_spoiled &= 2 * np.isfinite(actual).sum(axis=1) > self.usual_count
+            is_spoiled &= ~history.calendar.is_holiday(days)
             found = np.union1d(found, days[is_spoiled & (days > max(self.days))])
         run = np.unique(found - np.arange(len(found)), return_inverse=True)[1]
         return found[np.bincount(run)[run] <= _LONGEST_RUN]

@@ -80,7 +80,7 @@ def suspect_readings(history: History, levels: Levels) -> ForecastWarning | None
 
 
 def spoiled_day(history: History, spoiled: Ints) -> ForecastWarning | None:
-    """Where the readings that were set aside as spoiled are those of the last day."""
+    """Where the last day is among those that were set aside without having been valued."""
     if not len(spoiled) or spoiled[-1] < history.grid.day(history.as_of - DAY // 2):
         return None
     said = (

@@ -26,7 +26,12 @@ from winnow.models.trained import fit_and_predict
 from winnow.replay import store_of_files
 from winnow.steps.processes import use_one_thread
 from winnow.valuation.appraisal import Appraisal, appraise
-from winnow.valuation.experiments import SHARES_REMOVED, removal_order
+from winnow.valuation.experiments import (
+    SHARES_REMOVED,
+    learned_on_another_site,
+    learned_on_own_site,
+    removal_order,
+)
 from winnow.valuation.forest_game import forest_game, prior_share_of
 from winnow.valuation.game import Game
 from winnow.valuation.leaves import Leaves, grower_of
@@ -49,6 +54,19 @@ def loss(model: type[Model], past: Samples, unseen: Samples, seed: int) -> float
     return float(pinball(unseen.target, fit_and_predict(model, past, unseen, seed), LEVELS).mean())
 
 
+def spoilt(study: Study) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """A fifth of the days, and all the labels with each fault put into those."""
+    random, y, day = np.random.default_rng(0), study.y, study.day
+    spoiled = random.permutation(day.max() + 1) < SPOILED_SHARE * (day.max() + 1)
+    wrong = {
+        "noise": y + random.normal(0, y.std(), len(y)),
+        "cut": y * random.uniform(0.3, 0.5, len(spoiled))[day],
+        "8 hours late": np.roll(y, 8),
+        "times 4": 4 * y,
+    }
+    return spoiled, {fault: np.where(spoiled[day], labels, y) for fault, labels in wrong.items()}
+
+
 def faults(farms: list[Appraisal]) -> None:
     """How often a spoiled day ranks below a sound one, for each method and each fault."""
     methods = {
@@ -61,17 +79,10 @@ def faults(farms: list[Appraisal]) -> None:
     }
     found, seconds = defaultdict(lambda: defaultdict(str)), defaultdict(list)
     for farm in farms:
-        random, y, day = np.random.default_rng(0), farm.study.y, farm.study.day
-        spoiled = random.permutation(day.max() + 1) < SPOILED_SHARE * (day.max() + 1)
-        wrong = {
-            "noise": y + random.normal(0, y.std(), len(y)),
-            "cut": y * random.uniform(0.3, 0.5, len(spoiled))[day],
-            "8 hours late": np.roll(y, 8),
-            "per quarter hour": 4 * y,
-        }
+        spoiled, wrong = spoilt(farm.study)
         for fault, labels in wrong.items():
             for name, method in methods.items():
-                study = replace(farm.study, y=np.where(spoiled[day], labels, y))
+                study = replace(farm.study, y=labels)
                 began = time.process_time()
                 values = method(farm.samples, study)
                 seconds[name].append(time.process_time() - began)
@@ -166,9 +177,13 @@ def agreement(farms: list[Appraisal]) -> None:
 
 def inputs(farms: list[Appraisal]) -> None:
     """The learned model of a day's value, and the curve of adding inputs."""
-    for farm, other in zip(farms, [*farms[1:], farms[0]], strict=True):
-        here, there = farm.learned_here, farm.learned_at(other)
-        print(f"{farm.series.name}: learned model {here:.2f} here, {there:.2f} at the next farm")
+    for fault in (None, "cut"):
+        studies = [replace(f.study, y=spoilt(f.study)[1].get(fault, f.study.y)) for f in farms]
+        valued = [(s, forest_shapley(f.samples, s)) for f, s in zip(farms, studies, strict=True)]
+        for farm, one, other in zip(farms, valued, [*valued[1:], valued[0]], strict=True):
+            here, there = learned_on_own_site(*one), learned_on_another_site(*one, *other)
+            about = f"{farm.series.name}, {fault or 'clean'}"
+            print(f"{about}: learned model {here:.2f} here, {there:.2f} at the next farm")
     print("adding inputs: loss against that with all, the mean of the farms")
     for order in ("value", "entropy", "random"):
         curves = [asdict(farm.adding_inputs)[order] for farm in farms]

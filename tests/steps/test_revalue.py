@@ -68,7 +68,7 @@ def test_a_limit_that_lasts_is_learnt_and_is_pruned_only_once_it_is_over(tmp_pat
         return sum(day["reason"] == "low_value" for day in days)
 
     assert pruned(range(80, 125)) == 0
-    assert pruned(range(0, 40)) > 5
+    assert pruned(range(40)) > 5
 
 
 def test_days_with_hardly_a_reading_are_no_fault(tmp_path):

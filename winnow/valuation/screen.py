@@ -17,6 +17,8 @@ _PLAIN_SCORES = (np.inf, 2.6, 3.0, 4.5)
 _PLAINLY_CUT, _PLAINLY_SWOLLEN = 0.65, 2.0
 _STRONG_LEVEL, _NEARLY = 2 / 3, 0.85
 """A strong day is expected to be among the best third, or nearly as good."""
+_SHIFTED, _OFTEN_SHIFTED = 2.0, 0.085
+"""A wrong clock is seldom plain. It shows as more days over this score than chance would give."""
 _FREQUENT = 0.06
 """Sound data has about half this share of plain faults, and fewer do a forest no harm."""
 
@@ -63,7 +65,8 @@ class Screen(NamedTuple):
     @property
     def faults_are_frequent(self) -> bool:
         """Whether something keeps going wrong at this site."""
-        return self.plain_share >= _FREQUENT
+        shifted = self.scores[:, CAUSES.index("clock_shifted")] > _SHIFTED
+        return bool(self.plain_share >= _FREQUENT or shifted.mean() >= _OFTEN_SHIFTED)
 
     @property
     def trusted(self) -> Mask:

@@ -20,7 +20,7 @@ def value(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the results go.")] = Path(),
 ) -> None:
     """Put a money value on each day, input and source in the [[files]]."""
-    from winnow.kinds.registry import KINDS
+    from winnow.kinds.registry import kind_of
     from winnow.progress import progress_bar
     from winnow.replay import store_of_files
     from winnow.steps.processes import cores, use_one_thread
@@ -30,7 +30,7 @@ def value(
 
     settings = settings_in(config)
     chosen = [series_named(settings, name) for name in series or ()]
-    chosen = chosen or [one for one in settings.series.values() if KINDS[one.kind].retention]
+    chosen = chosen or [one for one in settings.series.values() if kind_of(one).retention]
     if not chosen:
         raise UserError(f"{config} has no series of a kind whose days are valued, such as wind.")
     with writing(out):

@@ -1,7 +1,7 @@
 """What the schema alone cannot check. Each raises ValueError, naming the setting."""
 
 from winnow.kinds.candidates import able_models, names_of
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schemas.inputs import INPUT_TOPICS
 from winnow.schemas.outputs import OUTPUTS
 from winnow.schemas.series import Series, did_you_mean
@@ -15,7 +15,7 @@ _SHARED_BY_A_TOPIC = ("format", "key_format", "registry", "registry_username", "
 def check_series(series: Series) -> None:
     """That it has what its kind needs, and that its models and calendar exist."""
     where = f"series.{series.name}"
-    kind = KINDS[series.kind]
+    kind = kind_of(series)
     for name in kind.options.required:
         if getattr(series, name) is None:
             raise ValueError(f"{where}.{name} is required for a {kind.name} series.")

@@ -2,7 +2,7 @@
 
 from winnow.feeds.formats.headers import folded
 from winnow.feeds.names import names_in
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import KINDS, kind_of
 from winnow.schemas.settings import Settings
 
 EACH, _MOST_NAMES = "*", 10_000
@@ -40,7 +40,7 @@ def with_sisters(settings: Settings) -> Settings:
     """By default they are the other series of the same kind, unit and pool."""
     every = dict(settings.series)
     for name, series in settings.series.items():
-        if not KINDS[series.kind].options.takes("sisters"):
+        if not kind_of(series).options.takes("sisters"):
             continue
         kin = {
             n: one for n, one in settings.series.items() if n != name and one.kind == series.kind

@@ -1,6 +1,6 @@
 """Which of the broker's topics can bring news of which series."""
 
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schemas.inputs import DRIVER_TOPICS
 from winnow.schemas.mapping import StreamFeed
 from winnow.schemas.series import Series
@@ -9,7 +9,7 @@ from winnow.schemas.settings import Settings
 
 def topics_of(settings: Settings, series: Series) -> frozenset[str]:
     """winnow's own input topics that it reads, and the `[[streams]]` that may feed those."""
-    inputs = {KINDS[series.kind].topic, *DRIVER_TOPICS}
+    inputs = {kind_of(series).topic, *DRIVER_TOPICS}
     if series.capacity_mw is not None:
         inputs.add("availability")
     theirs = [s.origin for s in settings.streams if s.topic in inputs and _may_feed(s, series)]

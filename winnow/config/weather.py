@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schemas.errors import UserError
 from winnow.schemas.series import Series
 from winnow.schemas.settings import Settings
@@ -14,7 +14,7 @@ def fetched_sources(settings: Settings, series: Series) -> dict[str, str]:
 
     A run reaches some days ahead, so it is of no use to a series of months, years or rounds.
     """
-    kind = KINDS[series.kind]
+    kind = kind_of(series)
     can_use_it = kind.weather and kind.schedule.main_product.has_gates(series)
     if settings.weather is None or series.latitude is None or not can_use_it:
         return {}

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from winnow.feeds.formats.headers import folded
 from winnow.feeds.publication import publication
 from winnow.kinds.kind import Kind
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schemas.series import Series, did_you_mean
 from winnow.schemas.settings import Settings
 from winnow.timeline.arrays import Ints
@@ -30,7 +30,7 @@ class KnownSeries:
 
     @classmethod
     def of(cls, series: Series) -> "KnownSeries":
-        kind = KINDS[series.kind]
+        kind = kind_of(series)
         stream = Stream(kind.topic, series.name)
         grid, zone = Grid.of(series), ZoneInfo(series.timezone)
         published = publication(grid, series.published or kind.schedule.publication(series))

@@ -15,7 +15,7 @@ from winnow.forecaster.streams import own_stream
 from winnow.forecaster.training_rows import pool_samples
 from winnow.kinds.candidates import able_models
 from winnow.kinds.kind import Kind
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.models.losses import EVEN_LEVELS, Tariff, cheapest_point, pinball
 from winnow.models.model import LEVELS, Model
 from winnow.models.samples import Samples
@@ -128,7 +128,7 @@ def _tests(kind: Kind, samples: Samples) -> dict[str, list[tuple[Samples, Sample
 
 
 def _scores(series: Series, samples: Samples, quantiles: Floats) -> dict[str, float | None]:
-    kind = KINDS[series.kind]
+    kind = kind_of(series)
     outcomes = at_scores(quantiles, ndtri(EVEN_LEVELS)).clip(*kind.measure.bounds)
     value = cheapest_point(outcomes, kind.measure.objective(series), Tariff.of(series.money, 1.0))
     scores = point_scores(value, samples.target, Tariff())

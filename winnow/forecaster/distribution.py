@@ -17,7 +17,7 @@ from winnow.forecaster.guard.forecasting import Guarded
 from winnow.forecaster.guard.outcomes import level_mixture, never_varied
 from winnow.forecaster.record import Record
 from winnow.kinds.candidates import naive_competes
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.models.losses import EVEN_LEVELS, Tariff, cheapest_point
 from winnow.models.model import LEVELS, MEDIAN, NORMAL_SCORES
 from winnow.models.samples import Samples
@@ -134,7 +134,7 @@ class Distribution:
     def value(self) -> Floats:
         """The one figure for each row that minimises the series' objective, (n,)."""
         series = self.samples.series
-        objective = KINDS[series.kind].measure.objective(series)
+        objective = kind_of(series).measure.objective(series)
         return cheapest_point(self.at(EVEN_LEVELS), objective, Tariff.of(series.money, 1.0))
 
     def naive(self) -> "Distribution":
@@ -149,7 +149,7 @@ class Distribution:
 
     @property
     def _bounds(self) -> tuple[float, float]:
-        return KINDS[self.samples.series.kind].measure.bounds
+        return kind_of(self.samples.series).measure.bounds
 
     def _of_models(self, levels: ArrayLike) -> Floats:
         blend = self.mix if self.mix and (self.own_share < 1).any() else self.ensemble
@@ -183,7 +183,7 @@ def distribution_of(
     `rows` has each target once for each scenario, and `quantiles` is (models, len(rows), levels).
     """
     history, count = guarded.history, len(guarded.targets.start)
-    kind = KINDS[history.series.kind]
+    kind = kind_of(history.series)
     quantiles = _widened(quantiles.reshape(len(quantiles), -1, count, len(LEVELS)))
     known = np.flatnonzero(np.isfinite(quantiles[0]).all(axis=1))
     samples = rows.take(known)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from winnow.forecaster.streams import driver_streams, own_stream
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schemas.durations import DAY, HOUR
 from winnow.schemas.inputs import LONGEST_RESTRICTION
 from winnow.schemas.series import Series
@@ -80,7 +80,7 @@ def _read(
     own = source.read(own_stream(series), first, end).known_at(as_of)
     sisters = []
     for name in series.sisters or ():
-        kind = KINDS[series.kind]
+        kind = kind_of(series)
         track = source.read(Stream(kind.topic, name), first, end).known_at(as_of).track(kind.field)
         sisters.append(track.where(~kind.quality.impossible(series, track.value)))
     faults = {"impossible_weather": Track.joined([Track.empty(), *impossible.values()])}
@@ -94,7 +94,7 @@ def _read(
 
 def _screened(history: History) -> History:
     """Put the readings on the grid. Impossible ones go first, or they would spoil a mean."""
-    series, kind, grid = history.series, KINDS[history.series.kind], history.grid
+    series, kind, grid = history.series, kind_of(history.series), history.grid
     values = history.facts.column(kind.field)
     facts, impossible = quality.without(
         history.facts, {kind.field: kind.quality.impossible(series, values)}

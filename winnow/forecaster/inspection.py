@@ -9,7 +9,7 @@ from winnow.forecaster.silence import silence
 from winnow.forecaster.state import Key, State, Value
 from winnow.forecaster.state.records import whole_record
 from winnow.forecaster.streams import driver_streams, own_stream
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schemas.durations import EVER
 from winnow.schemas.outputs import stamp
 from winnow.schemas.series import Series
@@ -32,7 +32,7 @@ def inspect(
     facts: FactSource, state: State, series: Series, at: int, since: int | None, drifting: bool
 ) -> Outcome:
     """Look at what came after `since`, or at everything. `drifting` is the last look's verdict."""
-    schedule = KINDS[series.kind].schedule
+    schedule = kind_of(series).schedule
     back, since = (schedule.memory, -EVER) if since is None else (schedule.lookback, since)
     history = read_history(facts, series, at, back, schedule.main_product.horizon(series))
     reading = facts.last_arrival([own_stream(series)], at)

@@ -15,7 +15,7 @@ from winnow.forecaster.guard.forecasting import Guarded
 from winnow.forecaster.outcome import SentFigures
 from winnow.kinds.candidates import PRETRAINED_MODEL, candidates, names_of
 from winnow.kinds.parts.products import Product
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.models.model import Model
 from winnow.models.samples import Samples, Targets
 from winnow.models.trained import Trained
@@ -74,7 +74,7 @@ def prediction_of(
 ) -> Prediction:
     """`models` are the series' candidates, with None for one that has not been trained."""
     series, samples = request.series, distribution.samples
-    kind, competing = KINDS[series.kind], candidates(series, product.name)
+    kind, competing = kind_of(series), candidates(series, product.name)
     values = rounded(distribution.value())
     supplied = guarded.profile.supplied
     outside = [PRETRAINED_MODEL, supplied.name if supplied else ""]
@@ -146,7 +146,7 @@ def _fallback(
     wanted = [trained for trained, model in zip(models, competing, strict=True) if model.min_days]
     untrained = bool(wanted) and not any(wanted)
     if fell_back.any():
-        lacking, needs = KINDS[samples.series.kind].needs(samples)
+        lacking, needs = kind_of(samples.series).needs(samples)
         if not untrained or samples.lacking(needs).any():
             return f"no {lacking} for {fell_back.sum()} of {len(samples)} intervals"
     return "no trained model yet" if untrained else None
@@ -164,7 +164,7 @@ def _points(guarded: Guarded, distribution: Distribution, values: list[float]) -
             _moments(samples.start), _moments(samples.end), values, quantiles, strict=True
         )
     ]
-    extras = KINDS[series.kind].measure.extras(guarded.history, samples, np.array(values))
+    extras = kind_of(series).measure.extras(guarded.history, samples, np.array(values))
     for name, extra in extras.items():
         known = np.flatnonzero(~np.isnan(extra))
         for row, figure in zip(known, rounded(extra[known]), strict=True):

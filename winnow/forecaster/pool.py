@@ -11,7 +11,7 @@ from pydantic_core import to_json
 
 from winnow.kinds.kind import Kind
 from winnow.kinds.parts.products import Product
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schemas.series import Series
 from winnow.schemas.settings import Settings
 
@@ -32,7 +32,7 @@ class Pool:
     @property
     def kind(self) -> Kind:
         """The kind of all its members."""
-        return KINDS[self.members[0].kind]
+        return kind_of(self.members[0])
 
     @cached_property
     def numbers(self) -> dict[str, int]:

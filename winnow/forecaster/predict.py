@@ -21,7 +21,7 @@ from winnow.forecaster.state.fits import profile_of, trained_model
 from winnow.forecaster.state.records import Feedback, record_in_use
 from winnow.kinds.candidates import candidates
 from winnow.kinds.parts.products import Product
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.models.model import LEVELS
 from winnow.models.samples import Samples
 from winnow.models.trained import Trained
@@ -80,7 +80,7 @@ def spans_needed(product: Product, request: Request) -> dict[Stream, tuple[int, 
 def _window(product: Product, request: Request) -> tuple[int, int]:
     """The times that a forecast reads about."""
     series, at, stride = request.series, request.at, product.window_stride
-    back = max(KINDS[series.kind].schedule.lookback, product.lookback)
+    back = max(kind_of(series).schedule.lookback, product.lookback)
     first, last = at - back, at + product.horizon(series) - 1
     return first - first % stride, last - last % stride + stride
 

@@ -5,7 +5,7 @@ import numpy as np
 from winnow.forecaster.errors import grid_scores, point_scores
 from winnow.forecaster.outcome import OpenForecast, SentFigures
 from winnow.kinds.parts.products import Intraday
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.models.losses import pinball
 from winnow.schemas.durations import DAY, HOUR
 from winnow.schemas.outputs import GridScore, HorizonScore, Score, message_id, moment
@@ -28,7 +28,7 @@ def score(truth: History, forecast: OpenForecast, sent: SentFigures) -> Score | 
     share = first_known(truth.reporting.at(rows["start"], due), 1.0)
     rows |= {name: (rows[name].T * share).T for name in _AMOUNTS}
     actual, value, quantiles = actual[known] * share, rows["value"], rows["sent"]
-    measure = KINDS[series.kind].measure
+    measure = kind_of(series).measure
     tariff, mwh_for_each_mw = measure.tariff(series), measure.loss_unit(series)[1]
 
     def figures(points: slice | np.ndarray) -> dict[str, float | None]:
@@ -39,7 +39,7 @@ def score(truth: History, forecast: OpenForecast, sent: SentFigures) -> Score | 
         return found | {"points": len(actual[points])}
 
     held = (quantiles[:, 0] <= actual) & (actual <= quantiles[:, -1])
-    stopped = KINDS[series.kind].shutdowns.certain(truth, rows["start"])
+    stopped = kind_of(series).shutdowns.certain(truth, rows["start"])
     bands = [rows["lead"] == lead for lead in np.unique(rows["lead"])]
     return Score(
         id=message_id("score", forecast.id),

@@ -13,7 +13,7 @@ from winnow.forecaster.state import Key, State, Value
 from winnow.forecaster.state.outside import Gain, SettledMixRecord, supplier_of
 from winnow.forecaster.state.records import SettledRecord
 from winnow.kinds.candidates import candidates, names_of
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.models.samples import Targets
 from winnow.schemas.series import Series
 from winnow.timeline.arrays import Floats
@@ -54,7 +54,7 @@ def records_after(
 
 
 def _mix_after(state: State, series: Series, new: list[Record], at: int) -> dict[Key, Value]:
-    product = KINDS[series.kind].schedule.main_product.name
+    product = kind_of(series).schedule.main_product.name
     record = Record.joined([SettledMixRecord.read(state, series, product), *new])
     last = state.find(SettledMixRecord, series.name, product)
     supplier = supplier_of(state, series, product) or (last.supplier if last else None)
@@ -67,7 +67,7 @@ def _mix_after(state: State, series: Series, new: list[Record], at: int) -> dict
 
 
 def _errors(truth: History, sent: SentFigures, quantiles: Floats, blend: Floats) -> Record:
-    kind, actual = KINDS[truth.series.kind], truth.readings.at(sent.start, truth.as_of)
+    kind, actual = kind_of(truth.series), truth.readings.at(sent.start, truth.as_of)
     rows, bounds = np.isfinite(actual) & ~sent.fallback, kind.measure.bounds
     # An outage that was announced only after the gate is no error of the models.
     if len(truth.notices):

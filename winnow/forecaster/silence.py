@@ -3,7 +3,7 @@
 import numpy as np
 
 from winnow.forecaster.streams import driver_streams, own_stream
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schemas.durations import DAY, HOUR, MINUTE
 from winnow.schemas.outputs import stamp
 from winnow.schemas.series import Series
@@ -36,7 +36,7 @@ def _last_and_pause(
     source: FactSource, series: Series, stream: Stream, known: int, as_of: int
 ) -> tuple[int, int]:
     """When a stream last delivered, and its usual pause. `known` is its newest fact's date."""
-    facts = source.read(stream, known - KINDS[series.kind].schedule.lookback, known + _WEEKLY)
+    facts = source.read(stream, known - kind_of(series).schedule.lookback, known + _WEEKLY)
     # A delivery counts when it was sent, whatever it is dated. A replay has only the dates.
     sent = facts.sent_ms // 1000
     came = np.unique(np.where((sent > 0) & (sent <= as_of), sent, facts.available_at))

@@ -1,6 +1,6 @@
 """The streams in which a series' facts are."""
 
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schemas.inputs import DRIVER_TOPICS
 from winnow.schemas.series import Series
 from winnow.timeline.facts import Stream
@@ -8,7 +8,7 @@ from winnow.timeline.facts import Stream
 
 def own_stream(series: Series) -> Stream:
     """Where a series' readings are."""
-    return Stream(KINDS[series.kind].topic, series.name)
+    return Stream(kind_of(series).topic, series.name)
 
 
 def driver_streams(series: Series) -> list[Stream]:

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from winnow.forecaster.state import Value
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schemas.outputs import Score
 from winnow.schemas.series import Series
 
@@ -55,6 +55,6 @@ def counted_scores(series: Series, newest_first: Iterable[Score], most: int) -> 
     A revision's do not. Nor do those from before `money` was set or changed, which are in another
     unit and cannot be added.
     """
-    unit = KINDS[series.kind].measure.cost_unit(series)
+    unit = kind_of(series).measure.cost_unit(series)
     alike = (score for score in newest_first if score.cost_unit == unit and not score.revision)
     return list(islice(alike, most))[::-1]

@@ -23,7 +23,7 @@ from winnow.forecaster.state.retained import (
 )
 from winnow.kinds.parts.products import Product
 from winnow.kinds.parts.schedule import Schedule
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.models.model import LEVELS, Model
 from winnow.models.samples import Samples
 from winnow.schemas.durations import DAY, EVER
@@ -59,7 +59,7 @@ def series_samples(
     with_pruned: bool = False,
 ) -> tuple[Samples, History, Profile]:
     """The labelled rows of a training's history, and of the rare days from before it."""
-    schedule, series = KINDS[series.kind].schedule, product.as_read(series)
+    schedule, series = kind_of(series).schedule, product.as_read(series)
     read = read_history(facts, series, as_of, schedule.memory, product.horizon(series) + DAY)
     history, profile = study_once(read, product)
     if not with_pruned and len(pruned := pruned_days(state, series)):
@@ -116,7 +116,7 @@ def _supplied(profile: Profile, history: History, rows: Samples) -> Floats:
 
 def spans_still_read(state: State, series: Series, now: int) -> list[tuple[int, int]]:
     """The times, from each first up to its end, whose facts a later training or review may read."""
-    schedule, grid = KINDS[series.kind].schedule, Grid.of(series)
+    schedule, grid = kind_of(series).schedule, Grid.of(series)
     # Rare days count even while retention is off, since it may be switched on again.
     days = {
         *(state.find(Retained, series.name) or Retained()).rare,
@@ -133,7 +133,7 @@ def _span_around(grid: Grid, schedule: Schedule, day: int) -> tuple[int, int]:
 
 
 def _labelled(history: History, product: Product, member: int) -> Samples:
-    kind = KINDS[history.series.kind]
+    kind = kind_of(history.series)
     targets = product.past_targets(history)
     targets = targets.take(~kind.shutdowns.certain(history, targets.start))
     samples = kind.samples(history, targets, member, product)

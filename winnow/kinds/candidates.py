@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from winnow.kinds.kind import Kind
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.models import registry
 from winnow.models.model import Model
 from winnow.schemas.series import Series
@@ -21,7 +21,7 @@ def built_in(kind: Kind) -> tuple[type[Model], ...]:
 
 def own_models(series: Series) -> list[type[Model]]:
     """Those that a series names, other than its kind's. Raises ValueError for a wrong name."""
-    kind = KINDS[series.kind]
+    kind = kind_of(series)
     known = [DEFAULT, *(model.name for model in built_in(kind))]
     known += [PRETRAINED_MODEL] * bool(kind.pretraining)
     return [registry.find(name, known) for name in series.models or () if name not in known]
@@ -29,14 +29,14 @@ def own_models(series: Series) -> list[type[Model]]:
 
 def has_foreign_models(series: Series) -> bool:
     """Whether a model that is not winnow's own competes for a series."""
-    kind = KINDS[series.kind]
+    kind = kind_of(series)
     competing = (candidates(series, product.name) for product in kind.schedule.products(series))
     return bool(set().union(*competing) - set(built_in(kind)))
 
 
 def able_models(series: Series, product: str) -> list[type[Model]]:
     """All that a series could have for a product, whether or not they compete."""
-    kind = KINDS[series.kind]
+    kind = kind_of(series)
     every = dict.fromkeys(
         [*built_in(kind), *registry.installed_for(kind.name), *own_models(series)]
     )
@@ -45,7 +45,7 @@ def able_models(series: Series, product: str) -> list[type[Model]]:
 
 def candidates(series: Series, product: str) -> tuple[type[Model], ...]:
     """The naive model, and then those that compete for this product, always in one order."""
-    kind, names = KINDS[series.kind], series.models or (DEFAULT,)
+    kind, names = kind_of(series), series.models or (DEFAULT,)
     usual = {*kind.usual_models(product), *registry.installed_for(kind.name)}
     chosen = {*own_models(series), *(m for m in built_in(kind) if m.name in names)}
     able = able_models(series, product)[1:]
@@ -57,7 +57,7 @@ def candidates(series: Series, product: str) -> tuple[type[Model], ...]:
 
 def naive_competes(series: Series) -> bool:
     """Whether the naive forecast may have weight where a chosen model has a forecast."""
-    return not {DEFAULT, KINDS[series.kind].naive.name}.isdisjoint(series.models or (DEFAULT,))
+    return not {DEFAULT, kind_of(series).naive.name}.isdisjoint(series.models or (DEFAULT,))
 
 
 def names_of(models: Iterable[type[Model]]) -> list[str]:

@@ -1,6 +1,7 @@
 """A kind of series: its message, its features and models, and the parts that it chooses."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
@@ -55,6 +56,8 @@ class Kind(ABC):
     """Without it, the pretrained model is never asked."""
     hints: ClassVar[Hints | None] = None
     """Without them, `winnow init` does not draft this kind."""
+    forms: ClassVar[Mapping[str | None, "Kind"]] = {}
+    """What takes its place at some resolutions, as where months need another schedule."""
 
     @abstractmethod
     def features(self, history: History, targets: Targets) -> dict[str, Floats]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from winnow.forecaster.pool import Pool
 from winnow.forecaster.streams import driver_streams, own_stream
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schemas.durations import DAY, EVER, HOUR
 from winnow.schemas.series import Series
 from winnow.timeline.archive import Archive
@@ -58,14 +58,14 @@ def issue_time(facts: FactSource, pool: Pool, now: int) -> int | None:
 
 
 def _issue_time(facts: FactSource, series: Series, now: int) -> int | None:
-    schedule, grid, own = KINDS[series.kind].schedule, Grid.of(series), own_stream(series)
+    schedule, grid, own = kind_of(series).schedule, Grid.of(series), own_stream(series)
     if (newest := facts.last_arrival([own], now)) is None:
         return None
     last_news = facts.last_arrival([own, *driver_streams(series)], now) or newest
     known = facts.read(own, newest - schedule.lookback, EVER).known_at(now)
     if not schedule.main_product.has_gates(series):
         return now if (known.time > now).any() else last_news
-    last_reading = known.track(KINDS[series.kind].field).time.max(initial=newest - 1)
+    last_reading = known.track(kind_of(series).field).time.max(initial=newest - 1)
     today, last_day, news_day = grid.day([now, last_reading, last_news - 1]).tolist()
     covered = _last_covered_day(facts, series, int(grid.at(last_day - _ENDED_DAYS)), now)
     if max(last_day, last_day + 1 if covered is None else covered) >= today:

@@ -7,7 +7,7 @@ import numpy as np
 from winnow.forecaster.outcome import OpenForecast
 from winnow.forecaster.streams import own_stream
 from winnow.kinds.parts.products import Product
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schemas.durations import DAY
 from winnow.schemas.series import Series
 from winnow.timeline.arrays import differs_from_last
@@ -33,7 +33,7 @@ def settlement_times(
     That is when its last missing reading arrives or, where some never do, a day after the feed
     has moved past it. A feed that has died is waited for as its product says, or two periods.
     """
-    grid, kind = Grid.of(series), KINDS[series.kind]
+    grid, kind = Grid.of(series), kind_of(series)
     if not forecasts:
         return {}
     usual = max(Product.patience, 2 * grid.step)

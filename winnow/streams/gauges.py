@@ -9,7 +9,7 @@ from winnow.forecaster.inspection import FaultCounts
 from winnow.forecaster.state.retained import Retained
 from winnow.forecaster.streams import driver_streams, own_stream
 from winnow.forecaster.totals import Totals
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schedule.tasks import Phase, Task
 from winnow.steps.alerts import firing_alerts
 from winnow.store.clock import current_time
@@ -87,9 +87,7 @@ class StoreGauges(Collector):
 
     def _scores(self) -> Iterator[Metric]:
         known = self._store.state.every(Totals)
-        scored = [
-            (s, KINDS[s.kind], known[name]) for name, s in self._series.items() if name in known
-        ]
+        scored = [(s, kind_of(s), known[name]) for name, s in self._series.items() if name in known]
         errors = [(s.name, kind.measure.unit(s), found.mean("mae")) for s, kind, found in scored]
         yield _gauge(
             "forecast_error", "MAE of the last 30 scored forecasts.", "series unit", errors

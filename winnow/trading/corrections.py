@@ -10,7 +10,7 @@ from winnow.forecaster.state import Key, State
 from winnow.forecaster.state.outside import mix_record
 from winnow.forecaster.state.records import Feedback, record_in_use
 from winnow.kinds.candidates import PRETRAINED_MODEL
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schemas.outputs import Correction, Forecast, message_id, moment
 from winnow.schemas.series import Series
 from winnow.timeline.grid import Grid
@@ -32,7 +32,7 @@ def correct(
 
     `forecasts_until` gives the series' forecasts that were issued up to a time, newest first.
     """
-    schedule = KINDS[series.kind].schedule
+    schedule = kind_of(series).schedule
     span = at - schedule.lookback, at + schedule.main_product.horizon(series)
     results = read_readings(facts, series, *span, at)
     if not len(results.time):
@@ -53,7 +53,7 @@ def _correction(state: State, series: Series, at: int, forecast: Forecast, error
     record = (mix_record if is_mixed else record_in_use)(state, series, forecast.product)
     # The error of a fallback, or of a forecast that lacked an input, says nothing of the next one.
     lacked = forecast.fallback or any(w.code.endswith("_input") for w in forecast.warnings)
-    carried = residual if KINDS[series.kind].schedule.carries_errors(series) and not lacked else 0.0
+    carried = residual if kind_of(series).schedule.carries_errors(series) and not lacked else 0.0
     carried *= 1 - forecast.weights.get(PRETRAINED_MODEL, 0)  # It reads the result by itself.
     correction = round(feedback.correction(carried, record.residual[record.lead == 0]), 6)
     learnt = Feedback(forecast_id=forecast.id, residual=residual, correction=correction)

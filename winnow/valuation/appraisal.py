@@ -6,7 +6,7 @@ import numpy as np
 
 from winnow.forecaster.state import State
 from winnow.forecaster.streams import own_stream
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.models.samples import Samples
 from winnow.schemas.durations import EVER
 from winnow.schemas.outputs import Valuation
@@ -52,7 +52,7 @@ class Appraisal:
 
 def appraise(facts: FactSource, series: Series, budget: Budget, seed: int) -> Appraisal:
     """As of its last reading. Raises UserError for a series that cannot be valued."""
-    kind, as_of = KINDS[series.kind], facts.last_arrival([own_stream(series)], EVER) or 0
+    kind, as_of = kind_of(series), facts.last_arrival([own_stream(series)], EVER) or 0
     samples, found, unvalued = review_now(facts, State(), series, as_of, budget, seed)
     assert kind.retention is not None
     source, tariff = main_source(series), kind.measure.tariff(series)

@@ -11,7 +11,7 @@ from winnow.forecaster.state import Key, State
 from winnow.forecaster.state.retained import Retained, policy_of, retained_of, untrained_days
 from winnow.forecaster.streams import own_stream
 from winnow.forecaster.training_rows import series_samples
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.models.samples import Samples
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import DayValue, FeatureValue, InputValue, Valuation, message_id, moment
@@ -32,7 +32,7 @@ def revalue(
 
     It is `afresh` after backfill or a change of settings. Otherwise it needs a new reading.
     """
-    kind, last = KINDS[series.kind], retained_of(state, series)
+    kind, last = kind_of(series), retained_of(state, series)
     newest = facts.last_arrival([own_stream(series)], at)
     if newest is None or (last.at is not None and newest <= last.at and not afresh):
         return Outcome()
@@ -59,7 +59,7 @@ def review_now(
 
     Raises UserError for a series that cannot be valued.
     """
-    kind = KINDS[series.kind]
+    kind = kind_of(series)
     if kind.retention is None:
         raise UserError(f"{series.name}: the days of a {kind.name} series are not valued.")
     samples, history = samples_to_value(facts, state, series, as_of)
@@ -74,7 +74,7 @@ def review_now(
 
 def _review_of(state: State, series: Series, samples: Samples, seed: int) -> partial[Review]:
     """A call that may be made in another process."""
-    kind, is_pruning = KINDS[series.kind], bool(retained_of(state, series).pruned)
+    kind, is_pruning = kind_of(series), bool(retained_of(state, series).pruned)
     assert kind.retention is not None
     terms = main_source(series), kind.measure.tariff(series), policy_of(state, series)
     return partial(review, kind.retention, samples, *terms, is_pruning, seed)
@@ -96,7 +96,7 @@ def samples_to_value(
     facts: FactSource, state: State, series: Series, as_of: int
 ) -> tuple[Samples, History]:
     """Each reading once, as its main product's nearest gate saw it."""
-    kind = KINDS[series.kind]
+    kind = kind_of(series)
     product = kind.schedule.main_product
     samples, history, _ = series_samples(facts, state, series, product, as_of, with_pruned=True)
     samples = replace(samples, histories=None).take(samples.lead == 0)
@@ -150,7 +150,7 @@ def valuation_message(
         id=message_id("valuation", series.name, due),
         series=series.name,
         issued_at=moment(due),
-        unit=KINDS[series.kind].measure.cost_unit(series),
+        unit=kind_of(series).measure.cost_unit(series),
         samples=sorted(days, key=lambda day: day.start),
         features=[FeatureValue(**w._asdict(), kept=w.name not in dropped) for w in found.inputs],
         sources=[InputValue(**worth._asdict()) for worth in found.sources],

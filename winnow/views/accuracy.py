@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schemas.durations import DAY, HOUR
 from winnow.schemas.outputs import Bids
 from winnow.schemas.series import Bid
@@ -62,7 +62,7 @@ def forecast_chart(issued: Issued, history: History) -> Chart:
         traces.append(
             _marks("With a warning", spread(np.where(issued.warned, issued.value, np.nan)))
         )
-    note = f"{KINDS[series.kind].measure.unit(series)}, in {series.timezone} time"
+    note = f"{kind_of(series).measure.unit(series)}, in {series.timezone} time"
     local = history.grid.wall(times)
     return Chart("Forecast and actual", note, traces, _zoomable(local), local)
 
@@ -73,7 +73,7 @@ def horizon_chart(products: Sequence[Issued], history: History) -> Chart | None:
     A product that reaches less than a day ahead gets a bar for each interval, not for each hour.
     """
     grid, series, traces = history.grid, history.series, []
-    kind = KINDS[series.kind]
+    kind = kind_of(series)
     for issued, colour in zip(products, PALETTE, strict=False):
         actual, scored = _actual(issued, history)
         start, at = issued.start[scored], issued.issued[scored]
@@ -104,7 +104,7 @@ def calibration_chart(issued: Issued, history: History) -> Chart | None:
     """How often the reading fell below each quantile. A tie, as at 0 MW, counts a half."""
     actual, scored = _actual(issued, history)
     scored &= np.isfinite(list(issued.quantiles.values())).all(axis=0)
-    scored &= ~KINDS[history.series.kind].shutdowns.certain(history, issued.start)
+    scored &= ~kind_of(history.series).shutdowns.certain(history, issued.start)
     if not scored.any():
         return None
     below = [(np.sign(q - actual)[scored].mean() + 1) / 2 for q in issued.quantiles.values()]
@@ -160,7 +160,7 @@ def bids_chart(advice: Sequence[Bids], rules: Bid, history: History) -> Chart:
         _marks("Not filled", np.where(missed, price, np.nan)),
     ]
     series, local = history.series, history.grid.wall(starts[rows])
-    note = f"to {rules.side}, in {KINDS[series.kind].measure.unit(series)}"
+    note = f"to {rules.side}, in {kind_of(series).measure.unit(series)}"
     return Chart("Bids and clearing prices", note, traces, _zoomable(local), local)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.timeline.grid import Grid
 from winnow.valuation.appraisal import Appraisal
 from winnow.valuation.entropy import z_scores
@@ -62,9 +62,7 @@ def write_appraisals(everyone: Sequence[Appraisal], folder: Path) -> None:
 
 def _charts(found: Appraisal) -> list[Chart]:
     unit, (worst, best) = found.message.unit, _extremes(found)
-    shown = (
-        f"{KINDS[found.series.kind].measure.unit(found.series)} by local hour; dotted is expected"
-    )
+    shown = f"{kind_of(found.series).measure.unit(found.series)} by local hour; dotted is expected"
     inputs = found.review.inputs
     # By number, as in the table under them: Plotly would read markup in a user's name.
     numbers = [f"#{n}" for n in range(1, len(inputs) + 1)]

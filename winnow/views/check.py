@@ -6,7 +6,7 @@ import numpy as np
 
 from winnow.forecaster.history import read_history
 from winnow.forecaster.streams import driver_streams, own_stream
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schemas.durations import DAY, EVER, HOUR, MINUTE, YEAR
 from winnow.schemas.series import Series
 from winnow.schemas.settings import Settings
@@ -53,7 +53,7 @@ def _series(store: Store, series: Series, tally: Tally) -> Iterator[str]:
     history = read_history(store.facts, series, as_of, as_of - int(times[0]) + YEAR, DAY)
     yield from _flagged(history)
     yield _usable(history)
-    own = KINDS[series.kind].quality.suspicions
+    own = kind_of(series).quality.suspicions
     for suspicion in (own, suspicions.running_count, suspicions.unseen_weather, doubts):
         yield from (f"Check: {sign}" for sign in suspicion(history))
 
@@ -115,7 +115,7 @@ def _usable(history: History) -> str:
     if not len(values):
         return "Check: No interval is usable. Check `resolution` and `parts`, and any flags above."
     low, mean, high = (figure(value) for value in (values.min(), values.mean(), values.max()))
-    unit = KINDS[series.kind].measure.unit(series)
+    unit = kind_of(series).measure.unit(series)
     return f"Usable: {len(values):,} intervals, {low} to {high} {unit}, mean {mean}"
 
 

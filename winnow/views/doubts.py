@@ -12,7 +12,7 @@ from winnow.forecaster.guard.warnings import (
     make_up_days_unknown,
     without_components,
 )
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.timeline.history import History
 from winnow.views.wording import backtest_flatters, counted, local_time
 
@@ -24,7 +24,7 @@ def doubts(history: History) -> Iterator[str]:
     yield from _changes_of_level(screened.sound)
     yield from _placeholders(history)
     yield from make_up_days_unknown(history, np.r_[history.readings.time, history.as_of])
-    if measured := KINDS[history.series.kind].quality.looks_measured(screened.sound):
+    if measured := kind_of(history.series).quality.looks_measured(screened.sound):
         yield backtest_flatters(measured)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schemas.durations import DAY
 from winnow.schemas.outputs import DeadLetter, WarningCode
 from winnow.timeline.arrays import Ints
@@ -29,7 +29,7 @@ def unusable(history: History) -> dict[str, Ints]:
             times := np.setdiff1d(grid.floor(track.time), seen)
         ):
             found[code.replace("_", " ").capitalize()], seen = times, np.union1d(seen, times)
-    read = on_grid(history.facts, KINDS[series.kind].field, grid, series.parts).time
+    read = on_grid(history.facts, kind_of(series).field, grid, series.parts).time
     found["Held back"], seen = np.setdiff1d(read, seen), np.union1d(read, seen)
     if len(seen) and series.resolution is not None:
         found["Missing"] = np.setdiff1d(grid.between(seen[0], seen[-1]), seen)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from winnow.forecaster.history import read_truth
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schemas.open_meteo import CREDIT
 from winnow.schemas.outputs import Bids, DeadLetter, Forecast, moment
 from winnow.schemas.settings import Weather
@@ -65,7 +65,7 @@ def write_report(
 
 def _section(store: Store, summary: Summary, points: int) -> Section:
     series, now, newest = summary.series, summary.now, store.messages.newest
-    kind = KINDS[series.kind]
+    kind = kind_of(series)
     lists = [
         recent(newest(Forecast, series.name, p.name, until=now), points)
         for p in kind.schedule.products(series)

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schemas.durations import EVER
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import BidPoint, Bids, Forecast, Point
@@ -41,7 +41,7 @@ class Selection:
     every_issue: bool = False
 
     def __post_init__(self) -> None:
-        known = {p.name for s in self.series.values() for p in KINDS[s.kind].schedule.products(s)}
+        known = {p.name for s in self.series.values() for p in kind_of(s).schedule.products(s)}
         if self.product is not None and self.product not in known:
             choices = ", ".join(sorted(known))
             raise UserError(f"--product should be one of {choices}, not {self.product!r}.")
@@ -61,7 +61,7 @@ def from_store(store: Store, wanted: Selection) -> list[Entry]:
     def messages(kind: type[M]) -> Iterator[M]:
         for series in wanted.series.values():
             reach = max(
-                product.horizon(series) for product in KINDS[series.kind].schedule.products(series)
+                product.horizon(series) for product in kind_of(series).schedule.products(series)
             )
             yield from store.messages.since(kind, series.name, wanted.span(series)[0] - reach)
 

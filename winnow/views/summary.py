@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from winnow.forecaster.state.fits import profile_of
 from winnow.forecaster.totals import RECENT, Totals, counted_scores
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schedule.tasks import tasks_of
 from winnow.schemas.durations import MINUTE
 from winnow.schemas.outputs import Forecast, Score, Valuation, stamp
@@ -47,7 +47,7 @@ class Summary:
     @property
     def unit(self) -> str:
         """That of its forecasts."""
-        return KINDS[self.series.kind].measure.unit(self.series)
+        return kind_of(self.series).measure.unit(self.series)
 
     @cached_property
     def totals(self) -> Totals | None:
@@ -121,7 +121,7 @@ class Summary:
             return
         issued, product = (
             int(self.forecast.issued_at.timestamp()),
-            KINDS[self.series.kind].schedule.main_product,
+            kind_of(self.series).schedule.main_product,
         )
         if (
             gate := product.next_gate(self.series, issued)
@@ -146,7 +146,7 @@ def summarise(store: Store, settings: Settings, now: int, scores: int = 20_000) 
     firing, newest = firing_alerts(store, tasks_of(settings)), store.messages.newest
     summaries = []
     for name, series in settings.series.items():
-        product = KINDS[series.kind].schedule.main_product.name
+        product = kind_of(series).schedule.main_product.name
         profile = profile_of(store.state.load([name], product), series, product)
         summaries.append(
             Summary(

@@ -7,7 +7,7 @@ import numpy as np
 from winnow.feeds.draft.sizes import is_running_count
 from winnow.feeds.draft.units import likely_weather_unit
 from winnow.kinds.parts.products import DayAhead
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.timeline.facts import Facts
 from winnow.timeline.history import History
 
@@ -23,14 +23,14 @@ def weather_units(weather: Facts) -> Iterator[str]:
 
 def running_count(history: History) -> Iterator[str]:
     """Power that only rises."""
-    kind = KINDS[history.series.kind]
+    kind = kind_of(history.series)
     if kind.field.endswith("_mw") and is_running_count(history.readings.final().value):
         yield "The readings only move one way. If they are a meter's count, set counter = true."
 
 
 def unseen_weather(history: History) -> Iterator[str]:
     """Weather that is missing for the readings, or that came after their gate."""
-    product = KINDS[history.series.kind].schedule.main_product
+    product = kind_of(history.series).schedule.main_product
     if not (isinstance(product, DayAhead) and len(history.readings.time) and history.weather):
         return
     targets = product.past_targets(history)

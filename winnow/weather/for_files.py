@@ -10,7 +10,7 @@ from winnow.config.weather import check_not_fetched
 from winnow.feeds.intake import Intake
 from winnow.feeds.results import Results
 from winnow.forecaster.streams import own_stream
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.progress import Show
 from winnow.schemas.durations import DAY, EVER, HOUR
 from winnow.schemas.errors import ServerAway
@@ -102,7 +102,7 @@ class WeatherForFiles(Fetcher):
         """A day-ahead forecast needs only the newest run at each gate. Intraday needs them all."""
         every_run, gates, since = {}, {}, {}
         for site, (first, last) in spans.items():
-            schedule, last = KINDS[site.series.kind].schedule, min(last, self.now)
+            schedule, last = kind_of(site.series).schedule, min(last, self.now)
             # Each run that reaches `since` is taken, so the past stays the same as `first` moves.
             since[site] = max(first, last - schedule.memory) - DAY
             first = since[site] - site.hours * HOUR

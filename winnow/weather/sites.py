@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from winnow.config.weather import fetched_sources
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schemas.durations import HOUR
 from winnow.schemas.open_meteo import WeatherModel, weather_model
 from winnow.schemas.series import Series
@@ -57,7 +57,7 @@ def sites_of(settings: Settings) -> list[Site]:
             series,
             weather_model(model),
             (round(series.latitude or 0, 4), round(series.longitude or 0, 4)),  # To 11 m.
-            tuple(sorted(KINDS[series.kind].weather)),
+            tuple(sorted(kind_of(series).weather)),
             24 * (series.days_ahead + _SPARE_DAYS),
         )
         for series in settings.series.values()

@@ -8,7 +8,7 @@ import numpy as np
 
 from winnow.forecaster.guard.pieces import Pieces
 from winnow.forecaster.guard.verdicts import Verdict
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.timeline.arrays import Ints
 from winnow.timeline.history import History
 
@@ -23,7 +23,7 @@ It is below the envelope only if its mean is, since a weather model may well bla
 def by_envelope(history: History, name: str, pieces: Pieces, by_habits: Ints) -> Ints:
     """Each piece's Verdict. With an envelope, habits only tell whether a piece has frozen."""
     track = history.drivers[name]
-    envelope = KINDS[history.series.kind].quality.envelope(history, name, track.time)
+    envelope = kind_of(history.series).quality.envelope(history, name, track.time)
     if envelope is None or pieces.slow:
         return by_habits
     above, spare, room, count = (

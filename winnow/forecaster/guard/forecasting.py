@@ -15,7 +15,7 @@ from winnow.forecaster.guard.reference import is_quick, is_within_a_day
 from winnow.forecaster.guard.spoiled import without_days
 from winnow.forecaster.guard.verdicts import Verdict
 from winnow.forecaster.record import Record
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.models.samples import Targets
 from winnow.schemas.durations import DAY
 from winnow.schemas.outputs import ForecastWarning
@@ -73,7 +73,7 @@ def guard(
     if lacking:
         last = min(history.as_of, *(profile.last_seen[name] for name in lacking))
         first = last - _DAYS_TO_ESTIMATE_FROM * DAY
-        if first < history.as_of - KINDS[history.series.kind].schedule.lookback:
+        if first < history.as_of - kind_of(history.series).schedule.lookback:
             screened = screen_inputs(replace(read_since(first), site=profile.site), profile.inputs)
     set_aside = _set_aside(screened, targets, profile)
     guesses = _estimates(screened, targets, lacking, set_aside)
@@ -115,7 +115,7 @@ def guard(
 def _lacking(history: History, targets: Targets, profile: Profile) -> dict[str, Mask]:
     """For each input that a forecast like this usually has, the rows that do not."""
     occasion, found = occasions(history, targets), {}
-    stopped = KINDS[history.series.kind].shutdowns.certain(history, targets.start)
+    stopped = kind_of(history.series).shutdowns.certain(history, targets.start)
     for name, expected in profile.expected.items():
         if expected == [-1]:
             now = np.full(len(occasion), history.as_of)
@@ -155,7 +155,7 @@ def _estimates(
     screened: Screened, targets: Targets, lacking: dict[str, Mask], set_aside: dict[str, Verdict]
 ) -> dict[str, Estimate]:
     history, found = screened.sound, {}
-    kind, since = KINDS[history.series.kind], history.as_of - _LAGS_REACH
+    kind, since = kind_of(history.series), history.as_of - _LAGS_REACH
     for name, track in history.drivers.items():
         if not is_quick(history, track):
             if name in set_aside:

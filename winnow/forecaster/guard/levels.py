@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from winnow.forecaster.guard.capped import Capped
 from winnow.forecaster.guard.drifting import Drifting
 from winnow.forecaster.guard.reference import Reference, is_within_a_day
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schemas.durations import DAY, HOUR, YEAR
 from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.timeline.history import History
@@ -49,13 +49,13 @@ class Levels(BaseModel):
         """Whether a farm is off its usual level, or another series has only just changed its."""
         if not self.since or self.factors[-1] != 1 or _is_capped(history):
             return self.factors[-1] != 1
-        lasts = KINDS[history.series.kind].quality.level_lasts
+        lasts = kind_of(history.series).quality.level_lasts
         return self.known_until - self.since[-1] < (lasts + _SETTLING) * period_seconds(history)
 
     def upsets(self, history: History, starts: Ints) -> Mask:
         """The periods in which a change caught forecasts out, or a farm was off its level."""
         period, since = period_seconds(history), np.array(self.since, np.int64)
-        lasts = KINDS[history.series.kind].quality.level_lasts
+        lasts = kind_of(history.series).quality.level_lasts
         after = starts[:, None] - since
         caught_out = ((after > -period) & (after < (lasts + 1) * period)).any(axis=1)
         return caught_out | ((self.at(starts) != 1) & _is_capped(history))
@@ -86,7 +86,7 @@ def learn_level(history: History) -> KnownLevel | None:
 
     None for a series that is too young, or whose level is too near 0 to have multiples.
     """
-    kind, a_day = KINDS[history.series.kind], _readings_a_day(history)
+    kind, a_day = kind_of(history.series), _readings_a_day(history)
     starts, output = telling_output(history, history.readings)
     shortest = max(2, kind.quality.level_lasts * (a_day if is_within_a_day(history) else 1))
     enough = max(
@@ -160,7 +160,7 @@ def restated(history: History, levels: Levels) -> History:
 
 def beyond_notices(history: History, starts: Ints, factor: Floats) -> Floats:
     """Less of a fall, (..., n), where a notice already takes that much off a farm's capacity."""
-    capacity = KINDS[history.series.kind].measure.capacity(history, starts)
+    capacity = kind_of(history.series).measure.capacity(history, starts)
     if capacity is None:
         return factor
     installed, running = capacity
@@ -176,7 +176,7 @@ def period_seconds(history: History) -> int:
 def _readings_a_day(history: History) -> int:
     """Without those that are surely 0, such as a solar plant's by night."""
     times = history.readings.time.max(initial=0) - np.arange(0, 60 * DAY, 5 * HOUR)
-    stopped = KINDS[history.series.kind].shutdowns.certain(history, times).mean()
+    stopped = kind_of(history.series).shutdowns.certain(history, times).mean()
     return round(DAY // history.grid.step * max(1 - stopped, 0.25))
 
 
@@ -190,7 +190,7 @@ def _least_level(history: History) -> float:
 
 def telling_output(history: History, readings: Track) -> tuple[Ints, Floats]:
     """The readings that say something of the level; a farm's as a share of its capacity."""
-    kind, readings = KINDS[history.series.kind], readings.final()
+    kind, readings = kind_of(history.series), readings.final()
     starts, output = readings.time, readings.value
     telling = ~kind.shutdowns.possible(history, starts)
     if (capacity := kind.measure.capacity(history, starts)) is not None:

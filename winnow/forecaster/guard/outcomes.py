@@ -3,7 +3,7 @@
 import numpy as np
 
 from winnow.forecaster.guard.levels import Levels, beyond_notices, period_seconds
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.models.samples import Targets
 from winnow.schemas.durations import HOUR
 from winnow.timeline.arrays import Floats
@@ -52,7 +52,7 @@ def level_mixture(
 def never_varied(history: History, targets: Targets) -> Floats:
     """The value that each row has always had at that time of day or year; NaN for most."""
     grid, starts = history.grid, targets.start[:, None]
-    if not KINDS[history.series.kind].quality.repeats_itself:
+    if not kind_of(history.series).quality.repeats_itself:
         return np.full(len(starts), np.nan)
     if grid.months:
         then = grid.shift(starts, -12 * np.arange(1, _YEARS_ALIKE + 1))

@@ -12,7 +12,7 @@ from winnow.forecaster.guard.reference import is_quick
 from winnow.forecaster.guard.spoiled import Spoiled
 from winnow.forecaster.outside.supplied import Supplied, find_supplied
 from winnow.kinds.parts.products import Product
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.models.samples import Targets
 from winnow.schemas.durations import DAY, EVER, HOUR
 from winnow.timeline.arrays import Ints, Mask
@@ -78,7 +78,7 @@ def study(history: History, product: Product) -> tuple[History, Profile]:
     at one level.
     """
     screened, inputs = learn_inputs(history)
-    kind, sound = KINDS[history.series.kind], _without_ended_inputs(screened.sound)
+    kind, sound = kind_of(history.series), _without_ended_inputs(screened.sound)
     sound = replace(sound, site=kind.learn_site(sound))
     last_seen = {name: int(track.time[-1]) for name, track in sound.drivers.items()}
     expected, filled = _expected(sound, product), _with_gaps_filled(sound)
@@ -111,7 +111,7 @@ def has_value(history: History, name: str, targets: Targets) -> Mask:
 
 def _without_ended_inputs(history: History) -> History:
     """Models learn to do without an input that has long been gone, unless it is all they have."""
-    kind, last = KINDS[history.series.kind], history.readings.time.max(initial=-EVER)
+    kind, last = kind_of(history.series), history.readings.time.max(initial=-EVER)
     ended = {
         name
         for name, track in history.drivers.items()

@@ -6,7 +6,7 @@ It is far cruder than the models. But it reads no recent output, so a new level 
 import numpy as np
 from pydantic import BaseModel
 
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.models.ridge import solve_ridge
 from winnow.schemas.durations import DAY
 from winnow.timeline.arrays import Floats, Ints
@@ -76,7 +76,7 @@ def is_quick(history: History, track: Track) -> bool:
 
 def _driver(history: History, name: str, starts: Ints) -> Floats:
     if name == _EXPECTED:
-        expected = KINDS[history.series.kind].quality.expected(history, starts)
+        expected = kind_of(history.series).quality.expected(history, starts)
         return np.full(len(starts), np.nan) if expected is None else expected
     return history.driver_at(name, starts + history.grid.step // 2, history.as_of)
 
@@ -90,7 +90,7 @@ def _cells(history: History, starts: Ints) -> tuple[Ints, Ints, int]:
         wall = history.grid.wall(starts)
         hour = wall % DAY * 24 // DAY
         return 24 * weekday(wall // DAY) + hour, hour, 7 * 24
-    month = history.grid.month(starts) % 12 * KINDS[history.series.kind].quality.repeats_itself
+    month = history.grid.month(starts) % 12 * kind_of(history.series).quality.repeats_itself
     return month, month, 24
 
 

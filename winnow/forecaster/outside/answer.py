@@ -9,7 +9,7 @@ from winnow.forecaster.guard.forecasting import Guarded
 from winnow.forecaster.state import State
 from winnow.forecaster.state.outside import PretrainedForecast
 from winnow.kinds.parts.pretraining import driver_tables
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.models.model import LEVELS
 from winnow.models.samples import Samples
 from winnow.schemas.durations import DAY, HOUR, MINUTE
@@ -64,7 +64,7 @@ def made_from(guarded: Guarded, starts: Ints) -> dict[str, Any]:
 
 def unit_of(history: History, starts: Ints) -> Floats:
     """What the model's figures are multiples of: a plant's running capacity, or else 1."""
-    capacity = KINDS[history.series.kind].measure.capacity(history, starts)
+    capacity = kind_of(history.series).measure.capacity(history, starts)
     return np.ones(len(starts)) if capacity is None else np.maximum(capacity[1], 1e-9)
 
 

@@ -20,7 +20,7 @@ from winnow.forecaster.state.outside import MIXED, OWN, PRETRAINED, SUPPLIED, mi
 from winnow.forecaster.state.records import with_proven_bias
 from winnow.kinds.kind import Kind
 from winnow.kinds.parts.products import Product
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.models.model import LEVELS
 from winnow.models.samples import Samples
 from winnow.timeline.arrays import Floats, Ints, Mask
@@ -48,7 +48,7 @@ def with_outside(
     if np.isnan(pretrained).all() and np.isnan(theirs).all():
         return distribution
     own = replace(distribution.ensemble, width=1.0).at(LEVELS)
-    quantiles = np.array([own, pretrained, theirs]).clip(*KINDS[series.kind].measure.bounds)
+    quantiles = np.array([own, pretrained, theirs]).clip(*kind_of(series).measure.bounds)
     mix = mixed(quantiles, rows.lead, mix_record(state, series, product.name), prior_share)
     return replace(distribution, mix=replace(mix, width=distribution.ensemble.width))
 
@@ -70,7 +70,7 @@ def _supplied(distribution: Distribution, guarded: Guarded) -> Floats:
     ):
         return np.full((len(rows), len(LEVELS)), np.nan)
     quantiles = supplied.quantiles(history, rows) / rows.scale[:, None]
-    if capacity := KINDS[history.series.kind].measure.capacity(history, rows.start):
+    if capacity := kind_of(history.series).measure.capacity(history, rows.start):
         quantiles[capacity[1] < capacity[0]] = np.nan
     return quantiles
 

@@ -19,7 +19,7 @@ from winnow.forecaster.state.fits import profile_of
 from winnow.forecaster.state.outside import FLEET, Age, PretrainedForecast, PretrainedHealth
 from winnow.forecaster.state.records import record_in_use
 from winnow.forecaster.streams import driver_streams
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.models.chronos import Question, answers
 from winnow.schemas.durations import DAY, MINUTE
 from winnow.schemas.series import Series
@@ -43,7 +43,7 @@ class _Asked(NamedTuple):
 
 def coming_gates(fleet: Iterable[Series], at: int, soonest: int) -> list[tuple[Series, int]]:
     """Those series for whose next gate the model is asked `at` this time, each with that gate."""
-    gates = ((one, KINDS[one.kind].schedule.main_product.next_gate(one, at - 1)) for one in fleet)
+    gates = ((one, kind_of(one).schedule.main_product.next_gate(one, at - 1)) for one in fleet)
     return [(one, gate) for one, gate in gates if gate and soonest <= gate <= at + BEFORE_THE_GATE]
 
 
@@ -87,7 +87,7 @@ def _tried(facts: FactSource, state: State, series: Series, gate: int, at: int) 
 
 def _asked(facts: FactSource, state: State, series: Series, gate: int, at: int) -> _Asked | None:
     """Its history goes through the guard, as any model's does. None where there is too little."""
-    kind = KINDS[series.kind]
+    kind = kind_of(series)
     part, product = kind.pretraining, kind.schedule.main_product
     assert part is not None
     if at < gate and _drivers_come_later(facts, series, gate, at):
@@ -140,7 +140,7 @@ def _varies(values: Floats) -> bool:
 
 
 def _prior_share(state: State, series: Series, at: int) -> float:
-    kind, age = KINDS[series.kind], state.find(Age, series.name)
+    kind, age = kind_of(series), state.find(Age, series.name)
     assert kind.pretraining is not None
     # A release that kept no age has trained it, so it is not new.
     is_old = age is None and len(record_in_use(state, series, kind.schedule.main_product.name).day)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from winnow.forecaster.pool import Pool
 from winnow.forecaster.state.outside import Age, Gain
 from winnow.kinds.candidates import DEFAULT, PRETRAINED_MODEL
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schemas.durations import DAY
 from winnow.schemas.series import Series
 
@@ -41,7 +41,7 @@ def within_quota(
 
 
 def _hope(series: Series, age: Age | None, gain: Gain | None, at: int) -> float:
-    part = KINDS[series.kind].pretraining
+    part = kind_of(series).pretraining
     assert part is not None
     if not (age and age.days):  # It may have no readings at all, so all others come first.
         return _WORTHWHILE

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 
 from winnow.kinds.candidates import DEFAULT
 from winnow.kinds.parts.products import Product
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.models.model import LEVELS
 from winnow.models.residuals import error_bands, with_bands
 from winnow.models.samples import Targets
@@ -48,7 +48,7 @@ def find_supplied(history: History, product: Product) -> Supplied | None:
     """The driver, whatever its name, that has come nearest to the readings in their own unit."""
     names = [name for name in history.drivers if not is_weather(name.rpartition(":")[2])]
     is_wanted = DEFAULT in (history.series.models or (DEFAULT,))
-    is_main = product is KINDS[history.series.kind].schedule.main_product
+    is_main = product is kind_of(history.series).schedule.main_product
     if not (names and is_wanted and is_main and product.has_gates(history.series)):
         return None
     past = product.past_targets(history)

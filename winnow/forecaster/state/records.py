@@ -12,7 +12,7 @@ from winnow.forecaster.state.outside import Age
 from winnow.forecaster.state.retained import pruned_days
 from winnow.forecaster.state.values import Array, State, Value
 from winnow.kinds.candidates import candidates, names_of
-from winnow.kinds.registry import KINDS
+from winnow.kinds.registry import kind_of
 from winnow.schemas.series import Series
 from winnow.timeline.arrays import is_among
 
@@ -63,13 +63,13 @@ def whole_record(state: State, series: Series, product: str) -> Record:
 def record_in_use(state: State, series: Series, product: str) -> Record:
     """Past forecast errors, leaving out the days that were pruned."""
     record = whole_record(state, series, product)
-    if KINDS[series.kind].calibration.whole_pool:
+    if kind_of(series).calibration.whole_pool:
         # A cold year or a boom moves all its months together, and says nothing of the next
         # year's bias. So such a record sets only how wide the bands are.
         record = with_bias(record, 0)
     elif (age := state.find(Age, series.name)) and age.days < _DAYS_TO_PROVE_A_BIAS:
         record = with_proven_bias(record)
-    products = KINDS[series.kind].schedule.products(series)
+    products = kind_of(series).schedule.products(series)
     if any(one.name == product and not one.calibrated for one in products):
         record = replace(record, shares=0 * record.shares + ndtr(MARKS))
     return record.take(~is_among(record.day, pruned_days(state, series)))

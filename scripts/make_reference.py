@@ -18,10 +18,10 @@ from pydantic.fields import FieldInfo
 
 from winnow.feeds.draft import known
 from winnow.kinds.registry import KINDS
-from winnow.schemas import inputs, mapping, outputs, series, settings
+from winnow.schemas import advice, inputs, mapping, outputs, series, settings
 
 DOCS = Path(__file__).parent.parent / "docs"
-MODULES = known, inputs, mapping, outputs, series, settings
+MODULES = known, advice, inputs, mapping, outputs, series, settings
 MODELS = {name: value for module in MODULES for name, value in vars(module).items()}
 SERIES_FIELDS = {
     name: field
@@ -78,8 +78,9 @@ def kinds_table() -> str:
     rows = [["Kind", "Topic", "Field", "`resolution`", "`objective`"], ["---"] * 5]
     for name, kind in KINDS.items():
         resolutions = ", ".join(f"`{r}`" if r else "none" for r in kind.options.resolutions)
-        cells = (f"`{cell}`" for cell in (name, kind.topic, kind.field))
-        rows.append([*cells, resolutions, f"`{kind.measure.usual_objective}`"])
+        own = [f"`{cell}`" for cell in (kind.topic, kind.field, kind.measure.usual_objective)]
+        topic, field, objective = ["its members'"] * 3 if kind.options.takes("members") else own
+        rows.append([f"`{name}`", topic, field, resolutions, objective])
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
@@ -89,7 +90,8 @@ def _section(name: str, less: str | None) -> str:
 
 def _kinds(setting: str) -> str:
     names = [name for name, kind in KINDS.items() if kind.options.takes(setting)]
-    return "all" if len(names) == len(KINDS) else ", ".join(names)
+    others = "".join(f" but {name}" for name in KINDS if name not in names)
+    return f"all{others}" if len(names) >= len(KINDS) - 1 else ", ".join(names)
 
 
 def _default(field: FieldInfo) -> str:

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from tests.records import taken
 from tests.sites import at
-from winnow.config.kinds import SettingsByKind
+from winnow.config import settings_of
 from winnow.feeds.intake import Intake
 from winnow.feeds.known_times import origin_of
 from winnow.schedule.agenda import Agenda
@@ -19,7 +19,7 @@ class Service:
     def __init__(self, folder, series, started):
         self.store, self.settings = (
             Store(f"sqlite:///{folder}/a.db", False),
-            SettingsByKind(series=series),
+            settings_of({"series": series}),
         )
         self.intake = Intake(self.settings)
         self.agenda = LiveAgenda(Agenda(self.store, tasks_of(self.settings), at(started)))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from winnow.schemas.series import Bid
+from winnow.schemas.advice import Bid
 from winnow.trading.bidding import OUTCOME_LEVELS, Bidder
 
 UNIFORM_0_TO_100 = 100 * OUTCOME_LEVELS[None]

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from winnow.schemas.series import Bid
+from winnow.schemas.advice import Bid
 from winnow.trading.bidding import Bidder
 
 

@@ -113,7 +113,7 @@ class Steps:
     def _most(self, task: Task) -> int:
         if task.series.name in self._alone or task.key in self._suspects:
             return 1
-        return self._forecasts_at_once if task.phase is Phase.FORECAST else _OTHERS_AT_ONCE
+        return self._forecasts_at_once if task.phase >= Phase.FORECAST else _OTHERS_AT_ONCE
 
     async def _run(self, steps: list[Step], run: _RunBatch) -> None:
         def as_of_now() -> list[StepDone | None]:

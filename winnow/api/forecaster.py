@@ -125,7 +125,7 @@ class Forecaster:
             when = issue_time(data.facts, data.pool, now) or data.end
         self._foreseen = memory = data.memory_at(when, self._foreseen)
         with threadpool_limits(1):
-            sent = memory.predict(data.facts, data.pool, chosen, run_on_one_thread)
+            sent = memory.predict(data.facts, [data.pool], chosen.name, run_on_one_thread)
         table = forecast_table(sent, data.pool)
         if table.empty:
             raise ArgumentError(f"There is no forecast as of {stamp(when)}: {NOTHING_AHEAD}.")

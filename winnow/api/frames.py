@@ -9,7 +9,7 @@ import pandas as pd
 
 from winnow.api.errors import ArgumentError
 from winnow.schemas.inputs import DRIVER_TOPICS, MESSAGES
-from winnow.schemas.series import did_you_mean
+from winnow.schemas.table import did_you_mean
 
 TIMES = ("start", "end", "time", "issued_at", "available_at")
 NAMES = ("series", "source", "part", "reason")

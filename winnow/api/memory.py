@@ -1,7 +1,8 @@
-"""What the store would hold of one pool, in memory, and the schedule's steps run on it."""
+"""What the store would hold of some pools, in memory, and the schedule's steps run on it."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from copy import copy
 from dataclasses import dataclass, field, fields
@@ -9,28 +10,27 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
-from winnow.forecaster.message import Request
+from winnow.forecaster.message import Prediction, Request
 from winnow.forecaster.outcome import Job, OpenForecast, Outcome, SentFigures
 from winnow.forecaster.outside.answer import unanswered
 from winnow.forecaster.outside.mixing import has_pretrained
 from winnow.forecaster.outside.pretrained import ask_pretrained, coming_gates
 from winnow.forecaster.outside.quota import pretrained_users, within_quota
 from winnow.forecaster.pool import Pool
-from winnow.forecaster.predict import predict
 from winnow.forecaster.state import State
 from winnow.forecaster.state.outside import Age, Gain
+from winnow.forecaster.state.shared import Advised
 from winnow.forecaster.train import train
-from winnow.kinds.parts.products import Product
 from winnow.progress import Show, show_nothing
 from winnow.schedule.agenda import Agenda
 from winnow.schedule.cursor import Cursor, Firing
 from winnow.schedule.settlement import ripe_forecasts
-from winnow.schedule.tasks import Phase, Step, tasks_of_pools
+from winnow.schedule.tasks import Phase, Step, Task, tasks_of_pools
 from winnow.schemas.outputs import Forecast, Output, Score
 from winnow.schemas.series import Series
 from winnow.timeline.archive import Archive
-from winnow.trading.bids import with_bids
 from winnow.trading.corrections import FORECASTS_SEARCHED, correct
+from winnow.trading.issuing import advice, forecasts, issued
 from winnow.trading.settlement import settle
 from winnow.valuation.revalue import revalue
 
@@ -57,7 +57,7 @@ class Cursors(dict[str, Cursor]):
 
 @dataclass
 class Memory:
-    """One pool's state after every step that fell due up to `reached`."""
+    """Some pools' state after every step that fell due up to `reached`."""
 
     reached: int
     state: State = field(default_factory=State)
@@ -76,7 +76,7 @@ class Memory:
     def advanced(
         self,
         facts: Archive,
-        pool: Pool,
+        pools: Sequence[Pool],
         until: int,
         run_calls: RunCalls,
         sent: list[Output] | None = None,
@@ -90,12 +90,15 @@ class Memory:
         """
         assert until >= self.reached, "what has been learnt cannot be unlearnt"
         new = Memory(**{one.name: copy(getattr(self, one.name)) for one in fields(self)})
-        tasks = [task for task in tasks_of_pools([pool]) if task.phase is not Phase.INSPECT]
+        tasks = [task for task in tasks_of_pools(pools) if task.phase is not Phase.INSPECT]
         # Where only the past or the settings have changed, that is dealt with at `until` itself.
         start = min(self.reached + 1, until)
-        agenda = Agenda(run := _Run(new, facts, pool, run_calls), tasks, start)
+        agenda = Agenda(run := _Run(new, facts, pools, run_calls), tasks, start)
         for task in () if every_update else tasks:
-            if task.phase is Phase.FORECAST and task.product is not pool.kind.schedule.main_product:
+            if (
+                task.phase is Phase.FORECAST
+                and task.product is not task.pool.kind.schedule.main_product
+            ):
                 last, cursor = (
                     task.product.oldest_open_gate(task.series, until),
                     new.cursors[task.key],
@@ -106,35 +109,71 @@ class Memory:
         return new
 
     def predict(
-        self, facts: Archive, pool: Pool, product: Product, run_calls: RunCalls
+        self, facts: Archive, pools: Sequence[Pool], product: str, run_calls: RunCalls
     ) -> list[Output]:
-        """Each member's forecast and bids as of `reached`. Nothing is kept of them."""
-        at = self.reached
-        requests = [Request(series, at) for series in pool.members]
-        predictions = predict(facts, self.state, pool, product, requests)
+        """Each series' forecast of a product as of `reached`, with its advice. Nothing is kept."""
+        state, sent, opened = State(self.state), list[Output](), dict[str, SentFigures]()
+        tasks = [
+            task
+            for task in tasks_of_pools(pools)
+            if task.phase is Phase.FORECAST and task.product.name == product
+        ]
+        for _, group in groupby(sorted(tasks, key=_batch_of), _batch_of):
+            own = list(group)
+            for outcome in self._forecasts(facts, state, own, run_calls):
+                state |= outcome.state
+                opened |= {one.id: figures for one, figures in outcome.opened.items()}
+                sent += outcome.messages
+        later = [task.series for task in tasks if task.series.is_advised_later]
+        state = State({key: value for key, value in state.items() if key.type is not Advised})
+        return sent + [
+            m for one in advice(facts, state, later, lambda _: opened) for m in one.messages
+        ]
+
+    def _forecasts(
+        self, facts: Archive, state: State, tasks: list[Task], run_calls: RunCalls
+    ) -> list[Outcome]:
+        at, pool, product = self.reached, tasks[0].pool, tasks[0].product
+        requests = [Request(task.series, at) for task in tasks]
+        made = forecasts(facts, state, pool, product, requests)
         if pool.pretrained and product is pool.kind.schedule.main_product:
             # No gate waits here, so the pretrained model is asked wherever it has no answer yet.
-            answered = {
-                one.message.series for one in predictions if has_pretrained(one.distribution)
+            unasked = {task.series.name for task in tasks} - {
+                one.message.series
+                for one in made
+                if isinstance(one, Prediction) and has_pretrained(one.distribution)
             }
-            if lacking := [(one, at) for one in self.chosen(pool, at) if one.name not in answered]:
-                job = ask_pretrained(facts, self.state, lacking, pool.pretrained, at)
-                state = State(self.state | job.finish(run_calls(job.calls)).state)
-                predictions = predict(facts, state, pool, product, requests)
-        return [message for one in predictions for message in with_bids(one).messages]
+            if lacking := [(one, at) for one in self.chosen([pool], at) if one.name in unasked]:
+                job = ask_pretrained(facts, state, lacking, pool.pretrained, at)
+                state = State(state | job.finish(run_calls(job.calls)).state)
+                made = forecasts(facts, state, pool, product, requests)
+        return [issued(state, pool, one) for one in made]
 
-    def chosen(self, pool: Pool, at: int) -> list[Series]:
-        """The members that the pretrained model is to forecast at that time."""
+    def chosen(self, pools: Sequence[Pool], at: int) -> list[Series]:
+        """The series that the pretrained model is to forecast at that time."""
         ages, gains = self.state.every(Age), self.state.every(Gain)
-        return within_quota(pretrained_users(pool), ages, gains, pool.pretrained_quota, at)
+        return [
+            series
+            for pool in pools
+            for series in within_quota(
+                pretrained_users(pool), ages, gains, pool.pretrained_quota, at
+            )
+        ]
+
+
+def _batch_of(task: Task) -> tuple[int, str, str]:
+    """The forecasts that are alike in this are made in one call. Its order is a gate's."""
+    return task.depth, task.pool.key, task.product.name
 
 
 class _Run:
     """A memory at work. It is the schedule's `Ledger`."""
 
-    def __init__(self, memory: Memory, facts: Archive, pool: Pool, run_calls: RunCalls) -> None:
+    def __init__(
+        self, memory: Memory, facts: Archive, pools: Sequence[Pool], run_calls: RunCalls
+    ) -> None:
         self.facts, self.cursors = facts, memory.cursors
-        self._memory, self._pool, self._run_calls = memory, pool, run_calls
+        self._memory, self._pools, self._run_calls = memory, pools, run_calls
 
     def changes(self) -> tuple[int, int]:
         return 0, 0
@@ -146,7 +185,10 @@ class _Run:
     def do(self, sent: list[Output] | None, steps: list[Step]) -> list[Cursor]:
         """Run steps of one time and phase, add their messages to `sent`, and give their cursors."""
         together = steps[0].task.phase is Phase.FORECAST
-        for batch in [steps] if together else [[step] for step in steps]:
+        batches: dict[object, list[Step]] = defaultdict(list)
+        for step in steps:
+            batches[_batch_of(step.task) if together else step.task].append(step)
+        for batch in batches.values():
             name, alerts = batch[0].task.series.name, Firing()
             try:
                 outcomes = self._forecast(batch) if together else [self._learn(batch[0])]
@@ -156,28 +198,26 @@ class _Run:
                 log.exception("%s failed", batch[0].task.key)
                 outcomes, alerts = [], {name: {"step_failed": repr(error)}}
             for outcome in outcomes:
-                self._keep(outcome)
+                self._keep(outcome, batch[0].task.pool)
                 if sent is not None:
                     sent += outcome.messages
             self.cursors |= {step.task.key: step.moved._replace(alerts=alerts) for step in batch}
         return [self.cursors[step.task.key] for step in steps]
 
     def _forecast(self, steps: list[Step]) -> list[Outcome]:
-        """All of a product's in one call."""
-        outcomes: list[Outcome] = []
-        by_product = sorted(steps, key=lambda step: step.task.product.name)
-        for product, own in groupby(by_product, lambda step: step.task.product):
-            requests = [Request(step.task.series, step.due) for step in own]
-            predictions = predict(self.facts, self._memory.state, self._pool, product, requests)
-            outcomes += map(with_bids, predictions)
-        return outcomes
+        state, task = self._memory.state, steps[0].task
+        requests = [Request(step.task.series, step.due) for step in steps]
+        made = forecasts(self.facts, state, task.pool, task.product, requests)
+        return [issued(state, task.pool, one) for one in made]
 
     def _learn(self, step: Step) -> Outcome:
         facts, state, series, at = self.facts, self._memory.state, step.task.series, step.due
         work: Outcome | Job
         match step.task.phase:
             case Phase.SETTLE:
-                ripe = ripe_forecasts(facts, series, self.unsettled(series.name), at)
+                ripe = ripe_forecasts(
+                    facts, series, self.unsettled(series.name), step.cursor.done, at
+                )
                 work = settle(facts, state, series, {f: self._memory.open[f] for f in ripe}, at)
             case Phase.CORRECT:
                 work = correct(
@@ -187,25 +227,30 @@ class _Run:
                 work = revalue(facts, state, series, at, step.seed, step.afresh)
             case Phase.TRAIN:
                 product, backfills = step.task.product, step.seen.backfills
-                work = train(facts, state, self._pool, product, at, step.seed, backfills)
+                work = train(facts, state, step.task.pool, product, at, step.seed, backfills)
             case Phase.PRETRAINED:
-                gates = unanswered(state, coming_gates(self._memory.chosen(self._pool, at), at, at))
-                source = str(self._pool.pretrained)
+                gates = unanswered(
+                    state, coming_gates(self._memory.chosen(self._pools, at), at, at)
+                )
+                source = str(step.task.pool.pretrained)
                 work = ask_pretrained(facts, state, gates, source, at) if gates else Outcome()
+            case Phase.ADVISE:
+                opened = {one.id: sent for one, sent in self._memory.open.items()}
+                (work,) = advice(facts, state, [series], lambda _: opened)
         return work.finish(self._run_calls(work.calls)) if isinstance(work, Job) else work
 
     def _forecasts_until(self, series: str, until: int) -> list[Forecast]:
         newest_first = reversed(self._memory.forecasts.get(series, ()))
         return [one for one in newest_first if one.issued_at.timestamp() <= until]
 
-    def _keep(self, outcome: Outcome) -> None:
+    def _keep(self, outcome: Outcome, pool: Pool) -> None:
         memory, closed = self._memory, set(outcome.closed)
         memory.state |= outcome.state
         if closed:
             memory.open = {one: sent for one, sent in memory.open.items() if one.id not in closed}
         memory.open |= outcome.opened
         for message in outcome.messages:
-            if isinstance(message, Forecast) and self._pool.kind.schedule.corrects:
+            if isinstance(message, Forecast) and pool.kind.schedule.corrects:
                 earlier = memory.forecasts.get(message.series, ())
                 memory.forecasts[message.series] = (*earlier, message)[-FORECASTS_SEARCHED:]
             elif isinstance(message, Score):

@@ -50,7 +50,9 @@ class PoolData:
     def advance(self, memory: Memory, until: int, sent: list[Output] | None = None) -> Memory:
         """The memory after the steps up to `until`, whose messages are added to `sent`."""
         with threadpool_limits(1), progress_bar("Learning") as show:
-            return memory.advanced(self.facts, self.pool, until, run_on_one_thread, sent, show=show)
+            return memory.advanced(
+                self.facts, [self.pool], until, run_on_one_thread, sent, show=show
+            )
 
     def memory_at(self, at: int, shortcut: Memory | None = None) -> Memory:
         """Go on from the newest memory that knows nothing from after `at`, or else train anew.

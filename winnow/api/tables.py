@@ -42,7 +42,7 @@ def forecast_table(messages: Sequence[Output], pool: Pool) -> pd.DataFrame:
 def score_table(scores: Iterable[Score], zone: str) -> pd.DataFrame:
     """One row for each score, with its plain fields."""
     first = ["series", "issued_at", "product"]
-    left_out = {"id", "schema_version", "revision", "grid", "horizons", *first}
+    left_out = {"id", "schema_version", "revision", "grid", "offer", "horizons", *first}
     columns = first + [name for name in Score.model_fields if name not in left_out]
     return _in_zone(pd.DataFrame(map(vars, scores), columns=columns), ["issued_at"], zone)
 

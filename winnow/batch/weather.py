@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from winnow.feeds.pieces import piece_from
 from winnow.progress import Show
-from winnow.schemas.outputs import Bids, Forecast, ForecastWarning, Output
+from winnow.schemas.outputs import Bids, Forecast, ForecastWarning, Offers, Output
 from winnow.schemas.settings import Settings
 from winnow.timeline.archive import Archive, Piece
 
@@ -55,7 +55,9 @@ class FetchedWeather:
                 warnings = [*message.warnings, ForecastWarning(code="feed_silent", message=text)]
                 changed[message.id] = message.model_copy(update={"warnings": warnings}).sealed()
                 message = changed[message.id]
-            elif isinstance(message, Bids) and (forecast := changed.get(message.forecast_id)):
+            elif isinstance(message, Bids | Offers) and (
+                forecast := changed.get(message.forecast_id)
+            ):
                 own = {"forecast_id": forecast.id, "warnings": forecast.warnings}
                 message = message.model_copy(update=own)
             result.append(message)

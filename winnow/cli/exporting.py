@@ -9,6 +9,7 @@ import typer
 from winnow.cli.options import (
     Config,
     TableChoice,
+    UnitChoice,
     series_named,
     settings_in,
     spare_the_files,
@@ -27,6 +28,7 @@ def export(
         Path | None, typer.Option(metavar="DIR", help="Read a replay's output, not the live store.")
     ] = None,
     table: TableChoice = None,
+    unit: UnitChoice = None,
     series: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this one. May be repeated.")
     ] = None,
@@ -41,17 +43,25 @@ def export(
         bool, typer.Option("--every-issue", help="Not only the newest forecast of each interval.")
     ] = False,
 ) -> None:
-    """Write forecasts and bids in each series' local time."""
+    """Write forecasts, bids and offers in each series' local time."""
     from winnow.store.store import Store
     from winnow.views.export import write_export
     from winnow.views.selection import Selection, from_replay, from_store
+    from winnow.views.units import OtherUnit
 
     if days and not day:
         raise UserError("--days counts from --day, so give that too.")
     settings = settings_in(config)
     spare_the_files(out, settings)
     chosen = {name: series_named(settings, name) for name in series or settings.series}
-    wanted = Selection(chosen, product, day.date() if day else None, days or 1, every_issue)
+    wanted = Selection(
+        chosen,
+        product,
+        day.date() if day else None,
+        days or 1,
+        every_issue,
+        OtherUnit(unit, chosen),
+    )
     if replay:
         entries = from_replay(replay, wanted)
     else:

@@ -6,7 +6,16 @@ from typing import Annotated
 
 import typer
 
-from winnow.cli.options import Config, From, TableChoice, To, settings_in, time_of, writing
+from winnow.cli.options import (
+    Config,
+    From,
+    TableChoice,
+    To,
+    UnitChoice,
+    settings_in,
+    time_of,
+    writing,
+)
 
 commands = typer.Typer()
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="Where the results go.")]
@@ -78,8 +87,15 @@ def forecast(
         Path | None, typer.Option(metavar="FILE", help="A .csv, an .xlsx or a .jsonl.")
     ] = None,
     table: TableChoice = None,
+    unit: UnitChoice = None,
+    scenario: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE", help="Other indicators, to forecast from too. May be repeated."
+        ),
+    ] = None,
 ) -> None:
-    """Give the next forecasts and bids from the [[files]]. It needs no Kafka.
+    """Give the next forecasts, bids and offers from the [[files]]. It needs no Kafka.
 
     By default it is as of now or, for files that end in the past, the last gate that they allow.
     What it learns is kept beside the settings, so the next run reads and trains only what is new.
@@ -89,7 +105,7 @@ def forecast(
     settings = settings_in(config)
     now = int(time.time())
     when = now if at == "now" else time_of(at, settings)
-    if not forecast_to(settings, config, when, now, out, table):
+    if not forecast_to(settings, config, when, now, out, table, unit, scenario or []):
         raise typer.Exit(1)
 
 

@@ -30,9 +30,13 @@ class Table(StrEnum):
 
     FORECASTS = "forecasts"
     BIDS = "bids"
+    OFFERS = "offers"
     POINTS = "96-point"
 
 
+UnitChoice = Annotated[
+    str | None, typer.Option("--unit", metavar="UNIT", help="For forecasts, such as GWh or 万kWh.")
+]
 TableChoice = Annotated[
     Table | None, typer.Option(help="By default a CSV has forecasts, and a workbook all.")
 ]
@@ -80,7 +84,7 @@ def spare_the_files(out: Path, settings: "Settings") -> None:
 
 def series_named(settings: "Settings", name: str) -> "Series":
     """The series that a command names."""
-    from winnow.schemas.series import did_you_mean
+    from winnow.schemas.table import did_you_mean
 
     if name not in settings.series:
         raise UserError(

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from winnow.cli.options import writing
+from winnow.forecaster.plans import late_plans
 from winnow.progress import progress_bar
 from winnow.replay import replay_span, run_steps, store_of_files, write_topics
 from winnow.schemas.outputs import DeadLetter, stamp
@@ -24,6 +25,7 @@ class Replayed(NamedTuple):
     summaries: list[Summary]
     refused: int
     report: Path
+    notes: list[str]
 
 
 def replay_to(
@@ -53,7 +55,8 @@ def replay_to(
         with writing(out):
             write_topics(store, out)
             write_report(store, summaries, report := out / "report.html", settings.weather)
-        return Replayed(first, summaries, store.messages.count(DeadLetter), report.resolve())
+        notes = late_plans(store.facts, settings.series.values(), last)
+        return Replayed(first, summaries, store.messages.count(DeadLetter), report.resolve(), notes)
 
 
 def tell(replayed: Replayed) -> None:
@@ -65,6 +68,8 @@ def tell(replayed: Replayed) -> None:
         print(*(f"  {line}" for line in summary.lines()), sep="\n")
     if len(summaries) > _SERIES_SHOWN:
         print(f"\nThe report has {len(summaries) - _SERIES_SHOWN} more series.")
+    for note in replayed.notes:
+        print(f"\n{note}")
     if replayed.refused:
         letters = report.with_name("dead-letters.jsonl")
         print(f"\n{replayed.refused} lines could not be taken: see {letters}")

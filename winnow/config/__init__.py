@@ -10,10 +10,11 @@ from pydantic import ValidationError
 from winnow.config.checks import check_feeds, check_pools, check_series
 from winnow.config.implied import for_each_name, with_sisters
 from winnow.config.kinds import SettingsByKind
+from winnow.config.links import with_links
 from winnow.config.weather import with_fetched_drivers
 from winnow.schemas.errors import UserError, complaint
-from winnow.schemas.series import Table
 from winnow.schemas.settings import Settings, sqlite_path, sqlite_url
+from winnow.schemas.table import Table
 
 
 def load_settings(path: Path) -> Settings:
@@ -53,11 +54,11 @@ def settings_of(tables: dict[str, Any], folder: Path | None = None) -> Settings:
             sys.path.append(str(folder))  # Last, so that no file there hides an installed module.
     for series in settings.series.values():
         check_series(series)
-    settings = for_each_name(settings)
+    listed, settings = settings.series.keys(), for_each_name(settings)
     check_pools(settings)
     settings = with_fetched_drivers(with_sisters(settings))
     check_feeds(settings)
-    return settings
+    return with_links(settings, settings.series.keys() - listed)
 
 
 def _rooted(settings: Settings, folder: Path) -> Settings:

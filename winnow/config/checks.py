@@ -4,8 +4,9 @@ from winnow.kinds.candidates import able_models, names_of
 from winnow.kinds.registry import kind_of
 from winnow.schemas.inputs import INPUT_TOPICS
 from winnow.schemas.outputs import OUTPUTS
-from winnow.schemas.series import Series, did_you_mean
+from winnow.schemas.series import Series
 from winnow.schemas.settings import Settings
+from winnow.schemas.table import did_you_mean
 from winnow.timeline.calendars import holiday_calendar
 
 _SHARED_BY_A_POOL = ("kind", "models", "days_ahead", "weeks_ahead", "intraday_hours")
@@ -19,7 +20,7 @@ def check_series(series: Series) -> None:
     for name in kind.options.required:
         if getattr(series, name) is None:
             raise ValueError(f"{where}.{name} is required for a {kind.name} series.")
-    if series.resolution not in kind.options.resolutions:
+    if series.resolution not in (*kind.options.resolutions, *[None] * bool(series.members)):
         choices = ", ".join(choice or "none at all" for choice in kind.options.resolutions)
         raise ValueError(f"{where}.resolution should be one of {choices} for a {kind.name} series.")
     if series.objective == "money" and series.money is None:

@@ -9,11 +9,14 @@ from winnow.schemas.settings import Settings
 
 def topics_of(settings: Settings, series: Series) -> frozenset[str]:
     """winnow's own input topics that it reads, and the `[[streams]]` that may feed those."""
+    if series.members:
+        return frozenset().union(*(topics_of(settings, one) for one in series.metered))
     inputs = {kind_of(series).topic, *DRIVER_TOPICS}
     if series.capacity_mw is not None:
         inputs.add("availability")
     theirs = [s.origin for s in settings.streams if s.topic in inputs and _may_feed(s, series)]
-    return frozenset([*map(settings.kafka.topic, inputs), *theirs])
+    beneath = (topics_of(settings, series.links.named[name]) for name in series.inputs)
+    return frozenset([*map(settings.kafka.topic, inputs), *theirs]).union(*beneath)
 
 
 def _may_feed(stream: StreamFeed, series: Series) -> bool:

@@ -64,6 +64,10 @@ def _feeds() -> dict[str, pd.DataFrame]:
         _readings("la_haute_borne", power.dropna()),
         _readings("simulated_solar", (5 * panels.share).round(3).rename("power_mw")),
     )
+    prices = (
+        _readings("simulated_imbalance", simulated.imbalance(market.price).rename("price")),
+        _readings("simulated_market", market.pop("price")),
+    )
     weather = (
         _drivers("simulated_solar", sunshine),
         _drivers("la_haute_borne", farm),
@@ -73,7 +77,7 @@ def _feeds() -> dict[str, pd.DataFrame]:
         "generation": pd.concat(output),
         "weather": pd.concat(weather),
         "load": _readings("simulated_town", load.rename("power_mw")),
-        "market": _readings("simulated_market", market.pop("price")),
+        "market": pd.concat(prices),
         "indicators": _drivers("simulated_market", market),
         "consumption": _readings("simulated_region", energy.rename("energy_mwh")),
         "investment": _readings("simulated_grid", spending.rename("amount")),

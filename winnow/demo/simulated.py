@@ -19,6 +19,13 @@ def market(hours: pd.DatetimeIndex, wind_share: pd.Series, seed: int = 0) -> pd.
     return pd.DataFrame({"price": price, "residual_load_gw": forecast}, index=hours).round(2)
 
 
+def imbalance(price: pd.Series, seed: int = 0) -> pd.Series:
+    """The hourly price of an imbalance: far from the day-ahead one, and above it at the peaks."""
+    habit = 0.25 * (price.groupby(price.index.hour).transform("mean") - price.mean())
+    noise = pd.Series(np.random.default_rng(seed).normal(0, 9, len(price)), price.index)
+    return (price + habit + noise.ewm(halflife=1).mean()).round(2)
+
+
 def consumption(months: pd.DatetimeIndex, seed: int = 0) -> pd.Series:
     """A region's monthly MWh, with a winter peak and slow growth."""
     random = np.random.default_rng(seed)

@@ -13,7 +13,8 @@ INTRODUCTION = (
 
 def story(summaries: Sequence[Summary]) -> Iterator[str]:
     """Each kind's error against the naive forecast's, and then what that was worth."""
-    for summary in summaries:
+    first_of_each = {summary.series.kind: summary for summary in reversed(summaries)}
+    for summary in sorted(first_of_each.values(), key=summaries.index):
         totals, series = summary.totals, summary.series
         assert totals is not None and summary.share_saved is not None
         error = f"off by {figure(totals.mean('mae'))} {summary.unit}"
@@ -21,6 +22,8 @@ def story(summaries: Sequence[Summary]) -> Iterator[str]:
         if totals.has_bids and series.bid:
             filled, asked = totals.mean("filled"), series.bid.fill_probability
             line += f"; {filled:.0%} of bids filled, {asked:.0%} asked"
+        elif summary.offers:
+            line += f"; offers gained {figure(summary.offers_gained)} EUR"
         elif summary.valuation:
             days = summary.valuation.samples
             pruned = sum(day.reason == "low_value" for day in days)

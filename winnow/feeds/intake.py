@@ -157,6 +157,8 @@ class Intake:
             "part should be a name of at most 200 characters",
         )
         known = self.known(batch, said.series)
+        # A file may have a row for the total. A portfolio's readings are its members' all the same.
+        batch.drop(known.array(lambda one: bool(one.series.members), bool))
         batch.refuse(
             known.array(lambda one: one.stream.topic != batch.topic, bool),
             lambda row: f"{said.series[row]} is read from the topic {known[row].stream.topic}",

@@ -8,8 +8,9 @@ from winnow.feeds.formats.headers import folded
 from winnow.feeds.publication import publication
 from winnow.kinds.kind import Kind
 from winnow.kinds.registry import kind_of
-from winnow.schemas.series import Series, did_you_mean
+from winnow.schemas.series import Series
 from winnow.schemas.settings import Settings
+from winnow.schemas.table import did_you_mean
 from winnow.timeline.arrays import Ints
 from winnow.timeline.facts import Stream
 from winnow.timeline.grid import Grid

@@ -1,6 +1,7 @@
 """Forecasts of the recent past, made from what came before it, to seed a record."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from winnow.timeline.arrays import Floats, Mask
 _FOLDS = 2
 _MOST_DAYS = 120
 _LARGEST_SHARE = 0.4
+_EARLIER_SHARES = np.array([0.08, 0.25, 0.55, 1])
 
 
 def folds(samples: Samples) -> list[tuple[Mask, Mask]]:
@@ -26,6 +28,16 @@ def folds(samples: Samples) -> list[tuple[Mask, Mask]]:
         (samples.day < block[0], np.isin(samples.day, block))
         for block in np.array_split(tested, _FOLDS)
         if len(block)
+    ]
+
+
+def earlier_folds(samples: Samples, tested: list[tuple[Mask, Mask]]) -> list[tuple[Mask, Mask]]:
+    """The same for the days before those. A series' reader is trained on all of its past."""
+    days = np.unique(samples.day[tested[0][0]]) if tested else samples.day[:0]
+    edges = np.unique(np.rint(len(days) * _EARLIER_SHARES).astype(int))
+    return [
+        (samples.day < days[first], np.isin(samples.day, days[first:end]))
+        for first, end in pairwise(edges[edges > 0])
     ]
 
 

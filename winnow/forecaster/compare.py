@@ -23,8 +23,9 @@ from winnow.models.trained import fit_and_predict
 from winnow.progress import Show, show_nothing
 from winnow.schemas.durations import EVER
 from winnow.schemas.errors import UserError
-from winnow.schemas.series import Series, did_you_mean
+from winnow.schemas.series import Series
 from winnow.schemas.settings import Settings
+from winnow.schemas.table import did_you_mean
 from winnow.timeline.arrays import Floats
 from winnow.timeline.grid import Grid
 from winnow.timeline.source import FactSource

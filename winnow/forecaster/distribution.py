@@ -15,6 +15,7 @@ from winnow.forecaster import blending
 from winnow.forecaster.calibration import calibrated
 from winnow.forecaster.guard.forecasting import Guarded
 from winnow.forecaster.guard.outcomes import level_mixture, never_varied
+from winnow.forecaster.plans import Planned
 from winnow.forecaster.record import Record
 from winnow.kinds.candidates import naive_competes
 from winnow.kinds.registry import kind_of
@@ -121,6 +122,8 @@ class Distribution:
     """The rows that lack an input, lie at a level that is not settled, or are surely shut down."""
     mix: Ensemble | None = None
     """The ensemble mixed with any outside forecasts."""
+    planned: Planned | None = None
+    """What plans for these periods make of it."""
 
     def at(self, levels: ArrayLike) -> Floats:
         """Quantiles, (n, len(levels))."""
@@ -129,7 +132,10 @@ class Distribution:
             quantiles[row] = outcomes.take(shares.searchsorted(levels), mode="clip")
         quantiles[abs(quantiles) < self.least_output] = 0
         quantiles = (quantiles.clip(*self._bounds) * self.samples.scale[:, None]).clip(*self.limits)
-        return first_known(self.certain[:, None], quantiles)
+        quantiles = first_known(self.certain[:, None], quantiles)
+        if plans := self.planned:
+            return (quantiles * plans.factor[:, None] + plans.added[:, None]).clip(0)
+        return quantiles
 
     def value(self) -> Floats:
         """The one figure for each row that minimises the series' objective, (n,)."""
@@ -140,7 +146,8 @@ class Distribution:
     def naive(self) -> "Distribution":
         """The distribution that the naive model alone would have given."""
         alone = Ensemble.of(self.ensemble.quantiles[:1], self.samples.lead, Record.empty(1))
-        return replace(self, ensemble=alone, mix=None, correction=0.0, shutdown=0 * self.shutdown)
+        plain = replace(self, ensemble=alone, mix=None, planned=None)
+        return replace(plain, correction=0.0, shutdown=0 * self.shutdown)
 
     @property
     def own_share(self) -> Floats:

@@ -10,10 +10,11 @@ from winnow.schemas.durations import DAY, HOUR
 from winnow.schemas.inputs import LONGEST_RESTRICTION
 from winnow.schemas.series import Series
 from winnow.timeline import quality
-from winnow.timeline.arrays import Ints, is_among
+from winnow.timeline.arrays import Ints, first_known, is_among, mean_known
 from winnow.timeline.facts import Facts, Stream
 from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
+from winnow.timeline.intervals import track_on_intervals
 from winnow.timeline.resample import with_share_reporting
 from winnow.timeline.source import FactSource
 from winnow.timeline.track import Track, share_stamps
@@ -21,6 +22,8 @@ from winnow.timeline.weather import with_wind_vectors
 
 _CONTEXT = 15 * DAY
 """A reading is judged with this much of what came before it."""
+_FEW_MEMBERS = 0.02
+"""A portfolio's total is not known where members of more than this share of it lack a figure."""
 _ENOUGH_PARTS = 0.75
 """With fewer of the turbines than this, a sum is scored but not learnt from."""
 
@@ -32,6 +35,8 @@ def read_history(source: FactSource, series: Series, as_of: int, back: int, ahea
 
 def read_truth(source: FactSource, series: Series, first: int, end: int, as_of: int) -> History:
     """Enough of a history to tell which readings from `first` up to `end` are sound."""
+    if series.members:
+        return _added_up(source, series, first, end, as_of)
     context = max(_CONTEXT, 36 * Grid.of(series).step)
     return _read(source, series, first - context, end, as_of, series.sources[:1])
 
@@ -55,6 +60,36 @@ def spans_read(series: Series, first: int, end: int) -> dict[Stream, tuple[int, 
     if series.capacity_mw is not None:
         spans[Stream("availability", series.name)] = first - LONGEST_RESTRICTION, end
     return spans
+
+
+def _added_up(source: FactSource, series: Series, first: int, end: int, as_of: int) -> History:
+    """A portfolio's truth. In a large one, a few members that lack a figure count at their mean."""
+    grid, members = Grid.of(series), [series.links.named[name] for name in series.shares]
+    tracks = [_with_nights(read_truth(source, one, first, end, as_of), first) for one in members]
+    starts = grid.between(first, min(end, 1 + max(t.time.max(initial=first) for t in tracks)))
+    table = np.array(
+        [
+            track_on_intervals(track, Grid.of(one), starts, grid)
+            for one, track in zip(members, tracks, strict=True)
+        ]
+    )
+    weights, sizes = np.array(list(series.shares.values())), mean_known(abs(table))
+    sizes = abs(weights) * first_known(sizes, mean_known(sizes))
+    known = sizes @ np.isnan(table) <= _FEW_MEMBERS * sizes.sum()
+    usual = first_known(mean_known(table), mean_known(table, (0, 1)))
+    total = (weights @ first_known(table, usual[:, None]))[known]
+    track = Track(starts[known], np.full(len(total), as_of), total)
+    empty = History.empty(series, as_of)
+    return replace(empty, readings=track, delivered=track, members=list(table[:, known]))
+
+
+def _with_nights(truth: History, first: int) -> Track:
+    """What it delivered, and 0 while it was surely shut down, when a meter may send nothing."""
+    delivered = truth.delivered
+    last = min(truth.as_of - truth.grid.step, delivered.time.max(initial=first) + DAY)
+    gaps = np.setdiff1d(truth.grid.between(first, last + 1), delivered.time)
+    gaps = gaps[kind_of(truth.series).shutdowns.certain(truth, gaps)]
+    return Track.joined([delivered, Track(gaps, gaps, np.zeros(len(gaps)))])
 
 
 def _read(

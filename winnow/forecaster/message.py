@@ -24,7 +24,6 @@ from winnow.schemas.outputs import (
     ForecastWarning,
     Peak,
     Point,
-    WarningCode,
     message_id,
     moment,
 )
@@ -34,7 +33,7 @@ from winnow.timeline.grid import Grid
 
 _POINTS = TypeAdapter(list[Point])
 _LATE_AFTER_SECONDS = 60
-_BEHIND = "It was made before every record had been stored. A revision will follow."
+_BEHIND = "It was made before all that it reads had come in. A revision will follow."
 
 
 @dataclass(frozen=True)
@@ -79,39 +78,58 @@ def prediction_of(
     supplied = guarded.profile.supplied
     outside = [PRETRAINED_MODEL, supplied.name if supplied else ""]
     weights = _weights([*names_of(competing), *outside], distribution)
-    message = Forecast(
-        id=message_id("forecast", series.name, product.name, request.at),
-        series=series.name,
-        issued_at=moment(request.at),
-        kind=kind.name,
-        product=product.name,
-        late=(request.made_at or request.at) > request.at + _LATE_AFTER_SECONDS,
-        unit=kind.measure.unit(series),
-        model="+".join(sorted(weights, key=lambda name: -weights[name])) or "none",
+    extras = kind.measure.extras(guarded.history, samples, np.array(values))
+    message = forecast_of(
+        request,
+        product,
         weights=weights,
         correction=distribution.correction,
         fallback=_fallback(distribution, competing, models, failures),
-        points=_points(guarded, distribution, values),
+        points=points_of(series, samples, values, distribution.at(series.quantiles), extras),
     )
-    if request.revises is not None:
-        message.id = message_id("revision", request.revises.id)
-        message.revision = request.revises.revision + 1
     if kind.measure.peaks:
         message.peaks = _peaks(guarded.history.grid, samples, np.array(values))
     for trained in filter(None, models):
         if explained := failures.guarded(trained.model.name, partial(trained.explain, samples)):
             message.screened_inputs += explained[0]
             message.explanation |= explained[1]
-    on_the_way: dict[WarningCode, str | None] = {
-        "feed_silent": silent_feeds,
-        "ingest_behind": _BEHIND if request.ingest_behind else None,
-        "model_failed": failures.in_words(),
-    }
-    message.warnings = guarded.warnings + [
-        ForecastWarning(code=code, message=text) for code, text in on_the_way.items() if text
+    plans, failed = distribution.planned, failures.in_words()
+    message.explanation |= plans.explanation if plans else {}
+    on_the_way = [
+        ForecastWarning(code="feed_silent", message=silent_feeds) if silent_feeds else None,
+        ingest_behind(request),
+        ForecastWarning(code="model_failed", message=failed) if failed else None,
+        plans.warning if plans else None,
     ]
+    message.warnings = [*guarded.warnings, *filter(None, on_the_way)]
     message = message.sealed()
     return Prediction(message, distribution, _figures(message, distribution, names_of(competing)))
+
+
+def forecast_of(
+    request: Request, product: Product, weights: dict[str, float], **fields: Any
+) -> Forecast:
+    """A message with these fields, and those that follow from the request. It is not yet sealed."""
+    series, last = request.series, request.revises
+    first_id = message_id("forecast", series.name, product.name, request.at)
+    return Forecast(
+        id=first_id if last is None else message_id("revision", last.id),
+        series=series.name,
+        issued_at=moment(request.at),
+        kind=series.kind,
+        product=product.name,
+        revision=0 if last is None else last.revision + 1,
+        late=(request.made_at or request.at) > request.at + _LATE_AFTER_SECONDS,
+        unit=kind_of(series).measure.unit(series),
+        model="+".join(sorted(weights, key=lambda name: -weights[name])) or "none",
+        weights=weights,
+        **fields,
+    )
+
+
+def ingest_behind(request: Request) -> ForecastWarning | None:
+    """The warning of a forecast that could not wait any longer."""
+    return ForecastWarning(code="ingest_behind", message=_BEHIND) if request.ingest_behind else None
 
 
 def rounded(values: Floats) -> Any:
@@ -152,19 +170,18 @@ def _fallback(
     return "no trained model yet" if untrained else None
 
 
-def _points(guarded: Guarded, distribution: Distribution, values: list[float]) -> list[Point]:
-    samples, series = distribution.samples, guarded.history.series
+def points_of(
+    series: Series, samples: Targets, values: list[float], table: Floats, extras: dict[str, Floats]
+) -> list[Point]:
+    """`table` has the series' quantiles, (n, levels). Of `extras`, NaN leaves a field out."""
     levels = [str(level) for level in series.quantiles]
-    quantiles = [
-        dict(zip(levels, row, strict=True)) for row in rounded(distribution.at(series.quantiles))
-    ]
+    quantiles = [dict(zip(levels, row, strict=True)) for row in rounded(table)]
     points = [
         {"start": start, "end": end, "value": value, "quantiles": own}
         for start, end, value, own in zip(
             _moments(samples.start), _moments(samples.end), values, quantiles, strict=True
         )
     ]
-    extras = kind_of(series).measure.extras(guarded.history, samples, np.array(values))
     for name, extra in extras.items():
         known = np.flatnonzero(~np.isnan(extra))
         for row, figure in zip(known, rounded(extra[known]), strict=True):

@@ -8,9 +8,12 @@ from winnow.forecaster.state import Key, Value
 from winnow.forecaster.state.values import Array
 from winnow.schemas.outputs import Output
 
+OFFER = "offer"
+"""In place of a product's name, for an offer that waits to be settled, and for its score."""
+
 
 class OpenForecast(NamedTuple):
-    """A forecast that waits for its truth."""
+    """A forecast, or an offer, that waits for its truth."""
 
     id: str
     series: str
@@ -53,6 +56,17 @@ class SentFigures(Value):
     """Their mix before calibration, (n, len(LEVELS))."""
     bid: Array | None = None
     best: Array | None = None
+    quantity: Array | None = None
+    """Each bid's, where a forecast gave it."""
+    certain: Array | None = None
+    """For a portfolio, the rows about which there was no doubt, as at night."""
+    members: tuple[str, ...] = ()
+    centres: Array | None = None
+    """Each of those members' median, (members, n)."""
+    spreads: Array | None = None
+    """The standard deviation that its band stood for, or 0 where that teaches nothing."""
+    forecast_id: str | None = None
+    """For an offer, its forecast. `bid` is then what was offered, in MW."""
 
 
 @dataclass
@@ -63,7 +77,7 @@ class Outcome:
     state: dict[Key, Value] = field(default_factory=dict)
     opened: dict[OpenForecast, SentFigures] = field(default_factory=dict)
     closed: list[str] = field(default_factory=list)
-    """The ids of the forecasts that are settled."""
+    """The ids of the forecasts that are settled. One that is `opened` too gets new figures."""
     conditions: dict[tuple[str, str], str | None] = field(default_factory=dict)
     """By series and alert code: what is wrong, or None where the step found nothing wrong."""
 

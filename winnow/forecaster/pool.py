@@ -15,7 +15,7 @@ from winnow.kinds.registry import kind_of
 from winnow.schemas.series import Series
 from winnow.schemas.settings import Settings
 
-_CHOOSES_THE_ROWS = {"name", "calendar", "holidays", "workdays", "sisters", "retention"}
+_CHOOSES_THE_ROWS = {"name", "calendar", "holidays", "workdays", "sisters", "retention", "members"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +44,15 @@ class Pool:
         """A checksum of the settings under which a stored model still makes sense."""
         return _checksum(self.members, self.members[0].shapes_models | {"name", "timezone"})
 
+    @cached_property
+    def hindcasts(self) -> list[str]:
+        """For each member whose backtest another series reads, what it is read for."""
+        return [
+            f"{use}:{series.name}"
+            for series in self.members
+            for use in sorted(series.links.uses - {"advice"})
+        ]
+
     def recipe(self, product: Product) -> int:
         """A checksum of the settings whose change makes a product's models be trained anew."""
         first = self.members[0]
@@ -55,10 +64,15 @@ class Pool:
 def pools_of(settings: Settings) -> list[Pool]:
     """The pools that the settings' series make up."""
     members = defaultdict(list)
-    for name, series in sorted(settings.series.items()):
-        members[f"pool:{series.pool}" if series.pool else f"series:{name}"].append(series)
+    for _, series in sorted(settings.series.items()):
+        members[pool_key(series)].append(series)
     pretrained = settings.pretrained, settings.pretrained_quota
     return [Pool(key, tuple(series), *pretrained) for key, series in members.items()]
+
+
+def pool_key(series: Series) -> str:
+    """That of the pool which a series is in."""
+    return f"pool:{series.pool}" if series.pool else f"series:{series.name}"
 
 
 def history_shape(series: Series) -> int:

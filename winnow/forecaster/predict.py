@@ -11,9 +11,11 @@ from winnow.forecaster.distribution import distribution_of
 from winnow.forecaster.failures import ModelFailures
 from winnow.forecaster.guard.forecasting import Guarded, guard
 from winnow.forecaster.guard.profile import study
-from winnow.forecaster.history import read_span, spans_read
+from winnow.forecaster.history import spans_read
+from winnow.forecaster.inputs import read_with_inputs
 from winnow.forecaster.message import Prediction, Request, prediction_of
 from winnow.forecaster.outside.mixing import with_outside
+from winnow.forecaster.plans import planned
 from winnow.forecaster.pool import Pool
 from winnow.forecaster.silence import silence
 from winnow.forecaster.state import State
@@ -63,6 +65,10 @@ def predict(
         feedback = state.find(Feedback, request.series.name)
         distribution = distribution_of(guarded, rows, own, feedback.correction if feedback else 0.0)
         distribution = with_outside(distribution, state, guarded, pool, product)
+        if pool.kind.follows_plans:
+            terms = guarded.history, guarded.doubted, guarded.profile.responses
+            plans = planned(*terms, distribution.samples, distribution.at([0.5])[:, 0])
+            distribution = replace(distribution, planned=plans)
         silent = None if request.ingest_behind else silence(facts, request.series, request.at)
         failed = ModelFailures(failed.by_model | guarded.profile.failed_models)
         predictions.append(
@@ -91,7 +97,7 @@ def _guarded(
     """Read the history, hold it against what the models were trained on, and make its rows."""
     series, at = product.as_read(request.series), request.at
     first, end = _window(product, request)
-    history = read_span(facts, series, first, end, at)
+    history = read_with_inputs(facts, state, series, first, end, at)
     targets = request.targets or product.targets(history)
     if not len(targets.end) or (request.made_at is not None and targets.end[-1] <= request.made_at):
         return None
@@ -100,7 +106,7 @@ def _guarded(
         targets,
         profile_of(state, series, product.name) or study(history, product)[1],
         record_in_use(state, series, product.name),
-        read_since=partial(read_span, facts, series, end=end, as_of=at),
+        read_since=partial(read_with_inputs, facts, state, series, end=end, as_of=at),
     )
     scenario = np.arange(guarded.scenarios + 1).repeat(len(targets.start))
     repeated = targets.take(np.arange(len(scenario)) % len(targets.start))

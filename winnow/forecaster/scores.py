@@ -40,6 +40,7 @@ def score(truth: History, forecast: OpenForecast, sent: SentFigures) -> Score | 
 
     held = (quantiles[:, 0] <= actual) & (actual <= quantiles[:, -1])
     stopped = kind_of(series).shutdowns.certain(truth, rows["start"])
+    stopped = stopped if sent.certain is None else sent.certain[known]
     bands = [rows["lead"] == lead for lead in np.unique(rows["lead"])]
     return Score(
         id=message_id("score", forecast.id),

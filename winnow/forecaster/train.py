@@ -1,33 +1,28 @@
 """Fit: train a pool's models where that is due, and backtest them while they are new."""
 
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from winnow.forecaster import backtest
-from winnow.forecaster.distribution import Ensemble
+from winnow.forecaster.backtest_state import backtest_records, hindcasts, joined_folds
 from winnow.forecaster.failures import attempt
 from winnow.forecaster.guard.profile import Profile
 from winnow.forecaster.outcome import Job, Outcome
-from winnow.forecaster.outside import mixing
 from winnow.forecaster.pool import Pool, history_shape
-from winnow.forecaster.record import Record
+from winnow.forecaster.portfolio.learning import from_backtests
 from winnow.forecaster.refits import models_due
 from winnow.forecaster.state import Key, State, Value
 from winnow.forecaster.state.fits import Fit, LastFit, StoredProfile, Training, profile_of
-from winnow.forecaster.state.outside import Age, BacktestMixRecord
-from winnow.forecaster.state.records import BacktestRecord
+from winnow.forecaster.state.outside import Age
 from winnow.forecaster.state.retained import pruned_days, undone_days
 from winnow.forecaster.streams import own_stream
 from winnow.forecaster.training_rows import pool_samples
 from winnow.kinds.candidates import candidates, names_of
 from winnow.kinds.parts.products import Product
-from winnow.models.model import LEVELS
-from winnow.models.samples import Samples
 from winnow.models.trained import fit_and_predict
 from winnow.schemas.durations import DAY
-from winnow.timeline.arrays import Floats
 from winnow.timeline.source import FactSource
 
 _PROFILE_DAYS = 7
@@ -49,6 +44,8 @@ def train(
     `backfills` counts how often the pool's inputs have had old facts. A change refits and
     backtests everything.
     """
+    if pool.members[0].members:
+        return from_backtests(state, pool.members[0], product.name)
     competing = candidates(pool.members[0], product.name)
     learners = [model for model in competing if model.min_days]
     training = _earlier_training(state, pool, product, names_of(competing))
@@ -79,7 +76,10 @@ def train(
     is_outdated = has_newcomer or has_grown or backfills != training.backfills
     backtests = is_outdated or (due and pool.kind.calibration.whole_pool)
     masks = backtest.folds(samples) if backtests else []
-    folds = [tuple(map(samples.take, fold)) for fold in masks]
+    is_an_input = any("input" in series.links.uses for series in pool.members)
+    is_main = product is pool.kind.schedule.main_product
+    earlier = backtest.earlier_folds(samples, masks) if is_an_input and is_main else []
+    folds = [tuple(map(samples.take, fold)) for fold in masks + earlier]
     fits = [
         partial(attempt, model.name, partial(Fit.of, model, samples, needs, pool.shape, seed))
         for model in due
@@ -103,14 +103,20 @@ def train(
             profile.failed_models = errors
             stored = StoredProfile(shape=history_shape(series), profile=profile)
             learnt[Key(StoredProfile, series.name, product.name)] = stored
-            if pool.kind.pretraining and product is pool.kind.schedule.main_product:
+            if pool.kind.pretraining and is_main:
                 own_days = len(np.unique(samples.day[samples.member == pool.numbers[series.name]]))
                 since = age.first_trained_at if (age := state.find(Age, series.name)) else at
                 learnt[Key(Age, series.name)] = Age(at=at, days=own_days, first_trained_at=since)
         if folds:
-            tested, made = [future for _, future in folds], [q for q, _ in results[len(due) :]]
+            tested, made = joined_folds(
+                [rows for _, rows in folds], [q for q, _ in results[len(due) :]]
+            )
+            recent = slice(sum(int(future.sum()) for _, future in masks))
             theirs = None if supplied is None else np.concatenate([supplied[f] for _, f in masks])
-            learnt |= _backtest_records(pool, product.name, profiles, tested, made, theirs)
+            records = backtest_records(
+                pool, product.name, profiles, tested.take(recent), made[:, recent], theirs
+            )
+            learnt |= records | hindcasts(State(records), pool, product.name, tested, made)
             training.backtest_days = days
         training.backfills, training.undone = backfills, undone
         return Outcome(state=learnt | {Key(Training, pool.key, product.name): training})
@@ -119,12 +125,12 @@ def train(
 
 
 def _earlier_training(state: State, pool: Pool, product: Product, names: list[str]) -> Training:
-    """A copy to change. New settings void it, and new candidates void its backtest."""
+    """A copy to change. New settings void it, and new candidates or readers void its backtest."""
     recipe, found = pool.recipe(product), state.find(Training, pool.key, product.name)
     is_valid = found is not None and found.recipe == recipe
     training = found.model_copy(deep=True) if found and is_valid else Training(recipe=recipe)
-    if training.candidates != names:
-        training.candidates, training.backtest_days = names, 0
+    if (training.candidates, training.hindcasts) != (names, pool.hindcasts):
+        training.candidates, training.hindcasts, training.backtest_days = names, pool.hindcasts, 0
     return training
 
 
@@ -133,42 +139,3 @@ def _is_stale(profiles: list[Profile | None], at: int, newest_reading: int | Non
         one is None or (one.at < (newest_reading or 0) and at - one.at >= _PROFILE_DAYS * DAY)
         for one in profiles
     )
-
-
-def _backtest_records(
-    pool: Pool,
-    product: str,
-    profiles: list[Profile],
-    folds: list[Samples],
-    trials: list[Floats | None],
-    supplied: Floats | None,
-) -> dict[Key, Value]:
-    """`trials` has each model's quantiles for each fold in turn, and None where it failed."""
-    tested, models = Samples.pooled(folds), len(trials) // len(folds)
-    quantiles = np.full((models, len(tested), len(LEVELS)), np.nan)
-    fold = np.repeat(range(len(folds)), [len(rows) for rows in folds])
-    for number, made in enumerate(trials):
-        if made is not None:
-            quantiles[number % models, fold == number // models] = made
-
-    @cache
-    def record_of(member: int | None) -> Record:
-        rows = np.ones(len(tested), bool) if member is None else tested.member == member
-        return backtest.seed_record(pool.kind, tested.take(rows), quantiles[:, rows])
-
-    learnt: dict[Key, Value] = {}
-    for number, series in enumerate(pool.members):
-        record = record_of(None if pool.kind.calibration.whole_pool else number)
-        learnt[Key(BacktestRecord, series.name, product)] = BacktestRecord.of(
-            series, product, record
-        )
-        if supplied is None:
-            continue
-        rows = (tested.member == number) & np.isfinite(quantiles[0]).all(axis=1)
-        if np.isfinite(supplied[rows]).any():
-            own = Ensemble.of(quantiles[:, rows], tested.lead[rows], record).at(LEVELS)
-            mix = mixing.backtest_record(pool.kind, tested.take(rows), own, supplied[rows])
-            learnt[Key(BacktestMixRecord, series.name, product)] = BacktestMixRecord(
-                arrays=vars(mix), supplier=profiles[number].supplier
-            )
-    return learnt

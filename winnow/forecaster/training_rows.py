@@ -11,7 +11,8 @@ from winnow.forecaster.guard.levels import restated
 from winnow.forecaster.guard.profile import Profile
 from winnow.forecaster.guard.spoiled import learn_spoiled, without_days
 from winnow.forecaster.guard.studied import study_once
-from winnow.forecaster.history import read_history, read_span
+from winnow.forecaster.inputs import read_with_inputs
+from winnow.forecaster.plans import Responses, learn_responses, yearly_growth
 from winnow.forecaster.pool import Pool
 from winnow.forecaster.state import State
 from winnow.forecaster.state.retained import (
@@ -60,7 +61,8 @@ def series_samples(
 ) -> tuple[Samples, History, Profile]:
     """The labelled rows of a training's history, and of the rare days from before it."""
     schedule, series = kind_of(series).schedule, product.as_read(series)
-    read = read_history(facts, series, as_of, schedule.memory, product.horizon(series) + DAY)
+    span = as_of - schedule.memory, as_of + product.horizon(series) + DAY
+    read = read_with_inputs(facts, state, series, *span, as_of)
     history, profile = study_once(read, product)
     if not with_pruned and len(pruned := pruned_days(state, series)):
         # An intraday forecast reads even a spoiled day, since the next hours go on as the last did.
@@ -70,7 +72,8 @@ def series_samples(
     pieces = [_labelled(history, product, member)]
     for day in sorted({*retained_of(state, series).rare, *policy_of(state, series).pinned}):
         if history.grid.at(day + 1) <= as_of - schedule.memory:
-            then = read_span(facts, series, *_span_around(history.grid, schedule, day), as_of)
+            span = _span_around(history.grid, schedule, day)
+            then = read_with_inputs(facts, state, series, *span, as_of)
             then = screen_inputs(replace(then, site=profile.site), profile.inputs).sound
             then = restated(then, profile.levels)
             samples = _labelled(then, product, member)
@@ -91,7 +94,7 @@ def pool_samples(
     They keep their histories, which are large, only if one of `models` reads them.
     """
     unused = set.intersection(*(retained_of(state, one).dropped_features for one in pool.members))
-    members, profiles, supplied = [], [], []
+    members, profiles, supplied, growth = [], [], [], []
     whole = any(model.reads_history for model in models)
     for number, series in enumerate(pool.members):
         samples, history, profile = series_samples(facts, state, series, product, as_of, number)
@@ -100,6 +103,11 @@ def pool_samples(
         supplied.append(_supplied(profile, history, members[-1]))
         profile.unused = sorted({feature.partition(".")[2] for feature in unused})
         profiles.append(profile)
+        if pool.kind.follows_plans and history.indicators:
+            growth.append(yearly_growth(history))
+    responses = learn_responses(growth) if growth else Responses()
+    for profile in profiles:
+        profile.responses = responses
     samples = Samples.pooled(members)
     samples = samples.with_features([name for name in samples.names if name not in unused])
     needs = pool.kind.needs(samples)[1] if len(samples) else ()

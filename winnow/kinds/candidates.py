@@ -15,7 +15,9 @@ PRETRAINED_MODEL = "pretrained"
 
 
 def built_in(kind: Kind) -> tuple[type[Model], ...]:
-    """The models that come with a kind, the naive one first."""
+    """The models that come with a kind, the naive one first. A portfolio has none."""
+    if kind.options.takes("members"):
+        return ()
     return kind.naive, *kind.models, *kind.rivals
 
 
@@ -45,6 +47,8 @@ def able_models(series: Series, product: str) -> list[type[Model]]:
 
 def candidates(series: Series, product: str) -> tuple[type[Model], ...]:
     """The naive model, and then those that compete for this product, always in one order."""
+    if series.members:
+        return ()
     kind, names = kind_of(series), series.models or (DEFAULT,)
     usual = {*kind.usual_models(product), *registry.installed_for(kind.name)}
     chosen = {*own_models(series), *(m for m in built_in(kind) if m.name in names)}

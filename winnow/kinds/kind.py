@@ -56,6 +56,8 @@ class Kind(ABC):
     """Without it, the pretrained model is never asked."""
     hints: ClassVar[Hints | None] = None
     """Without them, `winnow init` does not draft this kind."""
+    follows_plans: ClassVar[bool] = False
+    """Whether an indicator for a month or year that is forecast moves that forecast."""
     forms: ClassVar[Mapping[str | None, "Kind"]] = {}
     """What takes its place at some resolutions, as where months need another schedule."""
 

@@ -5,7 +5,7 @@ from importlib import import_module
 from winnow.kinds.kind import Kind
 from winnow.schemas.series import Series
 
-_FOLDERS = ("wind", "solar", "load", "price", "auction", "consumption", "investment")
+_FOLDERS = ("wind", "solar", "load", "price", "auction", "consumption", "investment", "portfolio")
 
 KINDS: dict[str, Kind] = {
     kind.name: kind for kind in (import_module(f"winnow.kinds.{f}.kind").KIND for f in _FOLDERS)

@@ -15,7 +15,7 @@ import numpy as np
 
 from winnow.models.model import Model
 from winnow.models.regressor import regressor_model
-from winnow.schemas.series import did_you_mean
+from winnow.schemas.table import did_you_mean
 
 log = logging.getLogger(__name__)
 

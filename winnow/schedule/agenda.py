@@ -44,7 +44,9 @@ class Agenda:
             self._touched_by[key].append(key)
             for stream in task.inputs:
                 self._touched_by[stream].append(key)
-            if task.phase is Phase.FORECAST:
+            for other in task.follows:
+                self._touched_by[other].append(key)
+            if task.phase in (Phase.FORECAST, Phase.ADVISE):
                 self._touched_by[key].append(settles[task.series.name])
         ledger.cursors.begin(self.tasks, start)
 
@@ -102,9 +104,14 @@ class Agenda:
 
     def seen(self, task: Task) -> Seen:
         """What a step of this task would deal with now. A change makes one due, like the clock."""
+        followed = sum(self.cursors[key].version for key in task.follows)
         if task.phase.routine:
-            return Seen(task.fingerprint, self.revision(task.inputs).backfills)
-        return Seen(batches=self.revision(task.triggers).batches)
+            return Seen(task.fingerprint, self.revision(task.inputs).backfills + followed)
+        # A new reader would otherwise wait a month or a year for the next forecast.
+        is_read = (
+            task.phase is Phase.FORECAST and task.product.on_readings and task.series.links.uses
+        )
+        return Seen(int(bool(is_read)), batches=self.revision(task.triggers).batches + followed)
 
     def revision(self, streams: list[Stream]) -> Revision:
         """The revision of some streams together."""
@@ -134,13 +141,16 @@ class Agenda:
         series, after = task.series, cursor.done
         if task.phase is Phase.SETTLE:
             waiting = self.ledger.unsettled(series.name)
-            soonest = min(
-                settlement_times(self.ledger.facts, series, waiting).values(), default=None
-            )
+            times_of = settlement_times(self.ledger.facts, series, waiting, after)
+            soonest = min(times_of.values(), default=None)
             failed = "step_failed" in cursor.alerts.get(series.name, {})
             return None if soonest is None else max(soonest, after + failed * _RETRY_SETTLING)
         if task.phase.routine and not cursor.version:
             return after + 1
+        if task.follows:
+            followed = max(self.cursors[key].done for key in task.follows)
+            if followed > after or not task.phase.routine:
+                return followed if followed > after else None
         if task.phase.routine and self.seen(task) != cursor.seen:
             return max(after, self._start)
         times = [self.ledger.facts.next_arrival(task.triggers, after)] if task.triggers else []
@@ -152,7 +162,7 @@ class Agenda:
                 for one in _one_for_each_gate(task)
             )
             times.append(min(filter(None, gates)) - BEFORE_THE_GATE)
-        elif task.phase.routine and not task.triggers:
+        elif task.phase.routine and not (task.triggers or task.follows):
             times.append(_next_routine(task, after))
         return min((time for time in times if time is not None), default=None)
 

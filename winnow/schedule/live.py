@@ -21,6 +21,7 @@ _QUIET_FOR_A_RUN_SECONDS = 0.08
 """The same for a weather run. Where the rest of it comes later, so does another forecast."""
 _WAIT_FOR_TRAINING_SECONDS = 600.0
 _INSPECT_EVERY_SECONDS = 900
+_SPARE_FOR_READERS_SECONDS, _PAUSE_OF_THE_STUCK_SECONDS = 6.0, 2.0
 _PLAN_AGAIN_SECONDS = 60
 _SETTLES_AT_ONCE, _TASKS_FOR_ONE_MORE = 10, 500
 _IN_TURN = (Phase.SETTLE, Phase.CORRECT, Phase.FORECAST)
@@ -37,6 +38,10 @@ class _Wait:
     gate: int | None
     holds_until: float
     step: Step | None = None
+    pending: int = -1
+    """How many of the tasks that it needs were still to come at the last look."""
+    moved: float = 0.0
+    """When that last changed, or when it was still waiting for something else."""
 
 
 class LiveAgenda:
@@ -120,7 +125,9 @@ class LiveAgenda:
         """The task's step, unless it is still to wait."""
         cursor = self._agenda.cursors[task.key]
         if self._owes_revision(task):
-            if through >= cursor.done + 1:
+            if through >= cursor.done + 1 and not self._pending(
+                task, cursor.done, or_revision=True
+            ):
                 return Step(task, cursor.done, cursor, cursor.seen, int(now), revises=True)
             if wait.gate is None:  # Whatever news there is will be in that revision.
                 return None
@@ -128,8 +135,12 @@ class LiveAgenda:
         planned = self._agenda.due[task.key] if task.phase is Phase.CORRECT else None
         is_old_news = planned is not None and through >= planned + GRACE_SECONDS
         if not (is_old_news or _may_run(task, wait, now, through, untrained)):
+            wait.moved = now
             return None
         due, behind = self._due(task, wait, int(now)), bool(wait.gate and through < wait.gate + 1)
+        if (pending := self._pending(task, due)) and _waits_for_others(task, wait, pending, now):
+            return None
+        behind = behind or bool(wait.gate and self._pending(task, due, or_revision=True))
         can_wait = wait.gate is None or now < wait.since + GRACE_SECONDS
         if can_wait and self._is_out_of_turn(task, due):
             return None
@@ -138,12 +149,23 @@ class LiveAgenda:
         seen = self._agenda.seen(task) if is_current else cursor.seen
         return Step(task, due, cursor, seen, int(now), behind)
 
+    def _pending(self, task: Task, due: int, or_revision: bool = False) -> int:
+        """How many of the tasks that it needs have a step to come by then, or owe a revision."""
+        agenda = self._agenda
+        return sum(
+            ((theirs := agenda.due[key]) is not None and theirs <= due)
+            or (or_revision and self._owes_revision(agenda.tasks[key]))
+            for key in task.needs
+        )
+
     def _due(self, task: Task, wait: _Wait, now: int) -> int:
         cursor, planned = self._agenda.cursors[task.key], self._agenda.due[task.key]
         if wait.gate is not None:
             return wait.gate
         if task.phase in (Phase.SETTLE, Phase.CORRECT) and planned is not None and planned <= now:
             return planned
+        if task.follows and not task.phase.routine:  # With none planned, it follows a revision.
+            return planned or max(cursor.done + 1, now)
         # Of the events since the last step, only the newest runs.
         arrival = self._agenda.ledger.facts.last_arrival(task.triggers, now) or 0
         if not task.phase.routine:
@@ -173,7 +195,23 @@ class LiveAgenda:
         return False
 
 
+def _waits_for_others(task: Task, wait: _Wait, pending: int, now: float) -> bool:
+    """While they keep coming, and for one that is stuck until shortly before the grace is over.
+
+    Each layer waits a little longer than the one beneath it, so that it gets that one's forecast.
+    """
+    if pending != wait.pending:
+        wait.pending, wait.moved = pending, now
+    layer = task.series.links.depth + (task.phase is Phase.ADVISE)
+    longest = min(GRACE_SECONDS - _SPARE_FOR_READERS_SECONDS + 2 * layer, GRACE_SECONDS)
+    if task.phase is Phase.TRAIN:
+        longest = _WAIT_FOR_TRAINING_SECONDS
+    return now < max(wait.since + longest, wait.moved + layer * _PAUSE_OF_THE_STUCK_SECONDS)
+
+
 def _may_run(task: Task, wait: _Wait, now: float, ingested_through: float, untrained: bool) -> bool:
+    if task.phase is Phase.ADVISE:  # Its forecast has waited for ingest already.
+        return True
     if wait.gate is not None:
         return ingested_through >= wait.gate + 1 or now >= wait.since + GRACE_SECONDS
     if _follows_a_run(task, wait):

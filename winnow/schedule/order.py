@@ -1,7 +1,8 @@
 """The order of steps, for both clocks.
 
-Steps go by their due time, and then by their phase. A simulated clock waits for each, so that is
-all. The wall clock does not wait, so there a step that a user is waiting for passes the others.
+Steps go by their due time, then by their phase, and then members and inputs before what reads them.
+A simulated clock waits for each, so that is all. The wall clock does not wait, so there a step that
+a user is waiting for passes the others.
 """
 
 from collections.abc import Iterable
@@ -18,9 +19,9 @@ _BY_URGENCY = (
 )
 
 
-def turn(due: int, task: Task) -> tuple[int, Phase]:
+def turn(due: int, task: Task) -> tuple[int, Phase, int]:
     """Of two steps, the one for which this is less comes first."""
-    return due, task.phase
+    return due, task.phase, task.depth
 
 
 def earliest(due_tasks: Iterable[tuple[int, Task]]) -> list[tuple[int, Task]]:
@@ -32,12 +33,20 @@ def earliest(due_tasks: Iterable[tuple[int, Task]]) -> list[tuple[int, Task]]:
 
 def in_order(overdue: Iterable[Step]) -> list[Step]:
     """Steps that are all overdue on the wall clock: by urgency, and then in turn."""
-    return sorted(overdue, key=lambda step: (_urgency(step.task), turn(step.due, step.task)))
+
+    def place(step: Step) -> tuple[int, int, Phase, bool]:
+        """One that reads others is here only once they are done, and must not queue again."""
+        links = step.task.series.links
+        return _urgency(step.task), step.due, step.task.phase, not (links.uses or links.named)
+
+    return sorted(overdue, key=place)
 
 
 def _urgency(task: Task) -> int:
-    """Gates first, then what news brought, then whatever a forecast needs, and then the rest."""
+    """Gates and their advice first, then what news brought, what a forecast needs, and the rest."""
     phase, product = task.phase, task.product
+    if phase is Phase.ADVISE:
+        return -1
     if phase is Phase.CORRECT or (phase is Phase.FORECAST and not product.on_drivers):
         return 0
     if phase is Phase.SETTLE and product.on_readings:  # The same figure brings the next forecast.

@@ -26,7 +26,7 @@ class StepQueue:
     def has_forecasts(self) -> bool:
         """Whether a forecast waits, or is being made."""
         steps = (step for lane in self._lanes.values() for step in lane.values())
-        return any(step.task.phase is Phase.FORECAST for step in steps)
+        return any(step.task.phase >= Phase.FORECAST for step in steps)
 
     def refill(self, ready: list[Step], lane_of: LaneOf) -> list[Step]:
         """Queue this worker's light steps among these. Gives the heavy ones, which are anyone's.

@@ -4,28 +4,49 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from winnow.forecaster.outcome import OpenForecast
+from winnow.forecaster.outcome import OFFER, OpenForecast
 from winnow.forecaster.streams import own_stream
 from winnow.kinds.parts.products import Product
 from winnow.kinds.registry import kind_of
-from winnow.schemas.durations import DAY
+from winnow.schemas.durations import DAY, HOUR
 from winnow.schemas.series import Series
 from winnow.timeline.arrays import differs_from_last
 from winnow.timeline.grid import Grid
 from winnow.timeline.source import FactSource
 
-_WAIT_FOR_GAPS = DAY
+_WAIT_FOR_GAPS, _LONGEST_PAUSE = DAY, 128 * HOUR
 _NEVER = np.iinfo(np.int64).max // 2
 
 
 def ripe_forecasts(
-    facts: FactSource, series: Series, forecasts: Sequence[OpenForecast], at: int
+    facts: FactSource, series: Series, forecasts: Sequence[OpenForecast], after: int, at: int
 ) -> list[OpenForecast]:
-    """Those of a series' open forecasts whose truth is in `at` that time."""
-    return [one for one, due in settlement_times(facts, series, forecasts).items() if due <= at]
+    """Those of a series' open forecasts that a step `at` this time is to look at."""
+    times = settlement_times(facts, series, forecasts, after)
+    return [one for one, due in times.items() if due <= at]
 
 
 def settlement_times(
+    facts: FactSource, series: Series, forecasts: Sequence[OpenForecast], after: int
+) -> dict[OpenForecast, int]:
+    """When each open forecast is to be looked at, given that the last step was due `after`."""
+    of_many = [one for one in forecasts if series.members or one.product == OFFER]
+    of_one = [one for one in forecasts if not (series.members or one.product == OFFER)]
+    grid = Grid.of(series)
+    return _truth_times(facts, series, of_one) | {f: _next_look(grid, f, after) for f in of_many}
+
+
+def _next_look(grid: Grid, forecast: OpenForecast, after: int) -> int:
+    """At its end, and then ever more seldom. To follow each of a thousand feeds would cost more."""
+    end = max(int(grid.shift(forecast.last_start, 1)), forecast.issued_at)
+    waited = after - end
+    if waited < 0:
+        return end
+    pause = min(max(HOUR, HOUR << (waited // HOUR).bit_length() >> 1), _LONGEST_PAUSE)
+    return end + (waited // pause + 1) * pause
+
+
+def _truth_times(
     facts: FactSource, series: Series, forecasts: Sequence[OpenForecast]
 ) -> dict[OpenForecast, int]:
     """When each open forecast's truth is in.

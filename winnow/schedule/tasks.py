@@ -9,10 +9,11 @@ from zlib import crc32
 from pydantic_core import to_json
 
 from winnow.forecaster.outside.quota import pretrained_users
-from winnow.forecaster.pool import Pool, history_shape, pools_of, valuation_recipe
+from winnow.forecaster.pool import Pool, history_shape, pool_key, pools_of, valuation_recipe
 from winnow.forecaster.streams import driver_streams, own_stream
 from winnow.kinds.candidates import candidates, names_of
 from winnow.kinds.parts.products import Product
+from winnow.kinds.registry import kind_of
 from winnow.schedule.cursor import Cursor, Seen
 from winnow.schemas.series import Series
 from winnow.schemas.settings import Settings
@@ -29,6 +30,7 @@ class Phase(IntEnum):
     TRAIN = 4
     PRETRAINED = 5
     FORECAST = 6
+    ADVISE = 7
 
     @property
     def label(self) -> str:
@@ -63,21 +65,52 @@ class Task:
         if self.fleet:
             return self.phase.label
         owner = self.pool.key if self.phase is Phase.TRAIN else self.series.name
-        return f"{self.phase.label}/{self.product.name}/{owner}"
+        return _key(self.phase, self.product, owner)
 
     @cached_property
     def fingerprint(self) -> int:
         """A checksum of the settings whose change makes a routine task due at once."""
         if self.phase is Phase.TRAIN:
             names = names_of(candidates(self.series, self.product.name))
-            return crc32(to_json(names), self.pool.recipe(self.product))
+            return crc32(to_json(names + self.pool.hindcasts), self.pool.recipe(self.product))
         if self.phase is Phase.REVALUE:
             return valuation_recipe(self.series, self.product)
         return 0 if self.fleet else history_shape(self.series)
 
     @cached_property
+    def depth(self) -> int:
+        """Of one phase's steps that fall due together, the shallower run first."""
+        if self.phase is Phase.TRAIN:
+            return max(series.links.depth for series in self.pool.members)
+        return self.series.links.depth if self.phase is Phase.FORECAST else 0
+
+    @cached_property
+    def needs(self) -> list[str]:
+        """The tasks whose results it reads. Their steps that are due by its own go first."""
+        if self.phase is Phase.ADVISE:
+            named = [self.series, *self.series.links.named.values()]
+            return [_key(Phase.FORECAST, _main(one), one.name) for one in named]
+        members = {Phase.TRAIN: self.pool.members, Phase.FORECAST: (self.series,)}
+        keys = set()
+        for series in members.get(self.phase, ()):
+            for name in (*series.shares, *series.inputs):
+                other = series.links.named[name]
+                owner = pool_key(other) if self.phase is Phase.TRAIN else name
+                keys.add(_key(self.phase, self.product if series.members else _main(other), owner))
+        return sorted(keys - {self.key})
+
+    @cached_property
+    def follows(self) -> list[str]:
+        """Those of them whose every step makes one of its own due."""
+        if self.phase is Phase.ADVISE:
+            return self.needs[:1]
+        return self.needs if self.series.members and not self.product.has_gates(self.series) else []
+
+    @cached_property
     def triggers(self) -> list[Stream]:
         """The streams whose every arrival makes a step due."""
+        if self.series.members:
+            return []
         if self.phase is Phase.CORRECT or (
             self.phase is Phase.INSPECT and self.product.on_readings
         ):
@@ -92,6 +125,8 @@ class Task:
     @cached_property
     def inputs(self) -> list[Stream]:
         """The streams whose news can change when it is due."""
+        if self.series.members:
+            return []
         if self.phase is Phase.SETTLE:
             return [own_stream(self.series)]
         if self.fleet or not self.phase.routine:
@@ -154,8 +189,17 @@ def _tasks_of_pool(pool: Pool) -> list[Task]:
     tasks = [Task(Phase.TRAIN, first, pool, product) for product in products]
     for series in pool.members:
         tasks += [Task(Phase.FORECAST, series, pool, product) for product in products]
-        phases = [Phase.SETTLE, Phase.INSPECT]
+        phases = [Phase.SETTLE, *[Phase.INSPECT] * (not series.members)]
+        phases += [Phase.ADVISE] * series.is_advised_later
         phases += [Phase.CORRECT] * kind.schedule.corrects
         phases += [Phase.REVALUE] * (kind.retention is not None and series.retention.enabled)
         tasks += [Task(phase, series, pool, products[0]) for phase in phases]
     return tasks
+
+
+def _key(phase: Phase, product: Product, owner: str) -> str:
+    return f"{phase.label}/{product.name}/{owner}"
+
+
+def _main(series: Series) -> Product:
+    return kind_of(series).schedule.main_product

@@ -8,7 +8,8 @@ from pydantic import Field, PlainValidator, field_validator, model_validator
 
 from winnow.schemas.durations import Duration, Publication
 from winnow.schemas.inputs import DRIVER_TOPICS, MESSAGES, InputTopic, Name
-from winnow.schemas.series import Table, Zone, did_you_mean
+from winnow.schemas.series import Zone
+from winnow.schemas.table import Table, did_you_mean
 from winnow.schemas.units import unit_of
 
 TIME_FIELDS = ("start", "end", "time", "issued_at", "available_at")

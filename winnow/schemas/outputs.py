@@ -112,6 +112,8 @@ WarningCode = Literal[
     "feed_silent",
     "ingest_behind",
     "model_failed",
+    "member_in_doubt",
+    "plan_unused",
 ]
 
 
@@ -178,7 +180,7 @@ class BidPoint(CurvePoint):
     correction: float
     """What the last clearing result added."""
     quantity: float | None = None
-    """From the settings."""
+    """From the settings, or the MWh of the series that they name."""
     curve: list[CurvePoint]
     """Bids that fill from 1% to 99% of the time."""
     best: CurvePoint | None = None
@@ -199,6 +201,38 @@ class Bids(SeriesOutput):
     warnings: list[ForecastWarning] = Field([], exclude_if=lambda warnings: not warnings)
     """The same."""
     points: list[BidPoint]
+    """One for each of its points."""
+
+
+class OfferPoint(Part):
+    """The advice for one interval."""
+
+    start: datetime
+    """When the interval starts."""
+    energy_mwh: float
+    """How much to sell or buy a day ahead."""
+    expected_revenue: float | None
+    """With the imbalance settled. A payment is negative. Null where no price is known."""
+    forecast_mwh: float
+    """The forecast's own `value`, as energy."""
+
+
+class Offers(SeriesOutput):
+    """How much to trade, with each day-ahead forecast."""
+
+    topic_name = "offers"
+
+    forecast_id: str
+    """The forecast that it goes with."""
+    side: Literal["buy", "sell"]
+    """A load buys, and a plant sells."""
+    edge: bool
+    """Whether the prices have shown a gap that can be foreseen."""
+    fallback: str | None
+    """As in that forecast."""
+    warnings: list[ForecastWarning] = Field([], exclude_if=lambda warnings: not warnings)
+    """That forecast's, and `missing_input` where prices are lacking."""
+    points: list[OfferPoint]
     """One for each of its points."""
 
 
@@ -262,6 +296,19 @@ class GridScore(Part):
     """The same in money, where there is a price."""
 
 
+class OfferScore(Part):
+    """What was earned once the imbalance was settled. A payment is negative."""
+
+    revenue: float
+    """By the offer."""
+    forecast_revenue: float
+    """By trading the forecast's `value` instead."""
+    perfect_revenue: float
+    """By trading exactly what was then made or used."""
+    best_revenue: float
+    """By also knowing the prices, and trading that or anything within the forecast's band."""
+
+
 class Score(Errors, SeriesOutput):
     """How a forecast did, over those of its points whose outcome is known."""
 
@@ -270,7 +317,7 @@ class Score(Errors, SeriesOutput):
     forecast_id: str
     """The forecast that is scored."""
     product: str
-    """Its product."""
+    """Its product, or `offer` for a score of the offer that went with it."""
     revision: int = 0
     """Its revision. Reports and metrics count only 0."""
     pinball: float
@@ -289,6 +336,8 @@ class Score(Errors, SeriesOutput):
     """What knowing the clearing prices would have added."""
     best_regret: float | None = None
     """The same for the `best` bids."""
+    offer: OfferScore | None = Field(None, exclude_if=lambda score: score is None)
+    """In a score of an offer."""
     grid: GridScore | None
     """Where the series has `grid`."""
     horizons: list[HorizonScore]
@@ -385,5 +434,5 @@ class DeadLetter(Output):
 
 OUTPUTS: dict[str, type[Output]] = {
     message.topic_name: message
-    for message in (Forecast, Bids, Correction, Score, Valuation, Alert, DeadLetter)
+    for message in (Forecast, Bids, Offers, Correction, Score, Valuation, Alert, DeadLetter)
 }

@@ -1,31 +1,27 @@
 """The settings of one series."""
 
+from collections import Counter
 from datetime import date
-from difflib import get_close_matches
 from typing import Annotated, Any, ClassVar, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
+    PrivateAttr,
     field_validator,
     model_validator,
 )
 
+from winnow.schemas.advice import Bid, Offer
 from winnow.schemas.durations import DAY, Clock, Duration, Publication
+from winnow.schemas.links import Links
+from winnow.schemas.table import Probability, Table, did_you_mean
 
 Resolution = Literal["5min", "10min", "15min", "20min", "30min", "1h", "1mo", "1y"]
 Objective = Literal["rmse", "mae", "mape", "money"]
-Probability = Annotated[float, Field(gt=0, lt=1)]
-
-
-def did_you_mean(word: str, known: Any) -> str:
-    """A sentence that offers the nearest known word, or nothing."""
-    near = get_close_matches(word, list(known), n=1)
-    return f" Did you mean {near[0]!r}?" if near else ""
+_ALONE = Links()
 
 
 def _known_zone(name: str) -> str:
@@ -41,28 +37,21 @@ def _dated(capacity: object) -> object:
     return capacity if isinstance(capacity, dict) else {date.min: capacity}
 
 
+def _weighted(members: object) -> object:
+    if not isinstance(members, list | tuple):
+        return members
+    if not all(isinstance(name, str) for name in members):
+        raise ValueError('should be like ["north", "south"], or { north = 1, town = -1 }')
+    if twice := [name for name, count in Counter(members).items() if count > 1]:
+        raise ValueError(f"has {twice[0]!r} twice. To count it twice, give it a weight of 2")
+    return dict.fromkeys(members, 1.0)
+
+
+Members = Annotated[dict[str, float], BeforeValidator(_weighted), Field(min_length=1)]
 Zone = Annotated[str, AfterValidator(_known_zone)]
 Capacity = Annotated[
     dict[date, Annotated[float, Field(gt=0)]], BeforeValidator(_dated), Field(min_length=1)
 ]
-
-
-class Table(BaseModel):
-    """A table of settings, which refuses a name that it does not know."""
-
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_unknown(cls, given: Any) -> Any:
-        known = [field.alias or name for name, field in cls.model_fields.items()]
-        for name in given if isinstance(given, dict) else ():
-            if name not in known:
-                hint = did_you_mean(name, known) or f" The settings here are {', '.join(known)}."
-                raise ValueError(f"has no setting {name!r}.{hint}")
-        return given
 
 
 class Money(Table):
@@ -121,52 +110,13 @@ class Retention(Table):
         return self
 
 
-class Bid(Table):
-    """The bid advice that goes with each forecast."""
-
-    side: Literal["buy", "sell"]
-    """Whether you buy or sell."""
-    fill_probability: Probability = 0.8
-    """How often `price` should fill."""
-    quantity: float | None = Field(None, gt=0)
-    """For each interval or round. Profits are for 1 without it."""
-    tick: float | None = Field(None, ge=1e-6)
-    """Prices are rounded to it, towards filling."""
-    floor: float | None = None
-    """The lowest price that you will bid. The market's own is in `limits`."""
-    cap: float | None = None
-    """The highest."""
-    pricing: Literal["uniform", "pay_as_bid"] = "uniform"
-    """Whether a filled bid trades at the clearing price or its own."""
-    worth: float | None = None
-    """What the power is worth to a buyer, or costs a seller. No `price` passes it."""
-
-    @field_validator("pricing", mode="before")
-    @classmethod
-    def _with_hyphens_too(cls, name: object) -> object:
-        return name.replace("-", "_") if isinstance(name, str) else name
-
-    @model_validator(mode="after")
-    def _limits_fit(self) -> "Bid":
-        if self.floor is not None and self.cap is not None and self.floor >= self.cap:
-            raise ValueError("has a floor that is not below its cap")
-        name, limit = ("floor", self.floor) if self.side == "buy" else ("cap", self.cap)
-        margin = 0 if self.worth is None or limit is None else self.worth - limit
-        if margin < 0 if self.side == "buy" else margin > 0:
-            raise ValueError(f"has a worth beyond its {name}, so every bid would trade at a loss")
-        for limit in filter(None, (self.floor, self.cap)):
-            if self.tick and abs(limit / self.tick - round(limit / self.tick)) > 1e-6:
-                raise ValueError(f"has a limit of {limit:g}, which is not a multiple of its tick")
-        return self
-
-
 class Series(Table):
     """One forecast series. Its kind fills in what is left as None, and may add settings."""
 
     shapes_models: ClassVar[frozenset[str]] = frozenset({"kind", "resolution"})
     """The settings on which a pool must agree, since its models are shaped by them."""
     shapes_history: ClassVar[frozenset[str]] = frozenset(
-        {"kind", "resolution", "timezone", "capacity_mw", "drivers", "parts"}
+        {"kind", "resolution", "timezone", "capacity_mw", "drivers", "inputs", "parts"}
     )
     """The settings that decide how the series' facts are read."""
 
@@ -198,6 +148,13 @@ class Series(Table):
     drivers: tuple[str, ...] | None = None
     """Sources of weather and indicators, by default its own name. The main one is its own, or else
     the first."""
+    inputs: tuple[str, ...] = ()
+    """Other series, [whose forecasts it reads](trading.md#inputs)."""
+    members: Members | None = None
+    """Required. What it [adds up](trading.md#portfolios): a list of series, or their weights, as
+    `{ north = 1, town = -1 }`."""
+    weights: Members | None = None
+    """Another name for `members`."""
     quantiles: tuple[Probability, ...] = Field((0.1, 0.5, 0.9), min_length=1)
     """The levels that each point gives."""
     objective: Objective | None = None
@@ -227,8 +184,20 @@ class Series(Table):
     """The market's lowest and highest price, such as `[-500, 4000]`."""
     bid: Bid | None = None
     """Asks for [bid advice](markets.md#bid-advice)."""
+    offer: Offer | None = None
+    """Asks for [offers](trading.md#offers)."""
     sisters: tuple[str, ...] | None = None
     """[Markets that move with this one](markets.md#auctions)."""
+    _links: Links | None = PrivateAttr(None)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _members_by_either_name(cls, given: Any) -> Any:
+        if not (isinstance(given, dict) and "weights" in given):
+            return given
+        if "members" in given:
+            raise ValueError("has both `members` and `weights`. Give one of them")
+        return {"members" if name == "weights" else name: value for name, value in given.items()}
 
     @field_validator("quantiles")
     @classmethod
@@ -259,6 +228,37 @@ class Series(Table):
         """The same settings, typed as their kind's own subclass."""
         assert isinstance(series, cls), f"{series.name}'s settings did not come from winnow.config"
         return series
+
+    def linked(self, links: Links) -> Self:
+        """A copy with these ties to other series."""
+        copy = self.model_copy()
+        copy._links = links
+        return copy
+
+    @property
+    def links(self) -> Links:
+        """How it is tied to other series."""
+        return self._links or _ALONE
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """Each member's weight. Empty for a series that is no portfolio."""
+        return self.members or {}
+
+    @property
+    def metered(self) -> list["Series"]:
+        """Those whose readings make up its own: itself, or its members at any depth."""
+        if not self.members:
+            return [self]
+        named = self.links.named
+        return list({one.name: one for n in self.members for one in named[n].metered}.values())
+
+    @property
+    def is_advised_later(self) -> bool:
+        """Whether its offers or bids read other series' forecasts, and so must wait for them."""
+        return self.offer is not None or (
+            self.bid is not None and isinstance(self.bid.quantity, str)
+        )
 
     @property
     def promised(self) -> float:

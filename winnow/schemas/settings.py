@@ -10,7 +10,8 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 
 from winnow.schemas.durations import Duration, Lifetime
 from winnow.schemas.mapping import FileFeed, StreamFeed
-from winnow.schemas.series import Series, Table
+from winnow.schemas.series import Series
+from winnow.schemas.table import Table
 
 CHRONOS = "amazon/chronos-2"
 _SQLITE = "sqlite:///"

@@ -1,18 +1,19 @@
-"""The forecast step."""
+"""The forecast step, and that of the advice which follows it."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import get_args
 
-from winnow.forecaster.message import Prediction, Request
+from winnow.forecaster.message import Request
 from winnow.forecaster.outcome import Outcome
-from winnow.forecaster.predict import predict, spans_needed
+from winnow.forecaster.predict import spans_needed
+from winnow.forecaster.state.shared import owners_to_advise, owners_to_forecast
 from winnow.schedule.tasks import Step, Task
-from winnow.schemas.outputs import WarningCode
+from winnow.schemas.outputs import Forecast, WarningCode
 from winnow.steps.refitting import without_unready
 from winnow.store.store import Store
 from winnow.timeline.facts import Stream
-from winnow.trading.bids import with_bids
+from winnow.trading.issuing import advice, forecasts, issued
 
 # The inspect step has the alert for silence, since it need not wait for a gate.
 _ALERTS = [code for code in get_args(WarningCode) if code != "feed_silent"]
@@ -38,16 +39,25 @@ def answer(store: Store, requests: dict[Task, Request], can_wait: bool) -> list[
             pools[task.pool].append(task)
         owners = [*(task.series.name for task in tasks), *(pool.key for pool in pools)]
         state = store.state.load(owners, product.name)
+        if linked := owners_to_forecast(task.series for task in tasks):
+            state |= store.state.load(linked)
         for pool, own in pools.items():
             ready = state if can_wait else without_unready(state, own[0])
-            for made in predict(facts, ready, pool, product, [requests[t] for t in own]):
-                outcomes[made.message.series, product] = _outcome(made)
+            for made in forecasts(facts, ready, pool, product, [requests[t] for t in own]):
+                outcome = _with_alerts(issued(state, pool, made), made.message)
+                outcomes[made.message.series, product] = outcome
     return [outcomes.get((task.series.name, task.product)) or Outcome() for task in requests]
 
 
-def _outcome(prediction: Prediction) -> Outcome:
-    """The forecast and its bids, and an alert's condition for each thing that it may warn of."""
-    outcome, message = with_bids(prediction), prediction.message
+def advise(store: Store, steps: Sequence[Step]) -> list[Outcome]:
+    """The offers and bids that had to wait for other series' forecasts."""
+    every = [step.task.series for step in steps]
+    state = store.state.load({series.name for series in every} | owners_to_advise(every))
+    return list(advice(store.facts, state, every, store.sent_figures))
+
+
+def _with_alerts(outcome: Outcome, message: Forecast) -> Outcome:
+    """With an alert's condition for each thing that its forecast may warn of."""
     said = {warning.code: warning.message for warning in message.warnings}
     outcome.conditions = {(message.series, code): said.get(code) for code in _ALERTS}
     fell_back = f"The {message.product} forecast fell back: {message.fallback}."

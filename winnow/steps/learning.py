@@ -6,6 +6,7 @@ from winnow.forecaster import inspection
 from winnow.forecaster import train as training
 from winnow.forecaster.outcome import Job, Outcome
 from winnow.forecaster.state import Key
+from winnow.forecaster.state.shared import owners_to_train
 from winnow.forecaster.totals import RECENT, Totals, counted_scores
 from winnow.schedule.settlement import ripe_forecasts
 from winnow.schedule.tasks import Step
@@ -19,7 +20,9 @@ from winnow.valuation import revalue as valuing
 def settle(store: Store, step: Step) -> Outcome:
     """Score each forecast whose truth is now in, and learn from its errors."""
     series, main = step.task.series, step.task.product.name
-    ripe = ripe_forecasts(store.facts, series, store.unsettled(series.name), step.due)
+    ripe = ripe_forecasts(
+        store.facts, series, store.unsettled(series.name), step.cursor.done, step.due
+    )
     if not ripe:
         return Outcome()
     figures, state = store.sent_figures([one.id for one in ripe]), store.state.load([series.name])
@@ -56,7 +59,7 @@ def inspect(store: Store, step: Step) -> Outcome:
 def revalue(store: Store, step: Step) -> Outcome | Job:
     """Value a series' training days, and prune those that hurt."""
     series = step.task.series
-    state = store.state.load([series.name], step.task.product.name)
+    state = store.state.load([series.name, *owners_to_train([series])], step.task.product.name)
     return valuing.revalue(store.facts, state, series, step.due, step.seed, step.afresh)
 
 
@@ -64,6 +67,8 @@ def train(store: Store, step: Step) -> Outcome | Job:
     """Refit those of a pool's models that are due."""
     pool, product = step.task.pool, step.task.product
     state = store.state.load([pool.key, *pool.numbers], product.name)
+    if linked := owners_to_train(pool.members):
+        state |= store.state.load(linked)
     return training.train(
         store.facts, state, pool, product, step.due, step.seed, step.seen.backfills
     )

@@ -38,6 +38,7 @@ def revise_hasty(store: Store, step: Step) -> Outcome:
     for last in reversed(hasty.values()):
         if revised := revision(store, step, last, step.now):
             outcome.messages += revised.messages
+            outcome.state |= revised.state
             outcome.opened |= revised.opened
             outcome.conditions |= revised.conditions
     return outcome

@@ -12,7 +12,7 @@ from winnow.schedule.cursor import Cursor
 from winnow.schedule.tasks import Phase, Step
 from winnow.schemas.outputs import Forecast
 from winnow.steps.alerts import transitions
-from winnow.steps.forecast import forecast
+from winnow.steps.forecast import advise, forecast
 from winnow.steps.learning import correct, inspect, revalue, settle, train
 from winnow.steps.pretrained import pretrained
 from winnow.steps.revise import revise_hasty
@@ -24,6 +24,7 @@ T = TypeVar("T")
 
 STEPS_AT_ONCE = 25
 """More light steps in a batch would save little, and keep the first of them waiting."""
+_TOGETHER = {Phase.FORECAST: forecast, Phase.ADVISE: advise}
 _LIGHT = {Phase.SETTLE: settle, Phase.CORRECT: correct, Phase.INSPECT: inspect}
 _HEAVY = {Phase.REVALUE: revalue, Phase.TRAIN: train, Phase.PRETRAINED: pretrained}
 
@@ -33,11 +34,11 @@ Committed = tuple[Cursor, Outcome] | None
 
 def run_light(store: Store, steps: Sequence[Step]) -> list[Committed]:
     """Run light steps, of which none needs another's result, and store them in one transaction."""
-    together = [step for step in steps if step.task.phase is Phase.FORECAST and not step.revises]
-    made = {}
-    if len(together) > 1:
+    phase, made = steps[0].task.phase, {}
+    together = [step for step in steps if step.task.phase is phase and not step.revises]
+    if len(together) > 1 and (run := _TOGETHER.get(phase)):
         try:
-            made = dict(zip((s.task for s in together), forecast(store, together), strict=True))
+            made = dict(zip((step.task for step in together), run(store, together), strict=True))
         except DATABASE_AWAY:
             raise
         except Exception:
@@ -100,8 +101,8 @@ def failure(step: Step, cause: str) -> Outcome:
 def _alone(store: Store, step: Step) -> Outcome:
     if step.revises:
         return revise_hasty(store, step)
-    if step.task.phase is Phase.FORECAST:
-        return forecast(store, [step])[0]
+    if run := _TOGETHER.get(step.task.phase):
+        return run(store, [step])[0]
     return _LIGHT[step.task.phase](store, step)
 
 

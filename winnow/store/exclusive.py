@@ -45,8 +45,8 @@ class ExclusiveStore(Store):
             self._unwritten.append((cursor, outcome))
             self._tasks.add(cursor.task)
             self.state.newer |= outcome.state
-            self._opened |= {one.id: (one, sent) for one, sent in outcome.opened.items()}
             self._closed.update(one for one in outcome.closed if not self._opened.pop(one, None))
+            self._opened |= {one.id: (one, sent) for one, sent in outcome.opened.items()}
         if len(self._unwritten) > _MOST_STEPS or len(self._tasks) > _MOST_TASKS:
             self.write()
         return [True] * len(steps)
@@ -77,7 +77,11 @@ class ExclusiveStore(Store):
         return replace(
             outcome,
             state={k: value for k, value in outcome.state.items() if self.state.newer[k] is value},
-            opened={one: sent for one, sent in outcome.opened.items() if one.id in self._opened},
+            opened={
+                one: sent
+                for one, sent in outcome.opened.items()
+                if one.id in self._opened and self._opened[one.id][1] is sent
+            },
             closed=[one for one in outcome.closed if one in self._closed],
         )
 

@@ -17,7 +17,7 @@ from kafka.errors import (
 
 from winnow.schemas.errors import UserError
 from winnow.schemas.inputs import INPUT_TOPICS
-from winnow.schemas.outputs import OUTPUTS
+from winnow.schemas.outputs import OUTPUTS, Offers
 from winnow.schemas.settings import Kafka
 from winnow.store.offsets import Positions
 from winnow.streams.connection import (
@@ -101,12 +101,16 @@ class Admin:
         except KafkaError:
             pass  # Its coordinator is away, which says nothing of the rights.
 
-    def ensure_topics(self) -> None:
-        """Create the topics that are missing or, where that is switched off, name them."""
+    def ensure_topics(self, with_offers: bool = False) -> None:
+        """Create the topics that are missing or, where that is switched off, name them.
+
+        That of offers is made with the others, but is missed only `with_offers`.
+        """
         kafka = self._kafka
         names = {kafka.topic(name): name for name in (*INPUT_TOPICS, *OUTPUTS, STEPS_TOPIC)}
         existing = self.describe(names)
-        if not (missing := {topic: name for topic, name in names.items() if topic not in existing}):
+        missing = {topic: name for topic, name in names.items() if topic not in existing}
+        if not any(with_offers or name != Offers.topic_name for name in missing.values()):
             return
         if not kafka.create_topics:
             raise UserError(

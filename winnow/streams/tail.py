@@ -25,7 +25,7 @@ def tail(kafka: Kafka, name: str, last: int | None, follow: bool) -> Iterator[by
         raise UserError(f"{name!r} is not one of {choices}, nor a `from` under [[streams]].")
     with closing(Admin(kafka)) as admin:
         if not admin.describe([kafka.topic(name)]):
-            admin.ensure_topics()
+            admin.ensure_topics(with_offers=True)
     return (record.value or b"null" for record in _records(kafka, kafka.topic(name), last, follow))
 
 

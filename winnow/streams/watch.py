@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 from winnow.schemas.errors import ServerAway, UserError
 from winnow.schemas.inputs import INPUT_TOPICS
-from winnow.schemas.outputs import OUTPUTS
-from winnow.schemas.series import did_you_mean
+from winnow.schemas.outputs import OUTPUTS, Offers
 from winnow.schemas.settings import Settings
+from winnow.schemas.table import did_you_mean
 from winnow.store.health import Trouble
 from winnow.streams.admin import STEPS_TOPIC, Admin
 
@@ -21,7 +21,10 @@ class TopicWatch:
         self._admin, self._kafka, self._group = admin, kafka, group
         self._theirs = {stream.origin for stream in settings.streams}
         self._read = [*map(kafka.topic, (*INPUT_TOPICS, STEPS_TOPIC)), *sorted(self._theirs)]
-        self._written = [*map(kafka.topic, OUTPUTS)]
+        self._has_offers = any(series.offer for series in settings.series.values())
+        self._written = [
+            kafka.topic(n) for n in OUTPUTS if self._has_offers or n != Offers.topic_name
+        ]
         self.readable: dict[str, str] = {}
         """Kafka's id of each topic that the worker reads, and can."""
         self.partitions: dict[str, int] = {}
@@ -38,7 +41,7 @@ class TopicWatch:
         found = self._admin.describe(names)
         if set(names) - self._theirs - found.keys():
             try:
-                self._admin.ensure_topics()
+                self._admin.ensure_topics(self._has_offers)
             except ServerAway:
                 raise
             except UserError as refusal:

@@ -42,6 +42,14 @@ class History:
     """The values that were taken out of each driver because they cannot be."""
     site: dict[str, float] = field(default_factory=dict)
     """What the last training learnt of the site itself, such as which way its panels face."""
+    members: list[Floats] = field(default_factory=list)
+    """For a portfolio, what each member delivered in each interval of `delivered`, or NaN."""
+
+    @classmethod
+    def empty(cls, series: Series, as_of: int) -> "History":
+        """That of a series of which nothing is known."""
+        tracks, facts = (Track.empty(),) * 3, (Facts.empty(),) * 2
+        return cls(series, as_of, *tracks, *facts, {}, [], {}, {}, {})
 
     @cached_property
     def grid(self) -> Grid:

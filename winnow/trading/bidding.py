@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from winnow.schemas.series import Bid
+from winnow.schemas.advice import Bid
 from winnow.timeline.arrays import Floats, Mask
 
 OUTCOME_LEVELS = (np.arange(200) + 0.5) / 200
@@ -49,7 +49,7 @@ class Bidder:
         assert self.rules.worth is not None
         traded = clearing if self.rules.pricing == "uniform" else bids
         margin = self.sign * (self.rules.worth - traded)
-        return self.fills(bids, clearing) * margin * (self.rules.quantity or 1.0)
+        return self.fills(bids, clearing) * margin * (self.rules.fixed_quantity or 1.0)
 
     def best(self, outcomes: Floats) -> Floats:
         """The bid with most expected profit, (n,), given equally likely prices (n, outcomes)."""
@@ -64,7 +64,7 @@ class Bidder:
         ]
         return bids[np.arange(len(bids)), np.argmax(earned, axis=1)]
 
-    def regret(self, bids: Floats, clearing: Floats) -> float:
-        """What a bidder who knew the clearing prices would have earned beyond these bids."""
+    def regret(self, bids: Floats, clearing: Floats) -> Floats:
+        """What a bidder who knew the clearing prices would have earned beyond each bid."""
         hindsight = self.profit(self.submittable(clearing), clearing).clip(0)
-        return float((hindsight - self.profit(bids, clearing)).sum())
+        return hindsight - self.profit(bids, clearing)

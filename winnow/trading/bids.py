@@ -1,35 +1,21 @@
 """Bid advice from a price forecast, and how that advice did."""
 
+from typing import TypeVar
+
 import numpy as np
 
 from winnow.forecaster.distribution import Distribution
-from winnow.forecaster.message import Prediction, rounded
-from winnow.forecaster.outcome import OpenForecast, Outcome, SentFigures
-from winnow.schemas.outputs import BidPoint, Bids, CurvePoint, Forecast, message_id
-from winnow.schemas.series import Bid
+from winnow.forecaster.message import rounded
+from winnow.forecaster.outcome import SentFigures
+from winnow.forecaster.state.shared import Latest
+from winnow.schemas.advice import Bid
+from winnow.schemas.outputs import BidPoint, Bids, CurvePoint, Forecast, ForecastWarning, message_id
+from winnow.timeline.arrays import Floats, or_zero
 from winnow.timeline.history import History
 from winnow.trading.bidding import OUTCOME_LEVELS, Bidder
 
 _CURVE = (0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
-
-
-def with_bids(prediction: Prediction) -> Outcome:
-    """A forecast as it goes out: with its bids, if any, and open until its truth is in."""
-    message, figures = prediction.message, prediction.figures
-    outcome, rules = Outcome([message]), prediction.distribution.samples.series.bid
-    if not message.points:
-        return outcome
-    if rules is not None:
-        bids = advise(rules, prediction.distribution, message)
-        outcome.messages.append(bids)
-        advised = {
-            "bid": np.array([point.price for point in bids.points]),
-            "best": np.array([(point.best or point).price for point in bids.points]),
-        }
-        figures = figures.model_copy(update=advised)
-    times = int(message.issued_at.timestamp()), int(figures.start[0]), int(figures.start[-1])
-    outcome.opened[OpenForecast(message.id, message.series, message.product, *times)] = figures
-    return outcome
+P = TypeVar("P", bound=CurvePoint)
 
 
 def bid_scores(truth: History, sent: SentFigures) -> dict[str, float]:
@@ -42,14 +28,39 @@ def bid_scores(truth: History, sent: SentFigures) -> dict[str, float]:
     scores = {"filled": float(bidder.fills(bids, clearing).mean())}
     if series.bid.worth is None:
         return scores
+    each = np.ones(len(bids)) if sent.quantity is None else or_zero(sent.quantity[known])
     return scores | {
-        "profit": float(bidder.profit(bids, clearing).sum()),
-        "regret": bidder.regret(bids, clearing),
-        "best_regret": bidder.regret(best, clearing),
+        "profit": float(bidder.profit(bids, clearing) @ each),
+        "regret": float(bidder.regret(bids, clearing) @ each),
+        "best_regret": float(bidder.regret(best, clearing) @ each),
     }
 
 
-def advise(rules: Bid, distribution: Distribution, forecast: Forecast) -> Bids:
+def with_quantities(bids: Bids, mwh: Floats, source: str, forecast: Latest | None) -> Bids:
+    """Bids for 1 MWh, as for what the series `source` gives each. It gives none where it is NaN."""
+
+    def scaled(point: P, times: float) -> P:
+        profit = None if point.expected_profit is None else round(point.expected_profit * times, 6)
+        return point.model_copy(update={"expected_profit": profit})
+
+    points = list(bids.points)
+    for row in np.flatnonzero(np.isfinite(mwh)):
+        point, times = points[row], rounded(mwh[row])
+        curve, best = [scaled(one, times) for one in point.curve], point.best
+        own = {"quantity": times, "curve": curve, "best": best and scaled(best, times)}
+        points[row] = scaled(point, times).model_copy(update=own)
+    doubts = []
+    if lacking := int(np.isnan(mwh).sum()):
+        doubts = [f"{source} has no forecast to give {lacking} of the bids their quantity."]
+    elif forecast and (forecast.fallback or forecast.warnings):
+        doubts = [
+            f"The quantities are from {source}'s forecast, which has a fallback or a warning."
+        ]
+    warnings = bids.warnings + [ForecastWarning(code="missing_input", message=m) for m in doubts]
+    return bids.model_copy(update={"points": points, "warnings": warnings})
+
+
+def bids_for(rules: Bid, distribution: Distribution, forecast: Forecast) -> Bids:
     """The price that fills as often as asked, the whole curve and, given `worth`, the best bid."""
     bidder, asked = Bidder(rules, distribution.limits), np.array([rules.fill_probability, *_CURVE])
     outcomes, wanted = (
@@ -76,7 +87,7 @@ def advise(rules: Bid, distribution: Distribution, forecast: Forecast) -> Bids:
         )
         best = None if rules.worth is None else curve.pop()
         distinct = list({on_curve.price: on_curve for on_curve in curve}.values())
-        extras = {"quantity": rules.quantity, "correction": distribution.correction}
+        extras = {"quantity": rules.fixed_quantity, "correction": distribution.correction}
         points.append(
             BidPoint(**vars(advised), **extras, start=point.start, curve=distinct, best=best)
         )

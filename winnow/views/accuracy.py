@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from winnow.kinds.registry import kind_of
+from winnow.schemas.advice import Bid
 from winnow.schemas.durations import DAY, HOUR
-from winnow.schemas.outputs import Bids
-from winnow.schemas.series import Bid
+from winnow.schemas.outputs import Bids, Offers
 from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.timeline.history import History
 from winnow.trading.bidding import Bidder
@@ -162,6 +162,22 @@ def bids_chart(advice: Sequence[Bids], rules: Bid, history: History) -> Chart:
     series, local = history.series, history.grid.wall(starts[rows])
     note = f"to {rules.side}, in {kind_of(series).measure.unit(series)}"
     return Chart("Bids and clearing prices", note, traces, _zoomable(local), local)
+
+
+def offers_chart(advice: Sequence[Offers], history: History) -> Chart:
+    """The last offer for each interval, beside the forecast and what was then made or used."""
+    points = [point for offers in advice for point in offers.points]
+    starts = np.array([int(point.start.timestamp()) for point in points])
+    rows, grid = last_of_each(starts), history.grid
+    offered, forecast = np.array([(p.energy_mwh, p.forecast_mwh) for p in points])[rows].T
+    actual = history.delivered.at(starts[rows], history.as_of) * grid.step / HOUR
+    traces = [
+        line("Offer", offered, BLUE),
+        line("Forecast", forecast, GREY),
+        line("Actual", actual, INK),
+    ]
+    local = grid.wall(starts[rows])
+    return Chart("Offers", f"MWh to {advice[-1].side}", traces, _zoomable(local), local)
 
 
 def _marks(name: str, values: Floats) -> Trace:

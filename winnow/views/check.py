@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from winnow.feeds.draft.toml import listed
 from winnow.forecaster.history import read_history
 from winnow.forecaster.streams import driver_streams, own_stream
 from winnow.kinds.registry import kind_of
@@ -40,6 +41,9 @@ def check_lines(store: Store, settings: Settings, tally: Tally) -> Iterator[str]
 
 
 def _series(store: Store, series: Series, tally: Tally) -> Iterator[str]:
+    if series.members:
+        yield f"Adds up: {listed(list(series.members))}. Rows under its own name are passed over"
+        return
     arrivals = tally.streams.get(own_stream(series))
     if not arrivals:
         yield from _refused(tally, series.name)

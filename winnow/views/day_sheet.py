@@ -52,7 +52,7 @@ def _doubts(grid: Grid, entries: Sequence[Entry]) -> dict[int, dict[str, str]]:
 def _figures(entries: Sequence[Entry]) -> dict[str, dict[int, float]]:
     figures: dict[str, dict[int, float]] = defaultdict(dict)
     any_capped = any(entry.point.capped is not None for entry in entries)
-    for _, _, point, _, bid in entries:
+    for point, bid in ((entry.point, entry.bid) for entry in entries):
         start = int(point.start.timestamp())
         figures["value"][start] = point.value
         if any_capped:

@@ -1,4 +1,4 @@
-"""Forecasts and bids as tables in local time."""
+"""Forecasts, bids and offers as tables in local time."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -19,11 +19,14 @@ def forecast_table(entries: Sequence[Entry]) -> Rows:
     """One row an interval, with a column for each quantile that any series has."""
     levels = sorted({level for entry in entries for level in entry.point.quantiles}, key=float)
     capped = ["capped"] if any(entry.point.capped is not None for entry in entries) else []
-    rows: list[list[Cell]] = [[*_LABELS, "value", *capped, *(f"q{q}" for q in levels), *_ORIGIN]]
+    header = [*_LABELS, "value", *capped, *(f"q{q}" for q in levels), *_ORIGIN]
+    named = any("scenario" in entry.forecast.explanation for entry in entries)
+    rows: list[list[Cell]] = [[*header, *["scenario"] * named]]
     for entry in entries:
         point = entry.point
         values = [point.value, point.capped] if capped else [point.value]
         rows.append([*_labels(entry), *values, *map(point.quantiles.get, levels), *_origin(entry)])
+        rows[-1] += [entry.forecast.explanation.get("scenario")] * named
     return rows
 
 
@@ -31,7 +34,9 @@ def bid_table(entries: Sequence[Entry]) -> Rows:
     """One row for each interval that has advice. The last columns are for series with `worth`."""
     any_best = any(entry.bid and entry.bid.best for entry in entries)
     extras = _WITH_WORTH if any_best else ()
-    rows: list[list[Cell]] = [[*_LABELS, "side", "price", "fill_probability", *_ORIGIN, *extras]]
+    named = any(entry.bid and entry.series.is_advised_later for entry in entries)
+    header = [*_LABELS, "side", "price", "fill_probability", *_ORIGIN, *extras]
+    rows: list[list[Cell]] = [[*header, *["quantity"] * named]]
     for entry in entries:
         if bid := entry.bid:
             advice: list[Cell] = [entry.side, bid.price, bid.fill_probability]
@@ -44,12 +49,29 @@ def bid_table(entries: Sequence[Entry]) -> Rows:
                     best.expected_profit,
                 ]
             rows.append([*_labels(entry), *advice, *_origin(entry), *figures])
+            rows[-1] += [bid.quantity] * named
     return rows
 
 
-_TABLES = {"forecasts": forecast_table, "bids": bid_table, "96-point": day_sheet}
+def offer_table(entries: Sequence[Entry]) -> Rows:
+    """One row for each interval that has an offer."""
+    figures = "energy_mwh", "forecast_mwh", "expected_revenue"
+    rows: list[list[Cell]] = [[*_LABELS, "side", *figures, *_ORIGIN[1:]]]
+    for entry in (one for one in entries if one.offer):
+        offer = [getattr(entry.offer, name) for name in figures]
+        rows.append([*_labels(entry), entry.side, *offer, *_origin(entry)[1:]])
+    return rows
+
+
+_TABLES = {
+    "forecasts": forecast_table,
+    "bids": bid_table,
+    "offers": offer_table,
+    "96-point": day_sheet,
+}
 _WHY_EMPTY = {
     "bids": "None of these forecasts has bids. Set `bid` for a price series.",
+    "offers": "None of these forecasts has offers. Set `offer` for a plant, load or portfolio.",
     "96-point": "The 96-point sheet needs a series with a resolution of an hour or less.",
 }
 
@@ -62,7 +84,9 @@ def write_export(entries: Sequence[Entry], path: Path, table: str | None) -> dic
         raise UserError("No forecast matches. Check --series, --product and --day.")
     as_csv = path.suffix.lower() == ".csv"
     names = [table or "forecasts"] if table or as_csv else list(_TABLES)
-    sheets = {name: rows for name in names if len(rows := _TABLES[name](entries)) > 1}
+    plain = [entry for entry in entries if "scenario" not in entry.forecast.explanation]
+    tables = {name: _TABLES[name](entries if name == "forecasts" else plain) for name in names}
+    sheets = {name: rows for name, rows in tables.items() if len(rows) > 1}
     if not sheets:
         raise UserError(_WHY_EMPTY[names[0]])
     if as_csv:
@@ -80,7 +104,7 @@ def _labels(entry: Entry) -> list[Cell]:
 def _origin(entry: Entry) -> list[Cell]:
     forecast = entry.forecast
     issued = _local(entry, forecast.issued_at)
-    warnings = " ".join(warning.message for warning in forecast.warnings) or None
+    warnings = " ".join(warning.message for warning in entry.warnings) or None
     return [forecast.unit, issued, forecast.revision, forecast.model, forecast.fallback, warnings]
 
 

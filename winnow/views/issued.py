@@ -6,10 +6,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from winnow.schemas.outputs import Bids, Forecast
+from winnow.schemas.outputs import Bids, Forecast, Offers
 from winnow.timeline.arrays import Floats, Ints, Mask
 
-M = TypeVar("M", Forecast, Bids)
+M = TypeVar("M", Forecast, Bids, Offers)
 
 
 def recent(newest_first: Iterable[M], points: int) -> list[M]:

@@ -13,7 +13,10 @@ class Overview:
     """What a report opens with."""
 
     money_saved: dict[str, float]
-    """Against the naive forecast, by currency, in the series that have `money`."""
+    """Against the naive forecast, by currency, in the series that have `money`.
+
+    A portfolio would count its members twice.
+    """
     typical_saving: float | None
     """The median share of the naive forecast's loss that a series saved."""
     scored: int
@@ -24,7 +27,7 @@ class Overview:
     def of(cls, summaries: Sequence[Summary]) -> "Overview":
         """From every series."""
         money: dict[str, float] = defaultdict(float)
-        for summary in summaries:
+        for summary in (one for one in summaries if not one.series.members):
             if summary.money_saved is not None and summary.series.money:
                 money[summary.series.money.currency] += summary.money_saved
         shares = [s.share_saved for s in summaries if s.share_saved is not None]

@@ -7,7 +7,7 @@ from pathlib import Path
 from winnow.forecaster.history import read_truth
 from winnow.kinds.registry import kind_of
 from winnow.schemas.open_meteo import CREDIT
-from winnow.schemas.outputs import Bids, DeadLetter, Forecast, moment
+from winnow.schemas.outputs import Bids, DeadLetter, Forecast, Offers, moment
 from winnow.schemas.settings import Weather
 from winnow.store.store import Store
 from winnow.timeline.grid import Grid
@@ -99,8 +99,11 @@ def _charts(
         advice = store.messages.newest(Bids, series.name, until=summary.now)
         if series.bid and (bids := recent(advice, points)):
             yield accuracy.bids_chart(bids, series.bid, history)
+        offered = store.messages.newest(Offers, series.name, until=summary.now)
+        if series.offer and (offers := recent(offered, points)):
+            yield accuracy.offers_chart(offers, history)
         yield accuracy.horizon_chart(products, history)
         yield accuracy.calibration_chart(products[0], history)
-        yield accuracy.weights_chart(products[0], history)
+        yield None if series.members else accuracy.weights_chart(products[0], history)
     if summary.valuation:
         yield calendar(summary.valuation, history.grid)

@@ -1,8 +1,9 @@
-"""Choose forecasts and bids for an export, from the live store or a replay's folder."""
+"""Choose forecasts and their advice for an export, from the live store or a replay's folder."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -11,13 +12,22 @@ from pydantic import ValidationError
 from winnow.kinds.registry import kind_of
 from winnow.schemas.durations import EVER
 from winnow.schemas.errors import UserError
-from winnow.schemas.outputs import BidPoint, Bids, Forecast, Point
+from winnow.schemas.outputs import (
+    BidPoint,
+    Bids,
+    Forecast,
+    ForecastWarning,
+    OfferPoint,
+    Offers,
+    Point,
+)
 from winnow.schemas.series import Series
 from winnow.store.store import Store
 from winnow.timeline.calendars import day_number
 from winnow.timeline.grid import Grid
+from winnow.views.units import OtherUnit
 
-M = TypeVar("M", Forecast, Bids)
+M = TypeVar("M", Forecast, Bids, Offers)
 
 
 class Entry(NamedTuple):
@@ -26,8 +36,19 @@ class Entry(NamedTuple):
     series: Series
     forecast: Forecast
     point: Point
-    side: str | None
-    bid: BidPoint | None
+    advice: Bids | Offers | None = None
+    bid: BidPoint | None = None
+    offer: OfferPoint | None = None
+
+    @property
+    def warnings(self) -> list[ForecastWarning]:
+        """The advice has the forecast's, and may have more."""
+        return (self.advice or self.forecast).warnings
+
+    @property
+    def side(self) -> str | None:
+        """That of its bid or offer."""
+        return self.advice.side if self.advice else None
 
 
 @dataclass(frozen=True)
@@ -39,6 +60,7 @@ class Selection:
     day: date | None = None
     days: int = 1
     every_issue: bool = False
+    unit: OtherUnit | None = None
 
     def __post_init__(self) -> None:
         known = {p.name for s in self.series.values() for p in kind_of(s).schedule.products(s)}
@@ -65,12 +87,13 @@ def from_store(store: Store, wanted: Selection) -> list[Entry]:
             )
             yield from store.messages.since(kind, series.name, wanted.span(series)[0] - reach)
 
-    return entries_of(messages(Forecast), messages(Bids), wanted)
+    return entries_of(messages(Forecast), chain(messages(Bids), messages(Offers)), wanted)
 
 
 def from_replay(folder: Path, wanted: Selection) -> list[Entry]:
     """The entries among a replay's output."""
-    return entries_of(_written(folder, Forecast), _written(folder, Bids), wanted)
+    offers = _written(folder, Offers) if any(s.offer for s in wanted.series.values()) else ()
+    return entries_of(_written(folder, Forecast), chain(_written(folder, Bids), offers), wanted)
 
 
 def _written(folder: Path, kind: type[M]) -> Iterator[M]:
@@ -89,12 +112,12 @@ def _written(folder: Path, kind: type[M]) -> Iterator[M]:
 
 
 def entries_of(
-    forecasts: Iterable[Forecast], bids: Iterable[Bids], wanted: Selection
+    forecasts: Iterable[Forecast], all_advice: Iterable[Bids | Offers], wanted: Selection
 ) -> list[Entry]:
     """The entries among these messages, by series, product and time."""
     spans = {name: wanted.span(series) for name, series in wanted.series.items()}
     chosen: dict[tuple[str, str, datetime, str], Entry] = {}
-    for forecast in forecasts:
+    for forecast in wanted.unit.of(forecasts) if wanted.unit else forecasts:
         if forecast.series not in spans or wanted.product not in (None, forecast.product):
             continue
         first, end = spans[forecast.series]
@@ -103,12 +126,13 @@ def entries_of(
             key = (forecast.series, forecast.product, point.start, issue)
             newer = key not in chosen or _age(forecast) >= _age(chosen[key].forecast)
             if newer and first <= point.start.timestamp() < end:
-                chosen[key] = Entry(wanted.series[forecast.series], forecast, point, None, None)
+                chosen[key] = Entry(wanted.series[forecast.series], forecast, point)
     keys = {(entry.forecast.id, entry.point.start): key for key, entry in chosen.items()}
-    for advice in bids:
-        for bid in advice.points:
-            if advised := keys.get((advice.forecast_id, bid.start)):
-                chosen[advised] = chosen[advised]._replace(side=advice.side, bid=bid)
+    for advice in all_advice:
+        for own in advice.points:
+            if advised := keys.get((advice.forecast_id, own.start)):
+                bid, offer = (own, None) if isinstance(own, BidPoint) else (None, own)
+                chosen[advised] = chosen[advised]._replace(advice=advice, bid=bid, offer=offer)
     return [chosen[key] for key in sorted(chosen, key=lambda k: (k[:3], _age(chosen[k].forecast)))]
 
 

@@ -42,8 +42,10 @@ def status_lines(store: Store, settings: Settings, now: int) -> Iterator[str]:
     for summary in summarise(store, settings, now, _RECENT_SCORES):
         series = summary.series
         yield f"{series.name} ({series.kind}): {'needs attention' if summary.concerns else 'ok'}"
-        yield f"  Last reading:  {when(store.facts.last_arrival([own_stream(series)], now))}"
-        yield f"  Last driver:   {when(store.facts.last_arrival(driver_streams(series), now))}"
+        readings = [own_stream(one) for one in series.metered]
+        drivers = [stream for one in series.metered for stream in driver_streams(one)]
+        yield f"  Last reading:  {when(store.facts.last_arrival(readings, now))}"
+        yield f"  Last driver:   {when(store.facts.last_arrival(drivers, now))}"
         if forecast := summary.forecast:
             issued = when(int(forecast.issued_at.timestamp()))
             yield f"  Last forecast: {issued} by {forecast.model}"

@@ -1,17 +1,18 @@
 """How one series has done, in a few figures and sentences."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from winnow.forecaster.outcome import OFFER
 from winnow.forecaster.state.fits import profile_of
 from winnow.forecaster.totals import RECENT, Totals, counted_scores
 from winnow.kinds.registry import kind_of
 from winnow.schedule.tasks import tasks_of
 from winnow.schemas.durations import MINUTE
-from winnow.schemas.outputs import Forecast, Score, Valuation, stamp
+from winnow.schemas.outputs import Forecast, OfferScore, Score, Valuation, stamp
 from winnow.schemas.series import Series
 from winnow.schemas.settings import Settings
 from winnow.steps.alerts import CRITICAL, firing_alerts
@@ -43,6 +44,7 @@ class Summary:
     """The message of each alert, by its code."""
     measured: list[str]
     """The inputs that looked measured in the last training."""
+    offers: list[OfferScore] = field(default_factory=list)
 
     @property
     def unit(self) -> str:
@@ -83,6 +85,8 @@ class Summary:
             if self.totals
             else ["No forecast has been scored yet."]
         )
+        if self.offers:
+            lines.append(self._offers())
         if self.measured:
             lines.append(backtest_flatters(self.measured))
         if self.forecast and self.forecast.peaks:
@@ -114,6 +118,22 @@ class Summary:
         if totals.has_bids and (bid := self.series.bid):
             filled, asked = totals.mean("filled"), bid.fill_probability
             yield f"Bids filled {filled:.0%} of the time; {asked:.0%} was asked for."
+
+    @property
+    def offers_gained(self) -> float:
+        """What its offers earned beyond trading the forecast."""
+        return sum(score.revenue - score.forecast_revenue for score in self.offers)
+
+    def _offers(self) -> str:
+        gained = self.offers_gained
+        plain = sum(score.forecast_revenue for score in self.offers)
+        missed = sum(score.best_revenue - score.revenue for score in self.offers)
+        share = f" ({gained / abs(plain):+.1%})" if plain else ""
+        return (
+            f"{counted(len(self.offers), 'offer')} settled: {figure(abs(gained))} "
+            f"{'better' if gained >= 0 else 'worse'}{share} than trading the forecast, "
+            f"and {figure(missed)} short of perfect foresight."
+        )
 
     def _timing(self) -> Iterator[Concern]:
         if self.forecast is None:
@@ -148,6 +168,7 @@ def summarise(store: Store, settings: Settings, now: int, scores: int = 20_000) 
     for name, series in settings.series.items():
         product = kind_of(series).schedule.main_product.name
         profile = profile_of(store.state.load([name], product), series, product)
+        settled = newest(Score, name, OFFER, scores, now) if series.offer else ()
         summaries.append(
             Summary(
                 series,
@@ -159,6 +180,7 @@ def summarise(store: Store, settings: Settings, now: int, scores: int = 20_000) 
                 else None,
                 firing.get(name, {}),
                 profile.measured if profile else [],
+                [score.offer for score in settled if score.offer and not score.revision],
             )
         )
     return summaries

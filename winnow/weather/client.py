@@ -24,8 +24,8 @@ from winnow.schemas.durations import DAY, HOUR, MINUTE
 from winnow.schemas.errors import ServerAway, UserError
 from winnow.schemas.open_meteo import MODELS, TERMS, WeatherModel
 from winnow.schemas.outputs import stamp
-from winnow.schemas.series import did_you_mean
 from winnow.schemas.settings import Weather
+from winnow.schemas.table import did_you_mean
 from winnow.timeline.arrays import Floats
 from winnow.weather.allowance import FREE_LIMITS, Allowance
 from winnow.weather.answers import Request

@@ -8,7 +8,7 @@ from pathlib import Path
 from winnow.feeds.draft.contents import Contents
 from winnow.feeds.draft.coordinates import Coordinates, weather_section
 from winnow.feeds.draft.series import DraftSeries
-from winnow.feeds.draft.toml import Section, listed
+from winnow.feeds.draft.toml import Section, listed, series_section
 from winnow.feeds.draft.zones import Zone
 
 Where = dict[int, list[str]]
@@ -26,17 +26,20 @@ class Draft:
     place: Coordinates | None = None
     series: dict[str, DraftSeries] = field(default_factory=dict)
     feeds: list[Section] = field(default_factory=list)
+    totals: dict[str, list[str]] = field(default_factory=dict)
+    """The members of each series whose rows are the sum of the others'."""
 
     def sections(self) -> list[Section]:
         """Each series, the weather to fetch, and then each feed."""
-        every = self.series.values()
+        every = [one for one in self.series.values() if one.name not in self.totals]
+        totals = [self._portfolio(name) for name in self.totals]
         files = Counter(one.newest.readings.kind for one in every if not one.newest.keys)
         tables = [one.section(self.zone, files[one.newest.readings.kind] > 1) for one in every]
         if self.place is None:
-            return [*tables, *self.feeds]
+            return [*tables, *totals, *self.feeds]
         for table in tables:
             self.place.describe(table, len(tables) > 1)
-        return [*tables, weather_section(), *self.feeds]
+        return [*tables, *totals, weather_section(), *self.feeds]
 
     def add_feed(self, table: Contents, topic: str, where: Where) -> Section:
         """Begin a `[[files]]` table, with which rows of which file it reads."""
@@ -63,6 +66,13 @@ class Draft:
         for name in sorted(known.keys() - _SET_WITH_THE_TIMES - {"where", "decimal"}):
             feed.set(name, known[name])
         return feed
+
+    def _portfolio(self, name: str) -> Section:
+        table = series_section(name)
+        table.guess("kind", "portfolio", "its rows are the sum of the others'")
+        table.set("timezone", self.zone.name)
+        table.set("members", self.totals[name])
+        return table
 
     def _path(self, path: Path) -> str:
         near = path.is_relative_to(self.folder.parent) and self.folder.parent != Path(path.anchor)

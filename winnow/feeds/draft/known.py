@@ -13,7 +13,8 @@ from winnow.feeds.formats.headers import Header, folded
 from winnow.kinds.registry import KINDS
 from winnow.schemas.errors import UserError, complaint
 from winnow.schemas.mapping import FileFeed
-from winnow.schemas.series import Series, Table
+from winnow.schemas.series import Series
+from winnow.schemas.table import Table
 from winnow.schemas.units import unit_of
 
 

@@ -75,7 +75,9 @@ class DraftSeries:
         elif is_sure:
             table.set("kind", readings.kind)
         else:
-            fitting = [k for k in KINDS if readings.resolution in KINDS[k].options.resolutions]
+            fitting = [
+                k for k in hints_by_kind() if readings.resolution in KINDS[k].options.resolutions
+            ]
             choices = f"At this resolution winnow has {listed(fitting)}"
             table.guess("kind", readings.kind, f"the file does not say. {choices}")
 

@@ -76,10 +76,15 @@ class _Readings:
         drivers = _drivers_beside(table, found, split)
         if len(split.by) == 1 and not taken & {name for (name,) in split.series}:
             names = {key: key[0] for key in split.series}
+            total = None if kind.options.takes("bid") else split.total()
+            if total:
+                del names[total,]
             is_many = len(names) > _MOST_TABLES and not kind.options.takes("capacity_mw")
             if is_many and EVERY_NAME not in taken:
                 names = dict.fromkeys(names, EVERY_NAME)
             self._add_feed(table, found, split, names, split.where, by=split.by[0])
+            if total:
+                self.draft.totals[total] = list(dict.fromkeys(names.values()))
             if drivers:
                 own = list(dict.fromkeys(names.values()))
                 self.sources.add_by_column(

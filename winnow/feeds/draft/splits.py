@@ -18,6 +18,7 @@ from winnow.timeline.arrays import Floats
 
 _MOST_FEEDS = 24
 """A series that only several columns name needs a `[[files]]` table, and so a pass, of its own."""
+_ROUNDING, _NEARLY, _LAST_COMPARED = 0.0005, 0.01, 3
 
 
 @dataclass
@@ -43,6 +44,21 @@ class Split:
         if others and len(names) == 1 and len(self.by) > 1:
             self.series = {key[:at] + key[at + 1 :]: own for key, own in self.series.items()}
             self.by.remove(place)
+
+    def total(self) -> str | None:
+        """The series whose figures are the sum of all the others', if there is one."""
+        figures = {key[0]: own[""] for key, own in self.series.items() if len(own.get("", ()))}
+        if len(self.by) != 1 or len(figures) < max(3, len(self.series)):
+            return None
+        name = max(figures, key=lambda one: figures[one].sum())
+        total = figures.pop(name)
+        whole, last = (
+            abs(sum(own[rows].sum() for own in figures.values()) - total[rows].sum())
+            / (abs(total[rows]).sum() or 1)
+            for rows in (slice(None), slice(-_LAST_COMPARED, None))
+        )
+        # Rows are not matched by time, so the last ones disagree where one of the others has ended.
+        return name if whole < _ROUNDING or max(whole, last) < _NEARLY else None
 
     def names(self, place: int) -> list[str]:
         """What a column of `by` holds."""

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from winnow.feeds.formats.headers import folded
 from winnow.feeds.formats.tables import Table
 from winnow.feeds.labels import Labels
-from winnow.schemas.series import did_you_mean
+from winnow.schemas.table import did_you_mean
 
 Getter = Callable[[Any], Any]
 

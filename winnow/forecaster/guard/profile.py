@@ -11,6 +11,7 @@ from winnow.forecaster.guard.levels import KnownLevel, Levels, learn_level, rest
 from winnow.forecaster.guard.reference import is_quick
 from winnow.forecaster.guard.spoiled import Spoiled
 from winnow.forecaster.outside.supplied import Supplied, find_supplied
+from winnow.forecaster.plans import Responses
 from winnow.kinds.parts.products import Product
 from winnow.kinds.registry import kind_of
 from winnow.models.samples import Targets
@@ -46,6 +47,8 @@ class Profile(BaseModel):
     site: dict[str, float] = {}
     supplied: Supplied | None = None
     spoiled: Spoiled = Spoiled()
+    responses: Responses = Responses()
+    """How its pool has followed the indicators that it may have plans for."""
 
     @property
     def levels(self) -> Levels:

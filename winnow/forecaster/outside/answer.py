@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from winnow.forecaster.guard.forecasting import Guarded
+from winnow.forecaster.inputs import input_names
 from winnow.forecaster.state import State
 from winnow.forecaster.state.outside import PretrainedForecast
 from winnow.kinds.parts.pretraining import driver_tables
@@ -53,7 +54,7 @@ def made_from(guarded: Guarded, starts: Ints) -> dict[str, Any]:
     readings = readings.where(
         (age < _COMPARED) & (readings.time < readings.time[-1] - _STILL_COMING)
     )
-    names = sorted(history.drivers.keys() - guarded.doubted)
+    names = _names_read(guarded)
     return {
         "read_starts": readings.time,
         "readings": readings.value,
@@ -70,13 +71,21 @@ def unit_of(history: History, starts: Ints) -> Floats:
 
 def _holds(found: PretrainedForecast, guarded: Guarded) -> bool:
     """A correction, a new run, a new level or a verdict of the guard each outdates it."""
-    history, names = guarded.history, sorted(guarded.history.drivers.keys() - guarded.doubted)
+    history, names = guarded.history, _names_read(guarded)
     if names != found.driver_names:
         return False
     readings = history.readings.at(found.read_starts, history.as_of)
     drivers = _drivers(history, names, found.start)
     same_readings = np.allclose(readings, found.readings, _SAME)
     return same_readings and np.allclose(drivers, found.drivers, equal_nan=True)
+
+
+def _names_read(guarded: Guarded) -> list[str]:
+    """Its drivers without its inputs, which a shared gate forecasts only after it was asked."""
+    history = guarded.history
+    return sorted(
+        history.drivers.keys() - guarded.doubted - {*input_names(history.series).values()}
+    )
 
 
 def _drivers(history: History, names: list[str], starts: Ints) -> Floats:

@@ -11,6 +11,7 @@ import numpy as np
 from winnow.forecaster.guard.forecasting import guard
 from winnow.forecaster.guard.profile import study
 from winnow.forecaster.history import read_span
+from winnow.forecaster.inputs import input_names
 from winnow.forecaster.outcome import Job, Outcome
 from winnow.forecaster.outside.answer import made_from, unit_of
 from winnow.forecaster.outside.quota import age_days
@@ -105,6 +106,8 @@ def _asked(facts: FactSource, state: State, series: Series, gate: int, at: int) 
     if back > kind.schedule.lookback:
         whole = judge(read_since(at - back), read_since=read_since)
     history = whole.history.with_drivers(dict.fromkeys(recent.doubted, Track.empty()))
+    inputs = input_names(series).values()
+    history = replace(history, site={n: v for n, v in history.site.items() if n not in inputs})
     known = history.readings.time[history.readings.time < targets.start[0]]
     if (
         not len(known)

@@ -1,6 +1,6 @@
 """All that is learnt about a series or a pool, as typed values. Each has one writer."""
 
-from winnow.forecaster.state import outside
+from winnow.forecaster.state import outside, portfolio, shared
 from winnow.forecaster.state.fits import Fit, StoredProfile, Training
 from winnow.forecaster.state.records import BacktestRecord, Feedback, SettledRecord
 from winnow.forecaster.state.retained import Retained, Unpruned
@@ -14,6 +14,8 @@ LEARNT: dict[str, type[Value]] = {
         *(Retained, Unpruned),
         *(outside.Age, outside.Gain, outside.PretrainedForecast, outside.PretrainedHealth),
         *(outside.BacktestMixRecord, outside.SettledMixRecord),
+        *(shared.Latest, shared.Issued, shared.Hindcast, shared.Advised),
+        *(portfolio.BacktestComovement, portfolio.SettledComovement, portfolio.TotalRecord),
     )
 }
 """The types that make up a `State`, by the name under which each is stored."""

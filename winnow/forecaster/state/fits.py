@@ -94,6 +94,8 @@ class Training(Value):
     """How many pruned days the user had brought back."""
     backtest_days: int = 0
     """How many days there were at the last backtest."""
+    hindcasts: list[str] = []
+    """The pool's `hindcasts` at the time."""
     models: dict[str, LastFit] = {}
 
 

@@ -37,6 +37,7 @@ class Consumption(Kind):
     measure = Measure("MWh", bounds=(0.0, np.inf))
     quality = AmountQuality(repeats_itself=True)
     calibration = Calibration(whole_pool=True, odds={"pooled": 4, "naive": 0.5}, trust=0.1)
+    follows_plans = True
     hints = Hints(
         r"consumption|energy|sales|verbrauch|(?<!发)电量|(?<!発電)電力量",
         header_rank=3,

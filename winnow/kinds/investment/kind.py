@@ -39,6 +39,7 @@ class Investment(Kind):
     calibration = Calibration(
         whole_pool=True, counts_each_series=True, odds={"pooled": 8}, trust=0.1
     )
+    follows_plans = True
     hints = Hints(
         r"invest|capex|capital exp|spending|投资|投資",
         fallback=True,

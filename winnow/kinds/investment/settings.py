@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from winnow.schemas.series import Series, Table
+from winnow.schemas.series import Series
+from winnow.schemas.table import Table
 
 
 class Boosting(Table):

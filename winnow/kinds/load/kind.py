@@ -82,10 +82,18 @@ class Load(Kind):
 
     options = Options(
         WITHIN_A_DAY,
-        optional=("gate", "days_ahead", "weeks_ahead", "intraday_hours", "retention", "money"),
+        optional=(
+            "gate",
+            "days_ahead",
+            "weeks_ahead",
+            "intraday_hours",
+            "retention",
+            "money",
+            "offer",
+        ),
     )
     schedule = _WithWeeks(lookback=LOOKBACK, memory=3 * YEAR)
-    measure = Power(peaks=True)
+    measure = Power(peaks=True, is_bought=True)
     quality = _LoadQuality(repeats_itself=True)
     retention = Retention(judge=SlotRegression, inputs=stand_in.inputs, extreme=stand_in.extreme)
     pretraining = Pretraining(_covariates, young_share=1, mature_share=0.25, steps=4096)

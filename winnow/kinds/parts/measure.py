@@ -26,6 +26,8 @@ class Measure:
     """What a target cannot pass, as multiples of its scale."""
     peaks: bool = False
     """Whether a forecast names the peak of each of its whole days."""
+    is_bought: bool = False
+    """Whether it is power that is used, and not made."""
 
     def unit(self, series: Series) -> str:
         """The unit of a series' forecasts."""

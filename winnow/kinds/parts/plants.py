@@ -17,7 +17,16 @@ from winnow.timeline.history import History
 from winnow.timeline.quality import OUTAGES
 from winnow.timeline.track import Track
 
-PLANT_SETTINGS = ("gate", "days_ahead", "intraday_hours", "retention", "money", "parts", "grid")
+PLANT_SETTINGS = (
+    "gate",
+    "days_ahead",
+    "intraday_hours",
+    "retention",
+    "money",
+    "parts",
+    "grid",
+    "offer",
+)
 """The optional ones. `capacity_mw` is required."""
 IDLE = 0.005
 """Below this share of its capacity, a plant makes nothing."""

@@ -1,0 +1,1 @@
+"""Forecast a weighted sum of series from their own forecasts."""

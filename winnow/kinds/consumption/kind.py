@@ -15,10 +15,24 @@ from winnow.kinds.parts.options import Options
 from winnow.kinds.parts.products import PeriodsAhead
 from winnow.kinds.parts.quality import AmountQuality
 from winnow.kinds.parts.schedule import Schedule
+from winnow.kinds.parts.shutdowns import Shutdowns
 from winnow.models.samples import Targets
 from winnow.schemas.durations import YEAR
-from winnow.timeline.arrays import Floats
+from winnow.timeline.arrays import Floats, Ints, Mask
 from winnow.timeline.history import History
+
+_YEARS_SEEN, _FEWEST_ZEROS = 6, 2
+
+
+class _IdleMonths(Shutdowns):
+    """Those that are 0 in every year, as irrigation is in winter. They have no ratio to learn."""
+
+    def certain(self, history: History, starts: Ints) -> Mask:
+        figures = history.delivered.final()
+        figures = figures.where(figures.time > history.as_of - _YEARS_SEEN * YEAR)
+        month = history.grid.month(figures.time) % 12
+        count, size = (np.bincount(month, own, 12) for own in (None, abs(figures.value)))
+        return ((size == 0) & (count >= _FEWEST_ZEROS))[history.grid.month(starts) % 12]
 
 
 class Consumption(Kind):
@@ -36,6 +50,7 @@ class Consumption(Kind):
     schedule = Schedule(PeriodsAhead("months_ahead", 12), lookback=8 * YEAR, memory=18 * YEAR)
     measure = Measure("MWh", bounds=(0.0, np.inf))
     quality = AmountQuality(repeats_itself=True)
+    shutdowns = _IdleMonths()
     calibration = Calibration(whole_pool=True, odds={"pooled": 4, "naive": 0.5}, trust=0.1)
     follows_plans = True
     hints = Hints(

@@ -23,7 +23,7 @@ class Service:
         )
         self.intake = Intake(self.settings)
         self.agenda = LiveAgenda(Agenda(self.store, tasks_of(self.settings), at(started)))
-        self.written, self.offset = set(), 0
+        self.written, self.stuck, self.offset = set(), set(), 0
 
     def receive(self, topic, messages, now):
         self.offset += 1
@@ -34,6 +34,8 @@ class Service:
         with ThreadPoolExecutor(1) as pool:
             for second in range(at(now), at(now) + int(seconds)):
                 for step in self.agenda.ready(second, lambda _, t=second: t - ingest_lag):
+                    if step.task.key in self.stuck:
+                        continue
                     heavy = step.task.phase.heavy
                     done = (
                         [runner.start(self.store, step, pool).commit()]

@@ -24,6 +24,8 @@ FARM = {
 }
 PLANT = FARM | {"kind": "solar", "capacity_mw": 10, "latitude": 45, "longitude": 10}
 MARKET = {"kind": "price", "timezone": "UTC", "resolution": "1h", "bid": {"side": "buy"}}
+IMBALANCE = {"kind": "price", "timezone": "UTC", "resolution": "1h", "published": "+1h"}
+IMBALANCE |= {"models": ["naive"]}
 TOWN = {"kind": "load", "timezone": "UTC", "resolution": "1h", "intraday_hours": 0}
 CITY = {"kind": "investment", "timezone": "UTC", "resolution": "1y"}
 REGION = {"kind": "consumption", "timezone": "UTC", "resolution": "1mo"}
@@ -83,6 +85,21 @@ def spot_market(times, name="spot"):
     return {
         "market": [{"series": name, "start": t.isoformat(), "price": p} for t, p in prices.items()]
     }
+
+
+def imbalance_market(times, name="late", edge=8, seed=0):
+    """`spot_market` with noise. Before noon it is lower by `edge`, and then as much higher."""
+    prices = simulated.market(times, pd.Series(0.3, times)).price
+    prices += np.random.default_rng(seed).normal(0, 10, len(times))
+    prices = (prices + np.where(times.hour < 12, -edge, edge)).round(2)
+    return {
+        "market": [{"series": name, "start": t.isoformat(), "price": p} for t, p in prices.items()]
+    }
+
+
+def together(*feeds):
+    topics = dict.fromkeys(topic for one in feeds for topic in one)
+    return {topic: [message for one in feeds for message in one.get(topic, ())] for topic in topics}
 
 
 def town(times, name="town"):

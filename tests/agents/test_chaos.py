@@ -19,10 +19,14 @@ from tests.topics import in_order, received, send
 from winnow.schemas.durations import EVER
 from winnow.store.store import Store
 
-TOPICS = ["forecasts", "bids", "corrections", "scores", "valuations", "alerts"]
+TOPICS = ["forecasts", "bids", "offers", "corrections", "scores", "valuations", "alerts"]
 SERIES = {
     "farm": sites.FARM | {"intraday_hours": 2, "retention": {"every": "7d"}},
-    "spot": sites.MARKET | {"models": ["ridge"]},
+    "plant": sites.PLANT | {"models": ["physical"]},
+    "total": {"kind": "portfolio", "timezone": "UTC", "members": ["farm", "plant"]}
+    | {"offer": {"price": "spot", "imbalance": "late", "impact": 0.5}},
+    "spot": sites.MARKET | {"models": ["ridge"], "inputs": ["total"]},
+    "late": sites.IMBALANCE,
     "north": sites.REGION | {"pool": "all", "models": ["pooled"]},
     "south": sites.REGION | {"pool": "all", "models": ["pooled"]},
 }
@@ -55,6 +59,7 @@ def test_through_every_fault_two_workers_send_what_replay_does(tmp_path, servers
     times = sites.hours("2021-01-01", 85 + days)
     energy = [m for name in ("north", "south") for m in sites.region("2017", "2022-12", name)]
     feeds = sites.wind_farm(times) | sites.spot_market(times) | {"consumption": energy}
+    feeds = sites.together(feeds, sites.solar_plant(times), sites.imbalance_market(times))
     span = ["--from", times[24 * 83].isoformat(), "--to", times[-24 * 2].isoformat()]
     kafka, url = servers[0].topics(), servers[1].database()
     series = SERIES | {"archive": sites.TOWN | {"resolution": "5min", "models": ["naive"]}}

@@ -24,6 +24,7 @@ SERIES = {
     "town": sites.TOWN | {"models": ["regression"], "retention": {"enabled": False}},
     "tender": {"kind": "auction", "timezone": "UTC"},
     "city": sites.CITY | {"models": ["pooled"], "published": "+85d"},
+    "regions": {"kind": "portfolio", "timezone": "UTC", "members": ["north", "south"]},
 }
 
 

@@ -19,13 +19,13 @@ def test_the_wheel_holds_the_demo_which_tells_its_story_and_draws_every_kind(tmp
 
     lines, out = winnow("demo", **elsewhere).stdout.splitlines(), tmp_path / "winnow-demo"
     assert "reanalysis" in lines[1]
-    assert [line.split()[0] for line in lines[2:9]] == list(KINDS)
-    assert lines[10:] == [f"Report: {out / 'report.html'}"]
+    assert [line.split()[0] for line in lines[2:10]] == list(KINDS)
+    assert lines[11:] == [f"Report: {out / 'report.html'}"]
     assert (out / "dead-letters.jsonl").read_text() == ""
     with opened(out / "report.html") as page:
-        assert page.locator(".tile").first.inner_text().startswith("0 of 7")
+        assert page.locator(".tile").first.inner_text().startswith("0 of 9")
         for chart in page.locator(".chart").all():
             chart.scroll_into_view_if_needed()
             chart.locator(".trace, .hm").first.wait_for(state="attached")
-        assert page.get_by_text("Forecast and actual").count() == len(KINDS)
+        assert page.get_by_text("Forecast and actual").count() == len(KINDS) + 1
         assert page.locator("#s2").get_by_text("Pruned", exact=True).is_visible()

@@ -130,15 +130,16 @@ def latency(site: Site, trained: State) -> dict[str, float]:
 
 def gate(site: Site, trained: State, key: str, farms: int, pool_size: int) -> dict[str, float]:
     """Workers that have just started, and so have no fact or model in memory."""
-    _, settings = fleet.configure(site, key, farms, 0, pool_size)
+    total = key == "portfolio"
+    _, settings = fleet.configure(site, key, farms, 0, pool_size, total)
     with Store(settings.store.url, durable=False) as store:
-        for name in settings.series:
+        for name in sorted(settings.series.keys() - {fleet.TOTAL}):
             store.ingest(fleet.history(name, fleet.RECENT_DAYS))
         fleet.copy_models(store, settings, trained, "day_ahead")
         to_start = site.workers * (15 + farms // 300)
         _keep_clear_of_a_quarter_hour(to_start + 30 + farms // 150)
         due = int(time.time()) + to_start
-        config, settings = fleet.configure(site, key, farms, due, pool_size)
+        config, settings = fleet.configure(site, key, farms, due, pool_size, total)
         fleet.mark_up_to_date(store, settings)
     memory = []
     with (
@@ -149,10 +150,14 @@ def gate(site: Site, trained: State, key: str, farms: int, pool_size: int) -> di
 
         def all_published() -> bool:
             memory.append(sum(map(servers.memory_bytes, workers)))
-            return len(arrived) == farms
+            return len(arrived) == len(settings.series)
 
         servers.wait_for(all_published, every=0.5)
         waits = _waits(arrived, dict.fromkeys(settings.series, due))
+    if total:
+        *members, (at, forecast) = (arrived[name][0] for name in settings.series)
+        assert "Members that are late" not in str(forecast), "it did not wait for them all"
+        return {"portfolio_after_its_last_member_s": round(at - max(own for own, _ in members), 2)}
     return {f"{key}_s": round(max(waits), 1), f"{key}_gb": round(max(memory) / 1e9, 2)}
 
 
@@ -226,6 +231,7 @@ def main(parts: list[str], postgresql: bool, workers: int, shrink: int) -> None:
             "ingest": lambda: ingest(site),
             "latency": lambda: latency(site, trained()),
             "fleet": lambda: gate(site, trained(), "fleet", FARMS // shrink, 0),
+            "portfolio": lambda: gate(site, trained(), "portfolio", FARMS // shrink, 0),
             "pooled": lambda: gate(site, trained(), "pooled_fleet", POOLED // shrink, POOL_SIZE),
         }
         for part in parts or trials:
@@ -236,7 +242,9 @@ def main(parts: list[str], postgresql: bool, workers: int, shrink: int) -> None:
 
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="ingest, latency, fleet or pooled; by default all")
+    parser.add_argument(
+        "parts", nargs="*", help="ingest, latency, fleet, portfolio or pooled; or all"
+    )
     parser.add_argument("--postgresql", action="store_true", help="in place of SQLite")
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--shrink", type=int, default=1, help="divide both fleets by this")

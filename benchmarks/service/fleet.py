@@ -25,19 +25,22 @@ from winnow.steps.processes import process_pool
 from winnow.store.store import Store
 from winnow.timeline.facts import Fact, Stream
 
-QUARTER = 900
+QUARTER, TOTAL = 900, "total"
 RECENT_DAYS = 16
 """A little more than a wind forecast reads."""
 _FARM = 'kind = "wind"\ntimezone = "UTC"\nresolution = "15min"\ncapacity_mw = 100\n'
 
 
 def configure(
-    site: Site, name: str, count: int, gate: float, pool_size: int = 0
+    site: Site, name: str, count: int, gate: float, pool_size: int = 0, total: bool = False
 ) -> tuple[Path, Settings]:
-    """Settings, topics and a store of this name. `gate` is a moment of its time of day."""
+    """Settings, topics and a store of this name. `gate` is a moment of its time of day.
+
+    With `total`, all the farms are also one portfolio.
+    """
     (folder := site.folder / name).mkdir(exist_ok=True)
     farm = f'{_FARM}gate = "{time.strftime("%H:%M:%S", time.gmtime(gate))}"\n'
-    config = folder / "winnow.toml"
+    config, members = folder / "winnow.toml", [f"farm{number}" for number in range(count)]
     config.write_text(
         f'kafka.bootstrap = "{site.bootstrap}"\nstore.url = "{site.store_url(name)}"\n'
         f'kafka.prefix = "{folder.name}"\nkafka.group = "{folder.name}"\n'
@@ -47,6 +50,7 @@ def configure(
             + (f'pool = "pool{number // pool_size}"\n' if pool_size else "")
             for number in range(count)
         )
+        + f'[series.{TOTAL}]\nkind = "portfolio"\ntimezone = "UTC"\nmembers = {members}\n' * total
     )
     create_topics(settings := load_settings(config))
     return config, settings
@@ -117,6 +121,7 @@ def train_one(site: Site) -> State:
 def copy_models(store: Store, settings: Settings, trained: State, product: str) -> None:
     """Give every pool and farm its own copy in the store, as a training for one product would."""
     tasks = [t for t in tasks_of(settings) if t.phase is Phase.TRAIN and t.product.name == product]
+    tasks = [task for task in tasks if not task.series.members]
     store.cursors.begin([task.key for task in tasks], 1)
     for task in tasks:
         copies = {

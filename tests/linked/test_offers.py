@@ -112,3 +112,48 @@ def test_winnow_forecast_gives_the_offers_of_a_replay(tmp_path):
     written = sites.pd.read_csv(tmp_path / "offers.csv").energy_mwh
     assert written.tolist() == column(sent, "energy_mwh").tolist()
     assert written.max() < 0, "a net position that is short buys"
+
+
+def test_what_the_grid_will_not_take_is_not_offered_and_the_day_is_still_settled(tmp_path):
+    given = sites.together(feeds(), sites.wind_farm(TIMES, "other", seed=1))
+    day = {
+        "start": "2021-03-02T00:00Z",
+        "end": "2021-03-03T00:00Z",
+        "available_at": "2021-02-28T00:00Z",
+    }
+    given["availability"] = [day | {"series": "farm", "available_mw": 0, "reason": "curtailment"}]
+    total = {"kind": "portfolio", "timezone": "UTC", "members": ["farm", "other"], "offer": OFFER}
+    series = dict.fromkeys(("farm", "other"), sites.FARM | {"offer": OFFER}) | {
+        "total": total,
+        "town": TOWN,
+    }
+    topics = replayed(tmp_path, series | MARKETS, given, "2021-03-01", "2021-03-03 03:00")
+    farm, other, both = (
+        np.array([point["energy_mwh"] for point in first(topics, "offers", name)["points"]])
+        for name in ("farm", "other", "total")
+    )
+    assert farm == pytest.approx(0, abs=1e-3)
+    assert both == pytest.approx(other, abs=2)
+    assert {s["series"] for s in topics["scores"] if "offer" in s} == {"farm", "other", "total"}
+
+
+def test_prices_that_have_stopped_give_no_edge(tmp_path):
+    given = feeds()
+    given["market"] = [
+        m for m in given["market"] if m["series"] == "spot" or m["start"] < "2021-02-20"
+    ]
+    series = {"farm": sites.FARM | {"offer": OFFER}, "town": TOWN} | MARKETS
+    (sent,) = replayed(tmp_path, series, given, "2021-03-01", "2021-03-02")["offers"]
+    assert (sent["edge"], sent["warnings"][-1]["code"]) == (False, "missing_input")
+
+
+def test_live_bids_are_sent_again_when_their_quantity_comes(tmp_path):
+    spot = SPOT | {"bid": {"side": "buy", "quantity": "farm"}}
+    service = Service(tmp_path, {"farm": sites.FARM, "spot": spot}, "2021-01-10 08:00")
+    service.receive("market", sites.spot_market(TIMES[:240])["market"], "2021-01-10 08:00")
+    service.run("2021-01-10 08:00")
+    service.stuck = {"forecast/day_ahead/farm"}
+    (without,) = service.run("2021-01-10 09:00", 25, topic="bids")
+    service.stuck = set()
+    (again,) = service.run("2021-01-10 09:01", topic="bids")
+    assert (without["points"][0]["quantity"], again["points"][0]["quantity"] > 0) == (None, True)

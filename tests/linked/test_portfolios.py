@@ -128,3 +128,25 @@ def test_a_stuck_member_delays_nothing_past_the_grace_and_then_brings_a_revision
     assert (revised["revision"], "ingest_behind" in codes(revised)) == (1, False)
     assert values(revised) == pytest.approx(2 * values(member), abs=1e-5)
     assert values(hasty) == pytest.approx(values(revised), abs=1e-3)
+
+
+@pytest.mark.parametrize("members", [["farm", "stuck"], {"farm": 1, "stuck": 2}])
+def test_a_total_is_not_scored_against_other_weights(service, tmp_path, members):
+    service.run("2021-01-10 09:00")
+    series = {"farm": PLAIN, "stuck": PLAIN, "total": portfolio(members)}
+    again = Service(tmp_path, series, "2021-01-12 00:00")
+    for name in ("farm", "stuck"):
+        readings = sites.wind_farm(TIMES[:264], name)["generation"]
+        again.receive("generation", readings, "2021-01-12 00:00")
+    scored = [score["series"] for score in again.run("2021-01-12 00:00", 30, topic="scores")]
+    assert ("total" in scored) == isinstance(members, list)
+    assert len(again.store.unsettled("total")) == 1
+
+
+def test_a_member_without_readings_is_named_for_stopping_the_scores(tmp_path):
+    feeds = sites.wind_farm(TIMES[:480])
+    feeds["weather"] += sites.wind_farm(TIMES[:480], "mute")["weather"]
+    series = {"farm": PLAIN, "mute": PLAIN, "total": portfolio(["farm", "mute"])}
+    alerts = replayed(tmp_path, series, feeds, "2021-01-10", "2021-01-16")["alerts"]
+    (alert,) = (one for one in alerts if one["code"] == "unscored")
+    assert (alert["series"], alert["message"][-17:]) == ("total", "readings of mute.")

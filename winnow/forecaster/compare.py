@@ -56,7 +56,7 @@ def compare(
         hint = did_you_mean(name, known) or f" The models are {', '.join(known)}."
         raise UserError(f"There is no model {name!r} for these series.{hint}")
     # The Friedman test needs independent blocks. Seeds are not, so few series are cut in time.
-    blocks = -(-_FEWEST_BLOCKS // len(settings.series))
+    blocks = -(-_FEWEST_BLOCKS // sum(not one.members for one in settings.series.values()))
     rows: list[dict[str, object]] = []
     for number, (pool, models) in enumerate(able.items()):
         show(f"Training on {pool.members[0].name}", number / len(able) or None)

@@ -1,5 +1,6 @@
 """Read what may be known of a series at some moment, with whatever is sick kept apart."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -36,9 +37,17 @@ def read_history(source: FactSource, series: Series, as_of: int, back: int, ahea
 def read_truth(source: FactSource, series: Series, first: int, end: int, as_of: int) -> History:
     """Enough of a history to tell which readings from `first` up to `end` are sound."""
     if series.members:
-        return _added_up(source, series, first, end, as_of)
+        return _added_up(source, series, first, end, as_of, read_truth)
     context = max(_CONTEXT, 36 * Grid.of(series).step)
     return _read(source, series, first - context, end, as_of, series.sources[:1])
+
+
+def read_metered(source: FactSource, series: Series, first: int, end: int, as_of: int) -> History:
+    """The same, in which what was made under curtailment counts as delivered too."""
+    if series.members:
+        return _added_up(source, series, first, end, as_of, read_metered)
+    truth = read_truth(source, series, first, end, as_of)
+    return replace(truth, delivered=truth.metered) if len(truth.metered.time) else truth
 
 
 def read_span(source: FactSource, series: Series, first: int, end: int, as_of: int) -> History:
@@ -62,10 +71,17 @@ def spans_read(series: Series, first: int, end: int) -> dict[Stream, tuple[int, 
     return spans
 
 
-def _added_up(source: FactSource, series: Series, first: int, end: int, as_of: int) -> History:
+def _added_up(
+    source: FactSource,
+    series: Series,
+    first: int,
+    end: int,
+    as_of: int,
+    read: Callable[..., History],
+) -> History:
     """A portfolio's truth. In a large one, a few members that lack a figure count at their mean."""
     grid, members = Grid.of(series), [series.links.named[name] for name in series.shares]
-    tracks = [_with_nights(read_truth(source, one, first, end, as_of), first) for one in members]
+    tracks = [_with_nights(read(source, one, first, end, as_of), first) for one in members]
     starts = grid.between(first, min(end, 1 + max(t.time.max(initial=first) for t in tracks)))
     table = np.array(
         [
@@ -154,11 +170,13 @@ def _screened(history: History) -> History:
     held_back = every.time[kind.quality.held_back(history, every.time)]
     # An outage teaches the models nothing, but it happened, and cost what it cost.
     outage = np.concatenate([last.time[flags.pop(code, slice(0))] for code in quality.OUTAGES])
-    unknown = np.append(held_back, last.time[np.any([*flags.values()], axis=0)])
+    flagged = last.time[np.any([*flags.values()], axis=0)]
+    unknown = np.append(held_back, flagged)
     return replace(
         history,
         readings=_without(readings, np.append(unknown, outage)),
         delivered=_without(every, unknown),
+        metered=_without(every, flagged) if len(held_back) else Track.empty(),
         reporting=reporting,
         faults={
             code: found for code, found in (history.faults | faults).items() if len(found.time)

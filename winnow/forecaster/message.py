@@ -13,7 +13,9 @@ from winnow.forecaster.distribution import Distribution
 from winnow.forecaster.failures import ModelFailures
 from winnow.forecaster.guard.forecasting import Guarded
 from winnow.forecaster.outcome import SentFigures
+from winnow.forecaster.state.shared import SHARED_LEVELS
 from winnow.kinds.candidates import PRETRAINED_MODEL, candidates, names_of
+from winnow.kinds.parts.capacity import curtailed_to_mw
 from winnow.kinds.parts.products import Product
 from winnow.kinds.registry import kind_of
 from winnow.models.model import Model
@@ -28,7 +30,7 @@ from winnow.schemas.outputs import (
     moment,
 )
 from winnow.schemas.series import Series
-from winnow.timeline.arrays import Floats, Ints
+from winnow.timeline.arrays import Floats, Ints, or_zero
 from winnow.timeline.grid import Grid
 
 _POINTS = TypeAdapter(list[Point])
@@ -60,6 +62,15 @@ class Prediction:
     distribution: Distribution
     """For advice that needs more than the message's quantiles."""
     figures: SentFigures
+    ceiling: Floats | None = None
+    """Under an announced curtailment, the most that the grid takes in each interval, or NaN."""
+
+    @property
+    def held_back(self) -> Floats | None:
+        """What that takes off its quantiles at SHARED_LEVELS."""
+        if self.ceiling is None:
+            return None
+        return or_zero(self.distribution.at(SHARED_LEVELS) - self.ceiling[:, None]).clip(0)
 
 
 def prediction_of(
@@ -103,7 +114,11 @@ def prediction_of(
     ]
     message.warnings = [*guarded.warnings, *filter(None, on_the_way)]
     message = message.sealed()
-    return Prediction(message, distribution, _figures(message, distribution, names_of(competing)))
+    ceiling = None
+    if any(point.capped is not None for point in message.points):
+        ceiling = curtailed_to_mw(guarded.history, samples.start)
+    figures = _figures(message, distribution, names_of(competing))
+    return Prediction(message, distribution, figures, ceiling)
 
 
 def forecast_of(

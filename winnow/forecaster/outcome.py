@@ -60,9 +60,10 @@ class SentFigures(Value):
     """Each bid's, where a forecast gave it."""
     certain: Array | None = None
     """For a portfolio, the rows about which there was no doubt, as at night."""
-    members: tuple[str, ...] = ()
+    members: dict[str, float] | None = None
+    """For a portfolio and its offers, each member's weight at the time."""
     centres: Array | None = None
-    """Each of those members' median, (members, n)."""
+    """Each member's median, (members, n)."""
     spreads: Array | None = None
     """The standard deviation that its band stood for, or 0 where that teaches nothing."""
     forecast_id: str | None = None

@@ -38,12 +38,16 @@ class Made(Protocol):
     def distribution(self) -> _Quantiles: ...
     @property
     def figures(self) -> SentFigures: ...
+    @property
+    def held_back(self) -> Floats | None: ...
 
 
 def latest_of(made: Made, bids: Bids | None = None) -> Latest:
     """One forecast alone, as others read it."""
     message, figures = made.message, made.figures
     capped = np.array([point.capped for point in message.points], float)
+    quantiles = made.distribution.at(SHARED_LEVELS).astype(np.float32)
+    held_back = made.held_back
     return Latest(
         forecast_id=message.id,
         issued_at=int(message.issued_at.timestamp()),
@@ -53,7 +57,8 @@ def latest_of(made: Made, bids: Bids | None = None) -> Latest:
         start=figures.start,
         is_newest=np.ones(len(figures.start), bool),
         figures=np.c_[figures.value, figures.naive, capped],
-        quantiles=made.distribution.at(SHARED_LEVELS).astype(np.float32),
+        quantiles=quantiles,
+        held_back=0 * quantiles if held_back is None else held_back.astype(np.float32),
     )
 
 

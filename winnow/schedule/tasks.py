@@ -88,7 +88,9 @@ class Task:
     def needs(self) -> list[str]:
         """The tasks whose results it reads. Their steps that are due by its own go first."""
         if self.phase is Phase.ADVISE:
-            named = [self.series, *self.series.links.named.values()]
+            series, bid = self.series, self.series.bid
+            read = series.offer.price if series.offer else str(bid and bid.quantity)
+            named = series, series.links.named[read]
             return [_key(Phase.FORECAST, _main(one), one.name) for one in named]
         members = {Phase.TRAIN: self.pool.members, Phase.FORECAST: (self.series,)}
         keys = set()
@@ -103,7 +105,7 @@ class Task:
     def follows(self) -> list[str]:
         """Those of them whose every step makes one of its own due."""
         if self.phase is Phase.ADVISE:
-            return self.needs[:1]
+            return self.needs[:1] if self.series.offer else self.needs
         return self.needs if self.series.members and not self.product.has_gates(self.series) else []
 
     @cached_property

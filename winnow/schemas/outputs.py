@@ -214,7 +214,7 @@ class OfferPoint(Part):
     expected_revenue: float | None
     """With the imbalance settled. A payment is negative. Null where no price is known."""
     forecast_mwh: float
-    """The forecast's own `value`, as energy."""
+    """The forecast's own `value`, or else `capped`, as energy."""
 
 
 class Offers(SeriesOutput):

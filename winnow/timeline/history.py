@@ -42,6 +42,8 @@ class History:
     """The values that were taken out of each driver because they cannot be."""
     site: dict[str, float] = field(default_factory=dict)
     """What the last training learnt of the site itself, such as which way its panels face."""
+    metered: Track = field(default_factory=Track.empty)
+    """`delivered` with the curtailed intervals too, for trades to settle on. Empty without any."""
     members: list[Floats] = field(default_factory=list)
     """For a portfolio, what each member delivered in each interval of `delivered`, or NaN."""
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from winnow.forecaster.guard.day_signs import day_table
 from winnow.forecaster.history import read_readings
-from winnow.schemas.durations import DAY, YEAR
+from winnow.schemas.durations import DAY, YEAR, AfterPeriod
 from winnow.schemas.series import Series
 from winnow.timeline.arrays import Floats, Ints, or_zero
 from winnow.timeline.grid import Grid
@@ -18,7 +18,8 @@ _SIZE_HALF_LIFE, _GAP_HALF_LIVES, _PRICE_HALF_LIFE = 14, (30, 120), 5
 """In days."""
 _LARGEST_GAP = 3
 """A spike counts up to this many times the usual size of a gap."""
-_KNOWN_AFTER_DAYS, _STALE_AFTER_DAYS = 2, 45
+_KNOWN_AFTER_DAYS, _STALE_AFTER_DAYS = 2, 6
+"""The second counts from when the prices should have come out."""
 _FEWEST_DAYS, _BEYOND_CHANCE = 14, 2
 
 
@@ -38,6 +39,7 @@ class Gaps:
     @classmethod
     def of(cls, facts: FactSource, series: Series, as_of: int) -> "Gaps":
         """From the last year's prices, on the series' own intervals."""
+        assert series.offer is not None
         grid = Grid.of(series)
         starts = grid.between(as_of - YEAR, as_of + DAY)
         places = grid.day(starts), grid.slot(starts), DAY // grid.step
@@ -45,7 +47,9 @@ class Gaps:
             pd.DataFrame(day_table(row, *places)) for row in prices_of(facts, series, starts, as_of)
         )
         gaps = price - (short + long) / 2
-        is_stale = bool(gaps.tail(_STALE_AFTER_DAYS).isna().all(axis=None))
+        rules = (series.links.named[name].published for name in series.offer.prices)
+        lag = max((rule.seconds for rule in rules if isinstance(rule, AfterPeriod)), default=0)
+        is_stale = bool(gaps.tail(_STALE_AFTER_DAYS + lag // DAY).isna().all(axis=None))
         spread = _fading((short - long) / 2, _GAP_HALF_LIVES[0]).to_numpy()[-1]
         usual = _fading(price, _PRICE_HALF_LIFE).to_numpy()[-1]
         return cls(_edge(gaps) * (not is_stale), or_zero(spread).clip(0), usual, is_stale)

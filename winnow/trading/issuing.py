@@ -56,13 +56,17 @@ def issued(state: State, pool: Pool, made: Prediction | Total) -> Outcome:
 def advice(
     facts: FactSource, state: State, every: Sequence[Series], open_figures: OpenFigures
 ) -> Iterator[Outcome]:
-    """For each series, the offers or bids of its newest forecast, unless they have been sent."""
+    """For each series, the offers or bids of its newest forecast, unless they have been sent.
+
+    Bids that went without their quantity are sent again once it is there.
+    """
     gaps: dict[object, Gaps] = {}
     for series in every:
         product, grid = kind_of(series).schedule.main_product.name, Grid.of(series)
         latest, last = Latest.of(state, series.name, product), state.find(Advised, series.name)
-        is_new = latest is not None and latest.forecast_id != (last and last.forecast_id)
-        sent = latest and is_new and open_figures([latest.forecast_id]).get(latest.forecast_id)
+        last = last if latest and last and last.forecast_id == latest.forecast_id else None
+        is_owed, lacking = last is None or last.lacking, 0
+        sent = latest and is_owed and open_figures([latest.forecast_id]).get(latest.forecast_id)
         if not (latest and sent):
             yield Outcome()
             continue
@@ -73,6 +77,10 @@ def advice(
         elif latest.bids and series.bid:
             other = series.links.named[str(series.bid.quantity)]
             mwh = values_of(state, other, sent.start, grid).clip(0) * grid.step / HOUR
+            lacking = int(np.isnan(mwh).sum())
+            if last and lacking >= last.lacking:
+                yield Outcome()
+                continue
             source = Latest.of(state, other.name, product)
             waiting = _waiting(latest.forecast_id, series, product, sent)
             outcome = Outcome(
@@ -82,7 +90,9 @@ def advice(
             )
         else:  # It was forecast under other settings.
             outcome = Outcome()
-        outcome.state[Key(Advised, series.name)] = Advised(forecast_id=latest.forecast_id)
+        outcome.state[Key(Advised, series.name)] = Advised(
+            forecast_id=latest.forecast_id, lacking=lacking
+        )
         yield outcome
 
 

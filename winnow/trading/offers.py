@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from winnow.forecaster.message import rounded
@@ -33,9 +34,6 @@ from winnow.timeline.history import History
 from winnow.timeline.intervals import on_intervals
 from winnow.trading.gaps import Gaps
 
-_ONTO_EVEN_LEVELS = np.array(
-    [np.interp(ndtri(EVEN_LEVELS), ndtri(SHARED_LEVELS), one) for one in np.eye(len(SHARED_LEVELS))]
-)
 _HALVINGS = 40
 
 
@@ -77,9 +75,12 @@ def offer(state: State, series: Series, latest: Latest, sent: SentFigures, gaps:
     rules, side, grid = series.offer, side_of(series), Grid.of(series)
     assert rules is not None and side is not None
     sign, slot, mwh = 1 if side == "sell" else -1, grid.slot(sent.start), _mwh_sold(series)
-    value, _, capped = latest.figures[latest.is_newest].T
-    outcomes = latest.quantiles[latest.is_newest] @ _ONTO_EVEN_LEVELS
-    outcomes = mwh * np.minimum(outcomes, np.where(capped < value, capped, np.inf)[:, None])
+    rows = latest.is_newest
+    value = first_known(latest.figures[rows, 2], latest.figures[rows, 0])
+    outcomes = mwh * (latest.quantiles - latest.held_back)[rows] @ _interpolation(EVEN_LEVELS)
+    # What the grid will not take cannot be sold, even where the whole band lies above that.
+    left = sent.sent - latest.held_back[rows] @ _interpolation(sent.levels)
+    sent = sent.model_copy(update={"value": value, "sent": left})
     gap, spread = gaps.gap[slot], gaps.spread[slot]
     costs = np.array([spread, spread])
     if not gaps.gap.any():
@@ -116,7 +117,7 @@ def offer(state: State, series: Series, latest: Latest, sent: SentFigures, gaps:
             for start, energy, earned, forecast in zip(sent.start.tolist(), *figures, strict=True)
         ],
     )
-    unread = {"mixed": None, "mix": None, "centres": None, "spreads": None, "members": ()}
+    unread = {"mixed": None, "mix": None, "centres": None, "spreads": None}
     offered = {"bid": np.array(figures[0]) / abs(mwh), "forecast_id": latest.forecast_id}
     times = latest.issued_at, int(sent.start[0]), int(sent.start[-1])
     waiting = OpenForecast(message.id, series.name, OFFER, *times)
@@ -126,11 +127,12 @@ def offer(state: State, series: Series, latest: Latest, sent: SentFigures, gaps:
 def offer_score(
     truth: History, waiting: OpenForecast, sent: SentFigures, prices: Floats
 ) -> Score | None:
-    """Over the intervals with a reading and all the `prices` (3, n). Errors are the offer's."""
+    """Over its first day, where there are a reading and `prices` (3, n). Errors are the offer's."""
     series, mwh = truth.series, _mwh_sold(truth.series)
     assert series.offer is not None and sent.bid is not None
     impact, made = series.offer.impact, mwh * truth.delivered.at(sent.start, truth.as_of)
-    known = np.isfinite(made + prices.sum(axis=0))
+    # A later day is offered again at the next gate.
+    known = np.isfinite(made + prices.sum(axis=0)) & (sent.lead == sent.lead[0])
     delivered = truth.delivered.where(np.isin(truth.delivered.time, sent.start[known]))
     scored = score(
         replace(truth, delivered=delivered), waiting, sent.model_copy(update={"value": sent.bid})
@@ -150,6 +152,12 @@ def offer_score(
     totals = dict(zip(OfferScore.model_fields, np.array(earned)[:, known].sum(axis=1), strict=True))
     own = {"forecast_id": sent.forecast_id, "offer": OfferScore(**totals), "grid": None}
     return scored.model_copy(update=own)
+
+
+def _interpolation(levels: ArrayLike) -> Floats:
+    """What quantiles at SHARED_LEVELS are multiplied by, to give those at these levels."""
+    known = ndtri(SHARED_LEVELS)
+    return np.array([np.interp(ndtri(levels), known, one) for one in np.eye(len(known))])
 
 
 def _mwh_sold(series: Series) -> float:

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from winnow.forecaster.history import read_truth
+from winnow.forecaster.history import read_metered, read_truth
 from winnow.forecaster.outcome import OFFER, OpenForecast, Outcome, SentFigures
 from winnow.forecaster.portfolio.learning import from_results
 from winnow.forecaster.scores import score
 from winnow.forecaster.settle import records_after, truth_of
 from winnow.forecaster.state import State
+from winnow.forecaster.streams import own_stream
 from winnow.kinds.parts.products import Product
 from winnow.kinds.registry import kind_of
 from winnow.schemas.durations import DAY
@@ -22,6 +23,7 @@ from winnow.trading.gaps import prices_of
 from winnow.trading.offers import offer_score
 
 Waiting = Mapping[OpenForecast, SentFigures]
+_USUAL_WAIT, _NAMES_SHOWN = 2 * DAY, 5
 
 
 def settle(facts: FactSource, state: State, series: Series, ripe: Waiting, at: int) -> Outcome:
@@ -29,6 +31,8 @@ def settle(facts: FactSource, state: State, series: Series, ripe: Waiting, at: i
 
     A portfolio's forecast and an offer rest on several feeds, and stay open while one may yet come.
     """
+    outdated = {one for one, sent in ripe.items() if _is_outdated(series, one, sent)}
+    ripe = {one: sent for one, sent in ripe.items() if one not in outdated}
     forecasts = {one: sent for one, sent in ripe.items() if one.product != OFFER}
     outcome = Outcome()
     if forecasts:
@@ -36,7 +40,18 @@ def settle(facts: FactSource, state: State, series: Series, ripe: Waiting, at: i
     for one, sent in ripe.items():
         if one.product == OFFER:
             _settle_offer(outcome, facts, series, one, sent, at)
+    outcome.closed += sorted(one.id for one in outdated)
     return outcome
+
+
+def _is_outdated(series: Series, one: OpenForecast, sent: SentFigures) -> bool:
+    """Whether the settings by which an offer or a total would be scored have changed since."""
+    if not (one.product == OFFER or series.members or sent.members):
+        return False
+    has_its_intervals = np.array_equal(Grid.of(series).shift(sent.start, 1), sent.end)
+    has_its_members = list(series.shares.items()) == list((sent.members or {}).items())
+    has_no_prices = one.product == OFFER and series.offer is None
+    return has_no_prices or not (has_its_intervals and has_its_members)
 
 
 def _forecasts(facts: FactSource, state: State, series: Series, ripe: Waiting, at: int) -> Outcome:
@@ -55,7 +70,15 @@ def _totals(facts: FactSource, state: State, series: Series, ripe: Waiting, at: 
     whole = known[np.isfinite(truth.members).all(axis=0)]
     done = {one: s for one, s in ripe.items() if _is_in(series, one, s.start, whole, known, at)}
     scores = [scored for one, sent in done.items() if (scored := score(truth, one, sent))]
-    return Outcome([*scores], from_results(state, truth, done), closed=[one.id for one in done])
+    outcome = Outcome([*scores], from_results(state, truth, done), closed=[one.id for one in done])
+    if scores:
+        outcome.conditions[series.name, "unscored"] = None
+    elif not len(known) and at > first + DAY + max(_USUAL_WAIT, 3 * Grid.of(series).step):
+        news = {one.name: facts.last_arrival([own_stream(one)], at) or 0 for one in series.metered}
+        silent = ", ".join([n for n, time in news.items() if time < first][:_NAMES_SHOWN])
+        said = f"Its forecasts cannot be scored without the readings of {silent or 'every member'}."
+        outcome.conditions[series.name, "unscored"] = said
+    return outcome
 
 
 def _settle_offer(
@@ -66,11 +89,8 @@ def _settle_offer(
     sent: SentFigures,
     at: int,
 ) -> None:
-    if series.offer is None:  # It has left the settings, and with it the names of its prices.
-        outcome.closed.append(one.id)
-        return
     starts = Grid.of(series).between(one.first_start, max(at, one.last_start + 1))
-    truth = read_truth(facts, series, one.first_start, max(at, int(sent.end[-1])), at)
+    truth = read_metered(facts, series, one.first_start, max(at, int(sent.end[-1])), at)
     prices = prices_of(facts, series, starts, at)
     known = starts[np.isfinite(truth.delivered.at(starts, at) + prices.sum(axis=0))]
     if _is_in(series, one, sent.start, known, known, at):

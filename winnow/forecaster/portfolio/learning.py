@@ -57,14 +57,14 @@ def from_results(
     for forecast, sent in forecasts.items():
         actual = truth.delivered.at(sent.start, truth.as_of)
         # A revision knew more than a gate does, so it would make the bands too narrow.
-        if sent.revision or sent.members != tuple(series.shares) or np.isnan(actual).all():
+        if sent.revision or np.isnan(actual).all():
             continue
         assert sent.centres is not None and sent.spreads is not None
         place = series.name, forecast.product
         each = on_intervals(truth.delivered.time, table, grid, sent.start, grid).T
         errors = (each - sent.centres) / np.where(sent.spreads > 0, sent.spreads, np.nan)
         worth = grid.step / DAY if forecast.product == Intraday.name else 1.0
-        new = observed(SettledComovement, list(sent.members), errors, worth)
+        new = observed(SettledComovement, list(series.shares), errors, worth)
         learnt[Key(SettledComovement, *place)] = joined(learnt.find(SettledComovement, *place), new)
         rows = np.isfinite(actual) & ~sent.fallback
         blend = sent.blend[rows]

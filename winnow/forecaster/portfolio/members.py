@@ -13,7 +13,7 @@ from winnow.kinds.parts.products import Product
 from winnow.models.samples import Targets
 from winnow.schemas.outputs import ForecastWarning
 from winnow.schemas.series import Series
-from winnow.timeline.arrays import Floats, Mask, first_known, mean_known
+from winnow.timeline.arrays import Floats, Mask, first_known, mean_known, or_zero
 from winnow.timeline.grid import Grid
 from winnow.timeline.intervals import on_intervals
 
@@ -44,8 +44,12 @@ class Members:
     """As in `Latest`, (members, n, 3)."""
     quantiles: Floats
     """At SHARED_LEVELS, (members, n, len(SHARED_LEVELS))."""
+    held_back: Floats
+    """What curtailment takes off each of those."""
     doubts: dict[str, Mask]
     """The members that each doubt is about."""
+    ignores_plans: bool
+    """Whether a plain forecast stands in for a member that has a plan."""
 
     @classmethod
     def of(
@@ -53,8 +57,9 @@ class Members:
     ) -> "Members":
         """As they stand at the targets' issue time."""
         names, grid, at = list(series.shares), Grid.of(series), int(targets.issued[0])
-        table = np.full((len(names), len(targets.start), 3 + len(SHARED_LEVELS)), np.nan)
+        table = np.full((len(names), len(targets.start), 3 + 2 * len(SHARED_LEVELS)), np.nan)
         doubts: dict[str, Mask] = defaultdict(lambda: np.zeros(len(names), bool))
+        ignores_plans = False
         for number, name in enumerate(names):
             member, rows = series.links.named[name], table[number]
             if latest := Latest.of(state, name, product.name):
@@ -66,15 +71,17 @@ class Members:
             if (lacking := np.isnan(rows[:, 0])).any():
                 if other := _tried(plain, member, _own_targets(member, targets)):
                     rows[lacking] = _on_targets(other, member, targets, grid)[lacking]
+                    ignores_plans |= any(one.code == "plan_unused" for one in other.warnings)
                 is_unknown = doubts[_UNKNOWN][number] = np.isnan(rows[:, 0]).any()
                 doubts[_LATE][number] = not is_unknown
-        figures, quantiles = table[..., :3], table[..., 3:]
+        figures, (quantiles, held_back) = table[..., :3], np.split(table[..., 3:], 2, axis=2)
         if (lacking := np.isnan(figures[..., :1])).any():
             # Its size is not known either, so it may be anything up to twice the average.
             average = mean_known(figures[..., :1], axis=0)
             figures = np.where(lacking, average * [1, 1, np.nan], figures)
             quantiles = first_known(quantiles, np.sort(2 * average * SHARED_LEVELS))
-        return cls(names, np.array(list(series.shares.values())), figures, quantiles, doubts)
+        weights = np.array(list(series.shares.values()))
+        return cls(names, weights, figures, quantiles, or_zero(held_back), doubts, ignores_plans)
 
     @property
     def is_in_doubt(self) -> Mask:
@@ -98,17 +105,18 @@ class Members:
                 named = ", ".join(self.names[number] for number in these[:_NAMES_SHOWN])
                 sentences.append(f"{doubt}: {named}{more}.")
                 told[these] = True
-        said = " ".join(sentences)
+        said = " ".join(sentences + ["A plain forecast follows no plan."] * self.ignores_plans)
         return ForecastWarning(code="member_in_doubt", message=said) if said else None
 
 
 def _on_targets(latest: Latest, member: Series, targets: Targets, grid: Grid) -> Floats:
-    """Its figures and quantiles side by side. Errors within one interval are taken to be alike."""
+    """Its three arrays side by side. Errors within one interval are taken to be alike."""
     value, capped = latest.figures[:, 0], latest.figures[:, 2]
-    rows = np.c_[latest.figures, latest.quantiles]
-    if np.isfinite(capped).any():
-        rows[:, 2] = first_known(capped, value)
-    return on_intervals(latest.start, rows, Grid.of(member), targets.start, grid)
+    rows = np.c_[latest.figures, latest.quantiles, latest.held_back, np.isfinite(capped)]
+    rows[:, 2] = first_known(capped, value)
+    rows = on_intervals(latest.start, rows, Grid.of(member), targets.start, grid)
+    rows[rows[:, -1] == 0, 2] = np.nan
+    return rows[:, :-1]
 
 
 def _own_targets(member: Series, targets: Targets) -> Targets:

@@ -56,6 +56,8 @@ class Total:
     message: Forecast
     distribution: TotalDistribution
     figures: SentFigures
+    held_back: Floats | None
+    """As in `Latest`."""
 
 
 def add_up(facts: FactSource, state: State, product: Product, request: Request) -> Total | None:
@@ -77,8 +79,12 @@ def add_up(facts: FactSource, state: State, product: Product, request: Request) 
     value: Floats = weights @ figures[..., 0]
     if objective := series.objective if _has_its_own_aim(series) else None:
         value = cheapest_point(total.at(EVEN_LEVELS), objective, Tariff.of(series.money, 1.0))
-    held_back = weights @ first_known(figures[..., 0] - figures[..., 2], 0.0)
-    capped = np.where(held_back != 0, value - held_back, np.nan)
+    lost = weights @ first_known(figures[..., 0] - figures[..., 2], 0.0)
+    capped = np.where(np.isfinite(figures[..., 2]).any(axis=0), value - lost, np.nan)
+    held_back = None
+    if (taken := members.held_back[:, known]).any():
+        left = total_quantiles(quantiles - taken, weights, loadings)
+        held_back = np.pad(blend - left, ((0, 0), (1, 1)), "edge")
     sent = total.at(series.quantiles)
     is_new = (seen == 0) & seen.any()
     message = forecast_of(
@@ -106,11 +112,11 @@ def add_up(facts: FactSource, state: State, product: Product, request: Request) 
         blend=blend,
         fallback=certain | (members.share_of(members.is_in_doubt) > _MOST_IN_DOUBT),
         certain=certain,
-        members=tuple(members.names),
+        members=series.members,
         centres=quantiles[..., 1 + MEDIAN].astype(np.float32),
         spreads=(spread_of(quantiles[..., 1:-1]).T * ~members.is_in_doubt).T.astype(np.float32),
     )
-    return Total(message, total, sent_figures)
+    return Total(message, total, sent_figures, held_back)
 
 
 def _targets(state: State, product: Product, request: Request) -> Targets:

@@ -37,6 +37,8 @@ class Latest(Value):
     """`value`, the naive forecast, and `capped` or NaN, (n, 3)."""
     quantiles: Array
     """At SHARED_LEVELS, (n, len(SHARED_LEVELS))."""
+    held_back: Array
+    """What an announced curtailment takes off each of those."""
 
     @staticmethod
     def key(series: str, product: str) -> Key:
@@ -57,7 +59,7 @@ class Latest(Value):
         order = np.r_[earlier.start[kept], self.start].argsort()
         rows = {
             name: np.concatenate([old[name][kept], getattr(self, name)])[order]
-            for name in ("start", "is_newest", "figures", "quantiles")
+            for name in ("start", "is_newest", "figures", "quantiles", "held_back")
         }
         return self.model_copy(update=rows)
 
@@ -137,3 +139,5 @@ class Advised(Value):
     stored_as = "advised"
 
     forecast_id: str
+    lacking: int = 0
+    """How many of those bids had no quantity, since its series had not been forecast."""

@@ -8,7 +8,9 @@ BIN := .venv/bin
 demo: install
 	$(BIN)/winnow demo
 
+# Tests start hundreds of processes. Where Python writes no bytecode, each would compile winnow anew.
 test: lint
+	$(BIN)/python -m compileall -q winnow
 	$(BIN)/pytest
 
 quick: install

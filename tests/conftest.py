@@ -24,6 +24,15 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_collection_modifyitems(items):
+    """The service's tests mostly wait, so they are spread among those that compute."""
+    files = list(dict.fromkeys(item.path for item in items))
+    waiting = [path for path in files if path.parent.name == "agents"]
+    place = {path: number / len(files) for number, path in enumerate(files)}
+    place |= {path: 0.7 * number / len(waiting) for number, path in enumerate(waiting)}
+    items.sort(key=lambda item: place[item.path])
+
+
 @pytest.fixture(scope="session")
 def broker(tmp_path_factory):
     with Broker(tmp_path_factory.mktemp("kafka")) as server:

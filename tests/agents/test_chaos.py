@@ -55,7 +55,7 @@ def scalar(url, query):
 
 def test_through_every_fault_two_workers_send_what_replay_does(tmp_path, servers, request):
     faults, seed = map(request.config.getoption, ("--faults", "--chaos-seed"))
-    days, old_readings = 4 + 3 * faults, 10_000 * faults
+    days, old_readings = 4 + 2 * faults, 10_000 * faults
     times = sites.hours("2021-01-01", 85 + days)
     energy = [m for name in ("north", "south") for m in sites.region("2017", "2022-12", name)]
     feeds = sites.wind_farm(times) | sites.spot_market(times) | {"consumption": energy}

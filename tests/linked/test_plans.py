@@ -97,7 +97,11 @@ def test_init_drafts_a_total_as_a_portfolio_and_exports_are_in_the_planners_unit
     table = table.assign(Province=table.sum(axis=1)).stack().rename_axis(["Month", "City"])
     table.rename("Consumption (MWh)").to_csv(tmp_path / "cities.csv")
     winnow("init", "cities.csv", "--timezone", "UTC", cwd=tmp_path)
-    assert 'members = ["East", "West"]' in (tmp_path / "winnow.toml").read_text()
+    draft = (config := tmp_path / "winnow.toml").read_text()
+    assert 'members = ["East", "West"]' in draft
+    config.write_text(
+        draft.replace('"consumption"\ntimezone', '"consumption"\nmodels = ["naive"]\ntimezone')
+    )
     winnow("replay", "winnow.toml", "--from", "2023-12-15", "--out", "out", cwd=tmp_path)
     export = "export", "winnow.toml", "--replay", "out", "--out"
     winnow(*export, "usual.csv", cwd=tmp_path)

@@ -37,7 +37,7 @@ def test_the_best_bid_against_a_uniform_price_is_the_textbook_one(
 def test_regret_by_hand():
     # Paid 10 too much, missed a margin of 20, and was right to stay out; 3 MWh each time.
     bidder = Bidder(Bid(side="buy", pricing="pay_as_bid", worth=80, quantity=3))
-    assert bidder.regret(np.full(3, 50.0), np.array([40.0, 60.0, 90.0])) == 90
+    assert bidder.regret(np.full(3, 50.0), np.array([40.0, 60.0, 90.0])).tolist() == [30, 60, 0]
 
 
 @pytest.mark.parametrize(("side", "worth"), [("buy", 20), ("sell", 80)])

@@ -25,13 +25,17 @@ def test_the_published_schemas_and_tables_have_not_drifted():
 
 def test_what_a_replay_takes_and_sends_fits_them(tmp_path):
     times = sites.hours("2021-01-01", 70)
-    feeds = sites.wind_farm(times) | sites.spot_market(times)
+    feeds = sites.together(
+        sites.wind_farm(times), sites.spot_market(times), sites.imbalance_market(times)
+    )
     for topic, messages in feeds.items():
         validator(topic).validate(messages[0])
         validator(topic).validate(messages[:50])
     feeds["generation"] += [{}, feeds["generation"][0] | {"power_mw": -9999}]
     series = {
-        "farm": sites.FARM | {"retention": {}, "grid": {}},
+        "farm": sites.FARM
+        | {"retention": {}, "grid": {}, "offer": {"price": "spot", "imbalance": "late"}},
+        "late": sites.IMBALANCE,
         "spot": sites.MARKET | {"models": ["ridge"], "bid": {"side": "buy", "worth": 60}},
     }
     sent = sites.replayed(tmp_path, series, feeds, "2021-03-08", "2021-03-11")

@@ -40,8 +40,8 @@ def next_forecasts(
     at: int | None,
     now: int,
     run_calls: RunCalls,
-    scenarios: Mapping[str, Piece],
     show: Show = show_nothing,
+    scenarios: Mapping[str, Piece] | None = None,
 ) -> Results:
     """Forecast each series `at` that time, or by `issue_time`. The caller has locked the folder.
 
@@ -74,7 +74,7 @@ def next_forecasts(
         weather_at=weather.newest_at,
     )
     as_of = now if at else header.now
-    run = Run(weather.with_newest(facts), at, as_of, scenarios, run_calls, results)
+    run = Run(weather.with_newest(facts), at, as_of, scenarios or {}, run_calls, results)
     kept = {}
     groups = linked_groups(_with_their_quotas(settings, facts, memories, at or now))
     for number, pools in enumerate(groups):

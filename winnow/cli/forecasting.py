@@ -59,7 +59,7 @@ def forecast_to(
         def run_calls(calls: list[Callable[[], Any]]) -> list[Any]:
             return list(processes.map(call, calls))
 
-        results = next_forecasts(settings, folder, at, now, run_calls, scenarios, show)
+        results = next_forecasts(settings, folder, at, now, run_calls, show, scenarios)
     forecasts = list(other_unit.of(m for m in results.messages if isinstance(m, Forecast)))
     advice = [message for message in results.messages if isinstance(message, Bids | Offers)]
     entries = entries_of(forecasts, advice, wanted := Selection(settings.series))

@@ -42,8 +42,9 @@ class Entry(NamedTuple):
 
     @property
     def warnings(self) -> list[ForecastWarning]:
-        """The advice has the forecast's, and may have more."""
-        return (self.advice or self.forecast).warnings
+        """The forecast's, and any further ones of its advice."""
+        own, more = self.forecast.warnings, self.advice.warnings if self.advice else []
+        return own + [warning for warning in more if warning not in own]
 
     @property
     def side(self) -> str | None:

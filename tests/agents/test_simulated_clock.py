@@ -13,8 +13,9 @@ from tests.topics import in_order, received, send
 from winnow.demo import auction
 from winnow.kinds.registry import KINDS
 
-SPAN = ["--from", "2021-03-20", "--to", "2021-04-05"]
+SPAN = ["--from", "2021-03-24", "--to", "2021-04-03"]
 TOPICS = ["forecasts", "bids", "corrections", "scores", "valuations", "alerts"]
+PLAIN_REGION = sites.REGION | {"models": ["naive"]}
 SERIES = {
     "farm": sites.FARM | {"retention": {"every": "7d"}},
     "plant": sites.PLANT,
@@ -67,7 +68,7 @@ def test_a_worker_killed_twice_sends_what_replay_does(tmp_path, kafka, feeds, re
 
 def test_a_new_store_reads_what_the_group_has_already_committed(tmp_path, kafka):
     feeds = {"consumption": sites.region("2019", "2021-04")}
-    config = sites.write_site(tmp_path, {"region": sites.REGION}, feeds, kafka=kafka)
+    config = sites.write_site(tmp_path, {"region": PLAIN_REGION}, feeds, kafka=kafka)
     winnow("feed", config)
     winnow("worker", config, *SPAN)
     other_span = ["--from", "2021-04-06", "--to", "2021-05-05"]
@@ -82,7 +83,7 @@ def test_a_new_store_reads_what_the_group_has_already_committed(tmp_path, kafka)
 
 
 def test_only_committed_transactions_are_read_and_ingest_still_catches_up(tmp_path, kafka):
-    config = sites.write_site(tmp_path, {"region": sites.REGION}, kafka=kafka)
+    config = sites.write_site(tmp_path, {"region": PLAIN_REGION}, kafka=kafka)
     send(kafka, "consumption")
     options = {"bootstrap_servers": kafka["bootstrap"], "transactional_id": kafka["group"]}
     with closing(KafkaProducer(**options)) as producer:

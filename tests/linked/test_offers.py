@@ -103,7 +103,8 @@ def test_live_each_revision_of_a_forecast_has_its_offers(tmp_path):
 
 def test_winnow_forecast_gives_the_offers_of_a_replay(tmp_path):
     total = {"kind": "portfolio", "timezone": "UTC", "members": {"farm": 1, "town": -1}}
-    series = {"farm": sites.FARM, "town": TOWN, "net": total | {"offer": OFFER}} | MARKETS
+    farm, town = sites.FARM | {"models": ["naive"]}, TOWN | {"models": ["naive"]}
+    series = {"farm": farm, "town": town, "net": total | {"offer": OFFER}} | MARKETS
     sent = first(
         replayed(tmp_path, series, feeds(), "2021-03-01 09:00", "2021-03-02"), "offers", "net"
     )

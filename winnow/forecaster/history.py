@@ -103,6 +103,7 @@ def _with_nights(truth: History, first: int) -> Track:
     """What it delivered, and 0 while it was surely shut down, when a meter may send nothing."""
     delivered = truth.delivered
     last = min(truth.as_of - truth.grid.step, delivered.time.max(initial=first) + DAY)
+    first = max(first, delivered.time.min(initial=last) - DAY)
     gaps = np.setdiff1d(truth.grid.between(first, last + 1), delivered.time)
     gaps = gaps[kind_of(truth.series).shutdowns.certain(truth, gaps)]
     return Track.joined([delivered, Track(gaps, gaps, np.zeros(len(gaps)))])

@@ -129,10 +129,12 @@ class Summary:
         plain = sum(score.forecast_revenue for score in self.offers)
         missed = sum(score.best_revenue - score.revenue for score in self.offers)
         share = f" ({gained / abs(plain):+.1%})" if plain else ""
+        market = self.series.offer and self.series.links.named[self.series.offer.price].unit
+        money = f" {market.partition('/')[0]}" if market else ""
         return (
-            f"{counted(len(self.offers), 'offer')} settled: {figure(abs(gained))} "
+            f"{counted(len(self.offers), 'offer')} settled: {figure(abs(gained))}{money} "
             f"{'better' if gained >= 0 else 'worse'}{share} than trading the forecast, "
-            f"and {figure(missed)} short of perfect foresight."
+            f"and {figure(missed)}{money} short of perfect foresight."
         )
 
     def _timing(self) -> Iterator[Concern]:

@@ -74,7 +74,7 @@ def next_forecasts(
         weather_at=weather.newest_at,
     )
     as_of = now if at else header.now
-    run = Run(weather.with_newest(facts), at, as_of, scenarios or {}, run_calls, results)
+    run = Run(facts.with_piece(weather.newest), at, as_of, scenarios or {}, run_calls, results)
     kept = {}
     groups = linked_groups(_with_their_quotas(settings, facts, memories, at or now))
     for number, pools in enumerate(groups):

@@ -62,8 +62,7 @@ def under_scenario(facts: Archive, scenario: Piece, at: int) -> Archive:
         )
         for stream, own in scenario.items()
     }
-    before = {stream: facts.streams[stream] for stream in facts.streams.keys() & newest}
-    return replace(facts, streams={**facts.streams, **Archive.of([before, newest]).streams})
+    return facts.with_piece(newest)
 
 
 def named(forecast: Forecast, scenario: str) -> Forecast:

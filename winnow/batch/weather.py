@@ -40,12 +40,6 @@ class FetchedWeather:
         """When the newest run came out."""
         return max((int(facts.available_at.max()) for facts in self.newest.values()), default=0)
 
-    def with_newest(self, facts: Archive) -> Archive:
-        """These facts, which hold the history, and the newest run."""
-        before = {stream: facts.streams[stream] for stream in facts.streams.keys() & self.newest}
-        joined = Archive.of([before, self.newest]).streams
-        return Archive({**facts.streams, **joined}, facts.backfills)
-
     def warned(self, messages: list[Output]) -> list[Output]:
         """The forecasts and bids, with a warning on those whose weather could not be fetched."""
         changed: dict[str, Forecast] = {}

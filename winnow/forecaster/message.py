@@ -53,6 +53,10 @@ class Request:
     targets: Targets | None = None
     """Its intervals, where they are not its product's."""
 
+    def is_worth_making(self, targets: Targets) -> bool:
+        """Whether there are any of these intervals, and they are not all over by `made_at`."""
+        return bool(len(targets.end) and (self.made_at is None or targets.end[-1] > self.made_at))
+
 
 @dataclass(frozen=True)
 class Prediction:

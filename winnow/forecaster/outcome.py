@@ -22,6 +22,12 @@ class OpenForecast(NamedTuple):
     first_start: int
     last_start: int
 
+    @classmethod
+    def of(cls, message_id: str, series: str, product: str, sent: "SentFigures") -> "OpenForecast":
+        """With the times of its figures, which have at least one row."""
+        times = int(sent.issued[0]), int(sent.start[0]), int(sent.start[-1])
+        return cls(message_id, series, product, *times)
+
 
 class SentFigures(Value):
     """What settling a forecast needs. An array has a row for each of its n points."""

@@ -99,7 +99,7 @@ def _guarded(
     first, end = _window(product, request)
     history = read_with_inputs(facts, state, series, first, end, at)
     targets = request.targets or product.targets(history)
-    if not len(targets.end) or (request.made_at is not None and targets.end[-1] <= request.made_at):
+    if not request.is_worth_making(targets):
         return None
     guarded = guard(
         history,

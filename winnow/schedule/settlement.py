@@ -6,7 +6,6 @@ import numpy as np
 
 from winnow.forecaster.outcome import OFFER, OpenForecast
 from winnow.forecaster.streams import own_stream
-from winnow.kinds.parts.products import Product
 from winnow.kinds.registry import kind_of
 from winnow.schemas.durations import DAY, HOUR
 from winnow.schemas.series import Series
@@ -57,8 +56,10 @@ def _truth_times(
     grid, kind = Grid.of(series), kind_of(series)
     if not forecasts:
         return {}
-    usual = max(Product.patience, 2 * grid.step)
-    patience = {p.name: max(p.patience, 2 * grid.step) for p in kind.schedule.products(series)}
+    usual = kind.schedule.patience(series)
+    patience = {
+        name: kind.schedule.patience(series, name) for name in {f.product for f in forecasts}
+    }
     first, last = min(f.first_start for f in forecasts), max(f.last_start for f in forecasts)
     track = facts.read(own_stream(series), first, last + usual).track(kind.field).first()
     starts = grid.floor(track.time)
@@ -68,7 +69,7 @@ def _truth_times(
     times = {}
     spans = starts.searchsorted([(one.first_start, one.last_start + 1) for one in forecasts])
     for forecast, (since, until) in zip(forecasts, spans.tolist(), strict=True):
-        given_up = forecast.last_start + grid.step + patience.get(forecast.product, usual)
+        given_up = forecast.last_start + grid.step + patience[forecast.product]
         due = min(any_since[until] + _WAIT_FOR_GAPS, given_up)
         whole = until > since and starts[until - 1] == forecast.last_start
         if whole and series.resolution is not None:

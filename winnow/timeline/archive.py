@@ -44,6 +44,11 @@ class Archive:
         merged = {stream: _distinct(Facts.merged(own)) for stream, own in by_stream.items()}
         return cls({stream: _withdrawn(facts) for stream, facts in merged.items()})
 
+    def with_piece(self, piece: Piece) -> "Archive":
+        """With these facts too. Only their own streams are merged again."""
+        before = {stream: self.streams[stream] for stream in self.streams.keys() & piece}
+        return replace(self, streams={**self.streams, **Archive.of([before, piece]).streams})
+
     def after(self, old: "Archive", learnt_until: int) -> "Archive":
         """These facts in place of the old ones, with a backfill for each past that differs."""
         backfills, none = dict(old.backfills), Facts.empty()

@@ -49,7 +49,7 @@ def issued(state: State, pool: Pool, made: Prediction | Total) -> Outcome:
         figures = figures.model_copy(update=advised)
     outcome.state = shared(state, series, made, bids if series.is_advised_later else None)
     if message.points:
-        outcome.opened[_waiting(message.id, series, message.product, figures)] = figures
+        outcome.opened[OpenForecast.of(message.id, series.name, message.product, figures)] = figures
     return outcome
 
 
@@ -82,7 +82,7 @@ def advice(
                 yield Outcome()
                 continue
             source = Latest.of(state, other.name, product)
-            waiting = _waiting(latest.forecast_id, series, product, sent)
+            waiting = OpenForecast.of(latest.forecast_id, series.name, product, sent)
             outcome = Outcome(
                 [with_quantities(latest.bids, mwh, other.name, source)],
                 opened={waiting: sent.model_copy(update={"quantity": mwh})},
@@ -94,8 +94,3 @@ def advice(
             forecast_id=latest.forecast_id, lacking=lacking
         )
         yield outcome
-
-
-def _waiting(forecast_id: str, series: Series, product: str, sent: SentFigures) -> OpenForecast:
-    times = int(sent.issued[0]), int(sent.start[0]), int(sent.start[-1])
-    return OpenForecast(forecast_id, series.name, product, *times)

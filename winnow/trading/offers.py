@@ -90,7 +90,8 @@ def offer(state: State, series: Series, latest: Latest, sent: SentFigures, gaps:
             costs = np.outer([tariff.over, tariff.under][::sign], np.ones(len(slot)))
     # Where nothing at all is at stake, that leaves the median.
     sold = best_offers(outcomes, gap, costs + 1e-9, rules.impact, _band(sent, mwh))
-    price = first_known(_price_forecast(state, series, sent.start), gaps.price[slot])
+    market = series.links.named[rules.price]
+    price = first_known(values_of(state, market, sent.start, grid), gaps.price[slot])
     prices = np.array([price, price - gap + spread, price - gap - spread])[..., None]
     expected = revenue(sold[:, None], outcomes, prices, rules.impact).mean(axis=1)
     figures = rounded(sign * sold), rounded(expected), rounded(abs(mwh) * value)
@@ -119,8 +120,7 @@ def offer(state: State, series: Series, latest: Latest, sent: SentFigures, gaps:
     )
     unread = {"mixed": None, "mix": None, "centres": None, "spreads": None}
     offered = {"bid": np.array(figures[0]) / abs(mwh), "forecast_id": latest.forecast_id}
-    times = latest.issued_at, int(sent.start[0]), int(sent.start[-1])
-    waiting = OpenForecast(message.id, series.name, OFFER, *times)
+    waiting = OpenForecast.of(message.id, series.name, OFFER, sent)
     return Outcome([message], opened={waiting: sent.model_copy(update=unread | offered)})
 
 
@@ -168,12 +168,6 @@ def _mwh_sold(series: Series) -> float:
 def _band(sent: SentFigures, mwh: float) -> Floats:
     """Its outermost quantiles as what is sold, the lower first, (2, n)."""
     return np.sort(mwh * sent.sent[:, [0, -1]].T, axis=0)
-
-
-def _price_forecast(state: State, series: Series, starts: Ints) -> Floats:
-    assert series.offer is not None
-    market = series.links.named[series.offer.price]
-    return values_of(state, market, starts, Grid.of(series))
 
 
 def values_of(state: State, other: Series, starts: Ints, grid: Grid) -> Floats:

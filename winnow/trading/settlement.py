@@ -11,7 +11,6 @@ from winnow.forecaster.scores import score
 from winnow.forecaster.settle import records_after, truth_of
 from winnow.forecaster.state import State
 from winnow.forecaster.streams import own_stream
-from winnow.kinds.parts.products import Product
 from winnow.kinds.registry import kind_of
 from winnow.schemas.durations import DAY
 from winnow.schemas.series import Series
@@ -104,9 +103,9 @@ def _is_in(
 ) -> bool:
     """Whether all its intervals are `whole`, the feeds have moved past it, or they have died."""
     step = Grid.of(series).step
-    products = {own.name: own.patience for own in kind_of(series).schedule.products(series)}
-    waited, patience = at - one.last_start - step, products.get(one.product, Product.patience)
-    has_moved_past = waited >= max(DAY, step) and known.max(initial=0) > one.last_start
-    return bool(
-        is_among(starts, whole).all() or has_moved_past or waited >= max(patience, 2 * step)
+    waited, patience = (
+        at - one.last_start - step,
+        kind_of(series).schedule.patience(series, one.product),
     )
+    has_moved_past = waited >= max(DAY, step) and known.max(initial=0) > one.last_start
+    return bool(is_among(starts, whole).all() or has_moved_past or waited >= patience)

@@ -24,7 +24,7 @@ from winnow.models.losses import EVEN_LEVELS, Tariff, cheapest_point
 from winnow.models.model import MEDIAN
 from winnow.models.samples import Targets
 from winnow.schemas.outputs import Forecast
-from winnow.schemas.series import Series
+from winnow.schemas.series import Objective, Series
 from winnow.timeline.arrays import Floats, first_known
 from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
@@ -64,7 +64,7 @@ def add_up(facts: FactSource, state: State, product: Product, request: Request) 
     """None where it has nothing left to forecast, or no member has anything for it."""
     series = request.series
     targets = request.targets or _targets(state, product, request)
-    if not len(targets.end) or (request.made_at is not None and targets.end[-1] <= request.made_at):
+    if not request.is_worth_making(targets):
         return None
     members = Members.of(state, series, product, targets, partial(_plain, facts, product))
     known = np.isfinite(members.figures[0, :, 0])
@@ -77,7 +77,7 @@ def add_up(facts: FactSource, state: State, product: Product, request: Request) 
     total = TotalDistribution(Ensemble.of(blend[None], targets.lead, record), ends.T[..., None])
 
     value: Floats = weights @ figures[..., 0]
-    if objective := series.objective if _has_its_own_aim(series) else None:
+    if (objective := series.objective) and _differs_from_its_members(objective, series):
         value = cheapest_point(total.at(EVEN_LEVELS), objective, Tariff.of(series.money, 1.0))
     lost = weights @ first_known(figures[..., 0] - figures[..., 2], 0.0)
     capped = np.where(np.isfinite(figures[..., 2]).any(axis=0), value - lost, np.nan)
@@ -132,10 +132,9 @@ def _targets(state: State, product: Product, request: Request) -> Targets:
     )
 
 
-def _has_its_own_aim(series: Series) -> bool:
-    """Whether it sets an `objective` that is not its members'. If not, its value is their sum."""
-    aims = {kind_of(one).measure.objective(one) for one in series.metered}
-    return series.objective is not None and aims != {series.objective}
+def _differs_from_its_members(objective: Objective, series: Series) -> bool:
+    """Only under such an objective is its value not their sum."""
+    return any(kind_of(one).measure.objective(one) != objective for one in series.metered)
 
 
 def _plain(facts: FactSource, product: Product, member: Series, targets: Targets) -> Latest | None:

@@ -1,7 +1,7 @@
 """The forecasts of a series that others read. They have owners of their own, to be loaded alone."""
 
 from collections.abc import Iterable
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -15,13 +15,32 @@ SHARED_LEVELS = np.r_[0.001, LEVELS, 0.999]
 """The outermost two stand for the least and the most that is possible."""
 
 
-class Latest(Value):
+class _Shared(Value):
+    owner_prefix: ClassVar[str]
+
+    @classmethod
+    def owner(cls, series: str) -> str:
+        """Under which a series' are kept."""
+        return f"{cls.owner_prefix}:{series}"
+
+    @classmethod
+    def key(cls, series: str, product: str) -> Key:
+        """That of one product's."""
+        return Key(cls, cls.owner(series), product)
+
+    @classmethod
+    def of(cls, state: State, series: str, product: str) -> Self | None:
+        """A series' own, if it has had any since another began to read it."""
+        return state.find(cls, cls.owner(series), product)
+
+
+class Latest(_Shared):
     """The newest forecast of each interval that is still of use. Arrays have a row for each.
 
     The other fields are those of the newest message.
     """
 
-    stored_as = "latest"
+    stored_as = owner_prefix = "latest"
 
     forecast_id: str
     issued_at: int
@@ -40,16 +59,6 @@ class Latest(Value):
     held_back: Array
     """What an announced curtailment takes off each of those."""
 
-    @staticmethod
-    def key(series: str, product: str) -> Key:
-        """Where a series' is kept."""
-        return Key(Latest, f"latest:{series}", product)
-
-    @staticmethod
-    def of(state: State, series: str, product: str) -> "Latest | None":
-        """A series' own, if it has been forecast since another began to read it."""
-        return state.find(Latest, *Latest.key(series, product)[1:])
-
     def after(self, earlier: "Latest | None") -> "Latest":
         """With the rows that only the earlier one has. A reader may be a gate behind."""
         if earlier is None:
@@ -64,22 +73,14 @@ class Latest(Value):
         return self.model_copy(update=rows)
 
 
-class _Past(Value):
+class _Past(_Shared):
     """Forecasts of the past, by `start` and then by `issued`. Each array is (n,)."""
+
+    owner_prefix = "past"
 
     issued: Array
     start: Array
     value: Array
-
-    @classmethod
-    def key(cls, series: str, product: str) -> Key:
-        """Where a series' are kept."""
-        return Key(cls, f"past:{series}", product)
-
-    @classmethod
-    def of(cls, state: State, series: str, product: str) -> Self | None:
-        """A series' own, if any."""
-        return state.find(cls, *cls.key(series, product)[1:])
 
     @classmethod
     def in_order(cls, **arrays: Ints | Floats) -> Self:
@@ -113,16 +114,16 @@ def owners_to_forecast(every: Iterable[Series]) -> set[str]:
     owners = set()
     for series in every:
         own = [series.name] * bool(series.links.uses)
-        owners |= {f"latest:{name}" for name in (*own, *series.shares)}
+        owners |= {Latest.owner(name) for name in (*own, *series.shares)}
         owners |= {
-            f"past:{name}" for name in (*own * ("input" in series.links.uses), *series.inputs)
+            _Past.owner(name) for name in (*own * ("input" in series.links.uses), *series.inputs)
         }
     return owners
 
 
 def owners_to_train(every: Iterable[Series]) -> set[str]:
     """Whose their trainings and valuations read."""
-    return {f"past:{name}" for one in every for name in (*one.shares, *one.inputs)}
+    return {_Past.owner(name) for one in every for name in (*one.shares, *one.inputs)}
 
 
 def owners_to_advise(every: Iterable[Series]) -> set[str]:
@@ -130,7 +131,7 @@ def owners_to_advise(every: Iterable[Series]) -> set[str]:
     names = (
         name for one in every for name in (one.name, *one.links.named) if name not in one.shares
     )
-    return {f"latest:{name}" for name in names}
+    return {Latest.owner(name) for name in names}
 
 
 class Advised(Value):

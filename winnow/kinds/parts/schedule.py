@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from winnow.kinds.parts.products import DayAhead, Intraday, Product
 from winnow.schemas.durations import AfterPeriod, PublicationRule
 from winnow.schemas.series import Series
+from winnow.timeline.grid import Grid
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,11 @@ class Schedule:
     def products(self, series: Series) -> tuple[Product, ...]:
         """All that a series is forecast as, the main one first."""
         return (self.main_product,)
+
+    def patience(self, series: Series, product: str = "") -> int:
+        """How long a forecast waits for a dead feed: as its product says, or two periods."""
+        own = (one.patience for one in self.products(series) if one.name == product)
+        return max(next(own, Product.patience), 2 * Grid.of(series).step)
 
     def publication(self, series: Series) -> PublicationRule:
         """When a figure is known, where neither its message nor `published` says."""

@@ -52,7 +52,8 @@ class FetchedWeather:
             elif isinstance(message, Bids | Offers) and (
                 forecast := changed.get(message.forecast_id)
             ):
-                own = {"forecast_id": forecast.id, "warnings": forecast.warnings}
+                warnings = [*message.warnings, forecast.warnings[-1]]
+                own = {"forecast_id": forecast.id, "warnings": warnings}
                 message = message.model_copy(update=own)
             result.append(message)
         return result

@@ -69,7 +69,7 @@ def table(model: type[BaseModel], less: type[BaseModel] | None) -> str:
                 meaning += f" One of {choices}."
             cells = [*[_kinds(name)] * by_kind, _default(field), meaning]
         else:
-            cells = [_type(field.annotation) + ", optional" * _may_be_absent(model, field), meaning]
+            cells = [_type(field.annotation) + _when_it_has_no_value(model, field), meaning]
         rows.append([f"`{field.alias or name}`", *cells])
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
@@ -108,8 +108,13 @@ def _choices(annotation: Any) -> list[str]:
     return [choice for part in get_args(annotation) for choice in _choices(part)]
 
 
-def _may_be_absent(model: type[BaseModel], field: FieldInfo) -> bool:
-    return not field.is_required() if issubclass(model, inputs.Input) else bool(field.exclude_if)
+def _when_it_has_no_value(model: type[BaseModel], field: FieldInfo) -> str:
+    """What follows a message field's type, if the field may be left out or be null."""
+    is_input = issubclass(model, inputs.Input)
+    may_be_absent = not field.is_required() if is_input else bool(field.exclude_if)
+    if may_be_absent:
+        return ", optional"
+    return " or null" * (type(None) in get_args(field.annotation))
 
 
 def _type(annotation: Any) -> str:
@@ -117,7 +122,8 @@ def _type(annotation: Any) -> str:
     if origin in (Union, UnionType, Annotated):
         return _type(parts[0])
     if origin is Literal:
-        return " or ".join(f"`{choice}`" for choice in parts)
+        spelt = (choice if isinstance(choice, str) else json.dumps(choice) for choice in parts)
+        return " or ".join(f"`{choice}`" for choice in spelt)
     if origin in (list, dict):
         return f"list of {_type(parts[0])}" if origin is list else "object"
     return PLAIN.get(annotation) or f"[{annotation.__name__}](#{annotation.__name__.lower()})"

@@ -19,20 +19,21 @@ class Bid(Table):
     side: Literal["buy", "sell"]
     """Whether you buy or sell."""
     fill_probability: Probability = 0.8
-    """How often `price` should fill."""
+    """The share of the time that the advised `price` should fill."""
     quantity: Annotated[float | str | None, BeforeValidator(_number_or_name)] = None
-    """For each interval or round, or a series whose forecast gives its MWh. Profits are for 1
-    without it."""
+    """The quantity of each bid, or the name of a series whose forecast gives each bid's MWh.
+    Without it, profits are for a quantity of 1."""
     tick: float | None = Field(None, ge=1e-6)
-    """Prices are rounded to it, towards filling."""
+    """The market's price step. Bids are rounded to it, in the direction that fills more often."""
     floor: float | None = None
-    """The lowest price that you will bid. The market's own is in `limits`."""
+    """The lowest price that you will bid. The market's own floor goes in `limits`."""
     cap: float | None = None
-    """The highest."""
+    """The highest price that you will bid. The market's own cap goes in `limits`."""
     pricing: Literal["uniform", "pay_as_bid"] = "uniform"
-    """Whether a filled bid trades at the clearing price or its own."""
+    """Whether a filled bid trades at the clearing price, or at the price that was bid."""
     worth: float | None = None
-    """What the power is worth to a buyer, or costs a seller. No `price` passes it."""
+    """Your break-even price: what the power is worth to a buyer, or costs a seller. The advised
+    `price` never goes beyond it. Setting it adds expected profits and the `best` bid."""
 
     @field_validator("pricing", mode="before")
     @classmethod
@@ -62,20 +63,21 @@ class Imbalance(Table):
     """The two prices of an imbalance under dual pricing. Each names a price series."""
 
     short: str
-    """What is paid for power that you lack."""
+    """The series of the price that you pay for power that you are short of."""
     long: str
-    """What is got for power that you have over."""
+    """The series of the price that you get for surplus power."""
 
 
 class Offer(Table):
     """How much to sell or buy a day ahead, given how the rest is settled."""
 
     price: str
-    """The price series of the day-ahead market."""
+    """The name of the day-ahead market's price series."""
     imbalance: Imbalance
-    """The price series at which the rest is settled, or `{ short = "up", long = "down" }`."""
+    """The name of the price series at which imbalances are settled. Under dual pricing, name two:
+    `{ short = "up", long = "down" }`."""
     impact: float = Field(0, ge=0)
-    """How far each MWh of your imbalance moves that price against you."""
+    """How far each MWh of your own imbalance moves the imbalance price against you."""
 
     @field_validator("imbalance", mode="before")
     @classmethod

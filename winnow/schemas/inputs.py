@@ -43,54 +43,55 @@ class Input(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, use_attribute_docstrings=True)
 
     available_at: Moment | None = None
-    """When it became known. By default that is [worked out](#when-a-fact-was-known)."""
+    """When this fact became known. By default winnow [works that out](#when-a-fact-was-known)."""
 
 
 class Reading(Input):
     """A figure about one interval of a series."""
 
     series: Name
-    """Its name in the settings."""
+    """The series' name in the settings."""
     start: Moment
-    """When the interval starts, or an auction's bidding closes."""
+    """When the interval starts. For an auction, when bidding closes."""
 
 
 class Generation(Reading):
     """A wind farm's or a solar plant's mean output over an interval."""
 
     power_mw: Number
-    """The mean output."""
+    """The mean output over the interval, in MW."""
     part: Name | None = None
-    """The turbine or inverter, where the series has `parts`."""
+    """The name of the turbine or inverter, where the series has `parts`."""
     curtailed: bool = False
-    """Whether the grid held it back."""
+    """Whether the grid curtailed output in this interval."""
     wind_speed: Number | None = None
-    """As measured, in m/s."""
+    """The measured wind speed, in m/s. It is used only to find faulty readings."""
 
 
 class Availability(Reading):
     """How much of a farm can run, or may run, from `start` up to `end`. Past or planned."""
 
     end: Moment
-    """At most two years after `start`."""
+    """When the restriction ends, at most two years after `start`."""
     available_mw: Annotated[Number, Field(ge=0)]
-    """What can run, or may."""
+    """The capacity that can run or, under curtailment, the most that the grid will take, in MW."""
     reason: Literal["maintenance", "outage", "curtailment"]
-    """Curtailment adds `capped` to a forecast. The others scale it."""
+    """Why output is restricted. Maintenance and outages scale the forecast down. Curtailment leaves
+    `value` as it is, and adds `capped`."""
 
 
 class Load(Reading):
     """Mean demand over an interval."""
 
     power_mw: Number
-    """The mean demand."""
+    """The mean demand over the interval, in MW."""
 
 
 class Market(Reading):
     """A clearing result or, without a price, the announcement of a round."""
 
     price: Number | None = None
-    """Without it, the message announces a round and erases nothing."""
+    """The clearing price. A message without it announces a round, and erases no earlier price."""
     offered: Number | None = None
     """The quantity for sale."""
     demanded: Number | None = None
@@ -100,57 +101,59 @@ class Market(Reading):
     buy_min: Number | None = None
     """The buyers' lowest bid."""
     buy_max: Number | None = None
-    """Their highest."""
+    """The buyers' highest bid."""
     sell_min: Number | None = None
     """The sellers' lowest offer."""
     sell_max: Number | None = None
-    """Their highest."""
+    """The sellers' highest offer."""
 
 
 class Consumption(Reading):
     """A month's energy."""
 
     energy_mwh: Number
-    """The month's total."""
+    """The month's total energy, in MWh."""
 
 
 class Investment(Reading):
     """A year's spending."""
 
     amount: Number
-    """In the series' `unit`."""
+    """The year's spending, in the series' `unit`."""
 
 
 class Driver(Input):
     """Weather for an instant, or indicators for the period that starts then."""
 
     source: Name
-    """A name among some series' `drivers`."""
+    """The feed's name. A series reads the sources in its `drivers`, by default the one with its own
+    name."""
     issued_at: Moment
-    """When the run or the figure came out."""
+    """When the weather run or the indicator was issued."""
     time: Moment
-    """The instant of weather, or the start of an indicator's period."""
+    """The instant that the weather is for, or the start of the indicator's period."""
     values: dict[Name, Number] = Field(min_length=1)
-    """Names to numbers."""
+    """The values by name, such as `{"wind_speed_100m": 7.9}`."""
 
 
 class Withdrawal(Input):
-    """Takes back what has been sent about some times, or all of a run."""
+    """Takes back what has been sent about some times, or a whole weather run."""
 
     withdraw: Literal[True]
-    """It marks the message as a withdrawal."""
+    """Marks the message as a withdrawal."""
     series: Name | None = None
-    """Whose readings or notices."""
+    """The series whose readings or availability notices are withdrawn."""
     source: Name | None = None
-    """Whose weather or indicators."""
+    """The source whose weather or indicators are withdrawn."""
     start: Moment | None = None
-    """The first `start` or `time` that goes. Without `end`, it is the only one."""
+    """The first `start` or `time` that is withdrawn. Without `end`, it is the only one."""
     end: Moment | None = None
-    """The first that stays."""
+    """The first `start` or `time` that is kept again."""
     issued_at: Moment | None = None
-    """Only this run of a source. Without `start`, all of it."""
+    """Withdraws only from the source's run with this issue time. Without `start`, that whole run
+    goes."""
     part: Name | None = None
-    """Only this turbine's readings."""
+    """Withdraws only this turbine's or inverter's readings."""
 
 
 MESSAGES: dict[str, type[Reading | Driver]] = {

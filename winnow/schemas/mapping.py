@@ -51,47 +51,57 @@ class Mapping(Table):
     topic: InputTopic
     """The input topic that the rows belong to."""
     series: str | None = None
-    """The same for every row, where no column gives it."""
+    """The series of every row, where no column names it."""
     source: str | None = None
-    """The same, for weather and indicators."""
+    """The source of every row of weather or indicators, where no column names it."""
     part: str | None = None
-    """The same, for one turbine's rows."""
+    """The turbine or inverter of every row, where no column names it."""
     reason: Literal["maintenance", "outage", "curtailment"] | None = None
-    """The same, for availability."""
+    """The reason of every row of availability, where no column gives it."""
     columns: dict[str, Columns] = Field(default_factory=dict)
-    """Message field to column. A time may be `["date", "time or slot"]`, `["date", "hour",
-    "interval"]`, or `["year", "month"]` with a day and a time after them. `horizon` is hours from
-    `issued_at` to `time`, and stands in for either."""
+    """The column for each field of the message, such as `{ start = "Time" }`. A time may span
+    several columns: `["date", "time or slot"]`, `["date", "hour", "interval"]`, or `["year",
+    "month"]` with a day and a time after them. A `horizon` column has the hours from `issued_at` to
+    `time`, and can replace either."""
     values: dict[Name, Column] = Field(default_factory=dict)
-    """Weather or indicator name to column. By default, every other column of numbers."""
+    """The column for each weather value or indicator, such as `{ wind_speed_100m = "Wind" }`. By
+    default, every other column of numbers."""
     series_columns: dict[str, Column] = Field(default_factory=dict)
-    """One column a series: `{ north = "wp1", south = "wp2" }`."""
+    """For a table with one column for each series, the column of each: `{ north = "wp1", south =
+    "wp2" }`."""
     part_columns: dict[str, Column] = Field(default_factory=dict)
-    """One column a turbine."""
+    """For a table with one column for each turbine or inverter, the column of each."""
     where: dict[str, Choices] = Field(default_factory=dict)
-    """Keeps only some rows: `{ State = ["GA", "FL"] }`."""
+    """Keeps only the rows with these values in these columns: `{ State = ["GA", "FL"] }`."""
     units: dict[str, str | float] = Field(default_factory=dict)
-    """Field or value name to [unit](feeds.md#units)."""
+    """The [unit](feeds.md#units) of each field or value that is not in winnow's own, such as `{
+    power_mw = "kW" }`."""
     stamp: Literal["start", "end"] = "start"
-    """Which edge of its interval a row's time names. Weather keeps its instant, and with `end` its
-    midnight belongs to the day before for `issued`."""
+    """Whether a row's time is the start or the end of its interval. Weather times are instants, and
+    are never shifted. With `end`, though, `issued` counts a weather row at midnight to the day
+    before."""
     interval: Duration | None = None
-    """The length of a row, for end stamps, slots and energy. By default the series' resolution, or
-    a file's own spacing if that is shorter. Set it on a stream of shorter rows."""
+    """How long one row lasts, which is needed to read end times, slot numbers and energies. By
+    default the series' resolution, or a file's own spacing if that is shorter. Set it for a stream
+    whose rows are shorter than the resolution."""
     timezone: Zone | None = None
-    """Of stamps without an offset. By default the series'. Weather and indicators need it."""
+    """The time zone of times that have no offset. By default the series'. Weather and indicators
+    have no default."""
     issued: Publication | None = None
-    """For drivers without an issue time: `D-1 05:00` in `timezone`, or `+20d` after the month (or
-    `interval`, or for a yearly series the year) that an indicator describes."""
+    """When weather or indicators were issued, if no column says. `D-1 05:00` is that time on the
+    day before, in `timezone`. `+20d` is that long after the period that an indicator describes: its
+    month, its `interval`, or for a yearly series its year."""
     delay: Duration = Field("0s", validate_default=True)
-    """From issue or publication until a row is in hand. On Kafka the record's time counts instead,
-    unless it is over a day later."""
+    """How long after its issue or publication a row reaches you. On Kafka the record's own time is
+    used instead, unless that is over a day later."""
     time_format: str | None = None
-    """`epoch_s`, `epoch_ms`, `epoch_us`, `epoch_ns`, `excel`, or a `strptime` pattern."""
+    """How times are written, where that is not detected: `epoch_s`, `epoch_ms`, `epoch_us`,
+    `epoch_ns`, `excel`, or a `strptime` pattern."""
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
-    """Where the whole column does not settle `2/1/2021`."""
+    """The order of day, month and year, where the whole column leaves a date like `2/1/2021`
+    ambiguous."""
     decimal: Literal[".", ","] | None = None
-    """Where the file's other numbers do not settle `1.234`."""
+    """The decimal mark, where the file's other numbers leave one like `1.234` ambiguous."""
 
     @property
     def fields(self) -> list[str]:
@@ -147,22 +157,25 @@ class FileFeed(Mapping):
     """A file, or a glob of files, that holds one topic's messages."""
 
     path: Path
-    """`.jsonl`, `.json`, `.csv`, `.tsv`, `.txt`, `.xlsx`, `.xls` or `.parquet`. A glob is read in
-    order of name."""
+    """The file: `.jsonl`, `.json`, `.csv`, `.tsv`, `.txt`, `.xlsx`, `.xls` or `.parquet`. The files
+    of a glob are read in order of name."""
     sheet: Column | None = None
     """A workbook's sheet, or a table of an AEMO report: its name, or a number from 1. By default
     the first that has the time column."""
     encoding: str | None = None
-    """By default detected among UTF-8, UTF-16, GBK, cp932 and cp1252."""
+    """The text encoding. By default it is detected among UTF-8, UTF-16, GBK, cp932 and cp1252."""
     day_columns: tuple[Column, Column] | None = None
-    """`["first", "last"]` of one row a day. Not needed where just 24, 48 or 96 other columns have a
-    digit in their names. Where the columns are years or months, it keeps only those between."""
+    """For a table with one row a day, the first and last column of the day's values, as `["first",
+    "last"]`. It is not needed where exactly 24, 48 or 96 other columns have a digit in their names.
+    Where the columns are years or months, it keeps only that range."""
     year_to_date: bool = False
-    """Monthly totals since January. Without a January, it and February share their total by their
-    days, and both are known when February's is. A month after any other missing total is a gap."""
+    """Whether monthly figures are running totals since January. If January is missing, February's
+    total is split between the two months by their days, and both count as known when February's is.
+    A month after any other missing total is a gap."""
     counter: bool = False
-    """`power_mw` is a meter's running count of energy. A row gives the mean power until the next
-    one, so the last row, and one before a gap or a reset, gives none."""
+    """Whether the `power_mw` column is a meter's running count of energy. Each row then gives the
+    mean power until the next row. The last row gives none, and nor does one before a gap or a
+    reset."""
 
     @property
     def is_read_whole(self) -> bool:
@@ -197,17 +210,18 @@ class StreamFeed(Mapping):
     """A Kafka topic that the user already has. winnow never creates it."""
 
     origin: str = Field(alias="from", pattern=r"^[A-Za-z0-9_.-]{1,249}$")
-    """The topic's name on the broker."""
+    """The name of your topic on the broker."""
     format: Literal["json", "avro", "json-schema", "connect"] = "json"
-    """How its [values are written](feeds.md#formats-on-kafka)."""
+    """How the records' [values are encoded](feeds.md#formats-on-kafka)."""
     key_format: Literal["text", "json", "avro", "json-schema", "connect"] = "text"
-    """The same for its keys, which are the column `$key`."""
+    """How the records' keys are encoded. A mapping reads the key as the column `$key`."""
     registry: str | None = None
     """The address of the Schema Registry, for `avro` and `json-schema`."""
     registry_username: str | None = None
-    """Give its password as `WINNOW_REGISTRY_PASSWORD`."""
+    """The user name for the registry. Give the password in the environment, as
+    `WINNOW_REGISTRY_PASSWORD`."""
     registry_ca_file: Path | None = None
-    """PEM certificates to trust for the registry."""
+    """A PEM file of certificates to trust for the registry."""
 
     @property
     def reads_key(self) -> bool:

@@ -46,13 +46,13 @@ class Output(Part):
     topic_name: ClassVar[str]
 
     schema_version: int = 1
-    """Fields may be added without changing it."""
+    """The version of the message's format. Fields may be added without changing it."""
     id: str
-    """One id always has one body, so a repeat can be dropped."""
+    """Identifies the message. One id always has the same body, so a consumer can drop repeats."""
     series: str | None
-    """The series, where one can be told."""
+    """The series that the input was for, or null if that cannot be told."""
     issued_at: datetime | None
-    """When its Kafka record was sent."""
+    """When the input's Kafka record was sent, or null for a file."""
 
     def sealed(self) -> Self:
         """With an id that also depends on all it says. A step may be run again after a restore."""
@@ -60,12 +60,13 @@ class Output(Part):
 
 
 class SeriesOutput(Output):
-    """A message of one series' step. `issued_at` is when that step fell due."""
+    """A message about one series."""
 
     series: str
-    """Also the record's key."""
+    """The series' name, which is also the Kafka record's key."""
     issued_at: datetime
-    """When its step fell due."""
+    """When the message was due, such as the gate of a forecast. It rests only on what was known
+    then."""
 
 
 class Point(Part):
@@ -74,21 +75,21 @@ class Point(Part):
     start: datetime
     """When the interval starts."""
     end: datetime
-    """When it ends."""
+    """When the interval ends."""
     value: float
-    """The figure with the least expected loss, by the series' `objective`."""
+    """The point forecast: the figure with the least expected loss under the series' `objective`."""
     quantiles: dict[str, float]
-    """By level, such as `0.1`."""
+    """The forecast's quantiles by their level, such as `"0.1"`."""
     capped: Occasional = None
     """Under an announced curtailment, the part of `value` that the grid will take."""
     buy_min: Occasional = None
-    """An auction's lowest bid, where its feed has that."""
+    """For an auction, the forecast of the buyers' lowest bid, if its feed has that field."""
     buy_max: Occasional = None
-    """Its highest."""
+    """For an auction, the forecast of the buyers' highest bid, if its feed has that field."""
     sell_min: Occasional = None
-    """Its lowest offer."""
+    """For an auction, the forecast of the sellers' lowest offer, if its feed has that field."""
     sell_max: Occasional = None
-    """Its highest."""
+    """For an auction, the forecast of the sellers' highest offer, if its feed has that field."""
 
 
 class Peak(Part):
@@ -97,9 +98,9 @@ class Peak(Part):
     day: date
     """The local day."""
     start: datetime
-    """When its highest interval starts."""
+    """When the day's highest interval starts."""
     value: float
-    """That interval's forecast."""
+    """The forecast for the day's highest interval."""
 
 
 WarningCode = Literal[
@@ -123,164 +124,172 @@ class ForecastWarning(Part):
     code: WarningCode
     """One of the [warnings](guard.md#warnings)."""
     message: str
-    """For a person."""
+    """What is wrong, in words for a person."""
 
 
 class Forecast(SeriesOutput):
-    """One product of one series."""
+    """A forecast of one series, with a point for each interval."""
 
     topic_name = "forecasts"
 
     kind: str
     """The series' kind."""
     product: str
-    """One of the [products](#products)."""
+    """Which of the series' [products](#products) this is, such as `day_ahead`."""
     revision: int = 0
-    """0, and one more for each `winnow reissue`."""
+    """0 at first. It rises by one each time that the forecast is revised, as by `winnow
+    reissue`."""
     late: bool
-    """Whether it was made over a minute after `issued_at`."""
+    """Whether the forecast was made over a minute after `issued_at`."""
     unit: str
-    """Of each value and quantile."""
+    """The unit of each value and quantile."""
     model: str
-    """The models with weight, the heaviest first."""
+    """The names of the models in the blend, joined by `+`, with the largest weight first."""
     weights: dict[str, float]
-    """Each model's share of the blend."""
+    """Each model's share of the blend, by its name."""
     correction: float
-    """What the last clearing result added to each point."""
+    """For a market, what was added to each point because of the last clearing result's error.
+    Otherwise 0."""
     fallback: str | None
-    """Null, or why the naive forecast stood in."""
+    """Why the trained models could not make all of this forecast, so that one which needs no
+    training did. Null if they could."""
     warnings: list[ForecastWarning] = Field([], exclude_if=lambda warnings: not warnings)
-    """Why it deserves less trust than usual."""
+    """Why the forecast deserves less trust than usual."""
     points: list[Point]
-    """Empty for a market with no price in the last 30 days."""
+    """The forecast for each interval. It is empty for a market with no price in the last 30
+    days."""
     peaks: list[Peak] = Field([], exclude_if=lambda peaks: not peaks)
-    """For load, one for each whole day."""
+    """For a load, the peak of each whole day."""
     screened_inputs: list[str] = Field([], exclude_if=lambda names: not names)
-    """The inputs that a model chose, strongest first."""
+    """The inputs that were kept by the models that choose their own, strongest first."""
     explanation: dict[str, Any] = Field({}, exclude_if=lambda parts: not parts)
-    """For the [planning kinds](planning.md)."""
+    """For the [planning kinds](planning.md), details of how the forecast came about."""
 
 
 class CurvePoint(Part):
     """A price, and the chance that a bid at that price fills."""
 
     price: float
-    """A bid. One equal to the clearing price fills."""
+    """The price to bid. A bid equal to the clearing price fills."""
     fill_probability: float
-    """The chance that it fills."""
+    """The chance that a bid at this price fills."""
     expected_profit: Occasional = None
-    """Where `bid.worth` is set."""
+    """The expected profit of a bid at this price, where `bid.worth` is set."""
 
 
 class BidPoint(CurvePoint):
-    """The advice for one interval."""
+    """The bid advice for one interval."""
 
     start: datetime
     """When the interval starts."""
     correction: float
-    """What the last clearing result added."""
+    """What was added to the price forecast because of the last clearing result's error."""
     quantity: float | None = None
-    """From the settings, or the MWh of the series that they name."""
+    """The quantity to bid for: `bid.quantity`, or the forecast MWh of the series that it names."""
     curve: list[CurvePoint]
-    """Bids that fill from 1% to 99% of the time."""
+    """Other bids, with chances of filling from 1% to 99%."""
     best: CurvePoint | None = None
-    """The bid with the most expected profit, where `worth` is set."""
+    """The bid with the highest expected profit, where `bid.worth` is set."""
 
 
 class Bids(SeriesOutput):
-    """The advice that goes with a forecast."""
+    """The bid advice that goes with a price forecast."""
 
     topic_name = "bids"
 
     forecast_id: str
-    """The forecast that it goes with."""
+    """The `id` of the forecast that these bids go with."""
     side: Literal["buy", "sell"]
-    """From the settings."""
+    """Whether the bids are to buy or to sell, as set in `bid.side`."""
     fallback: str | None
-    """As in that forecast."""
+    """The `fallback` of the forecast that these bids go with."""
     warnings: list[ForecastWarning] = Field([], exclude_if=lambda warnings: not warnings)
-    """The same."""
+    """The forecast's warnings, and `missing_input` where the forecast that gives the quantities is
+    missing or in doubt."""
     points: list[BidPoint]
-    """One for each of its points."""
+    """The advice for each point of the forecast."""
 
 
 class OfferPoint(Part):
-    """The advice for one interval."""
+    """The offer for one interval."""
 
     start: datetime
     """When the interval starts."""
     energy_mwh: float
-    """How much to sell or buy a day ahead."""
+    """How much energy to sell or buy a day ahead, in MWh."""
     expected_revenue: float | None
-    """With the imbalance settled. A payment is negative. Null where no price is known."""
+    """The expected revenue once the imbalance is settled. A payment is negative. Null where no
+    price is known."""
     forecast_mwh: float
-    """The forecast's own `value`, or else `capped`, as energy."""
+    """The forecast's `value` as energy, in MWh. Under curtailment, its `capped`."""
 
 
 class Offers(SeriesOutput):
-    """How much to trade, with each day-ahead forecast."""
+    """How much energy to trade a day ahead. One is sent with each day-ahead forecast."""
 
     topic_name = "offers"
 
     forecast_id: str
-    """The forecast that it goes with."""
+    """The `id` of the forecast that these offers go with."""
     side: Literal["buy", "sell"]
-    """A load buys, and a plant sells."""
+    """Whether the offers are to buy, as for a load, or to sell, as for a plant."""
     edge: bool
-    """Whether the prices have shown a gap that can be foreseen."""
+    """Whether the offers [trade on a predicted gap](trading.md#offers) between the day-ahead and
+    the imbalance price."""
     fallback: str | None
-    """As in that forecast."""
+    """The `fallback` of the forecast that these offers go with."""
     warnings: list[ForecastWarning] = Field([], exclude_if=lambda warnings: not warnings)
-    """That forecast's, and `missing_input` where prices are lacking."""
+    """The forecast's warnings, and `missing_input` where recent prices are missing."""
     points: list[OfferPoint]
-    """One for each of its points."""
+    """The offer for each point of the forecast."""
 
 
 class Correction(SeriesOutput):
-    """What a clearing result taught. `correction` is added to the next forecast and bid."""
+    """What was learnt from a clearing result. `correction` is added to the next forecast and
+    bid."""
 
     topic_name = "corrections"
 
     forecast_id: str
-    """The forecast that the result was set against."""
+    """The `id` of the forecast that the clearing result was compared with."""
     residual: float
-    """The mean result, less the uncorrected forecast."""
+    """The mean of the clearing prices minus that forecast, before its own correction."""
     correction: float
-    """What will be added."""
+    """What will be added to the next forecast, in the series' unit."""
     weights: dict[str, float]
-    """Each model's share of that forecast."""
+    """Each model's share of the forecast that was compared."""
 
 
 class Errors(Part):
-    """Over some points."""
+    """The errors of some points of a forecast."""
 
     points: int
-    """How many had a reading that [counts](methods.md#scores)."""
+    """How many points had a reading that [counts](methods.md#scores)."""
     mae: float
     """Mean absolute error."""
     mse: float
     """Mean squared error."""
     rmse: float
-    """Its root."""
+    """Root mean squared error."""
     bias: float
-    """The mean of forecast less reading."""
+    """The mean of forecast minus reading."""
     correlation: float | None
-    """Null where the readings do not vary."""
+    """The correlation of forecast and reading. Null where either does not vary."""
     r2: float | None
-    """The same."""
+    """R², the share of the readings' variance that was explained. Null where they do not vary."""
     cost: float
-    """What the errors [cost](methods.md#scores)."""
+    """What the errors [cost](methods.md#scores), in the score's `cost_unit`."""
     revenue: float | None = None
-    """Net of `cost`, where `money` is set."""
+    """What the energy earned at `money.revenue`, minus `cost`. Null without `money`."""
 
 
 class HorizonScore(Errors):
-    """The points that lay this far after the issue time."""
+    """The errors of the points within one range of horizons."""
 
     from_hours: float
-    """From the issue time to the first point's start."""
+    """Hours from the issue time to the start of the first of these points."""
     to_hours: float
-    """To the last point's end."""
+    """Hours from the issue time to the end of the last of these points."""
 
 
 class GridScore(Part):
@@ -289,24 +298,25 @@ class GridScore(Part):
     accuracy: float
     """The mean over local days of 1 − RMSE / capacity."""
     pass_rate: float
-    """The share of points within `tolerance`."""
+    """The share of points whose error is within `grid.tolerance` of capacity."""
     charged_mwh: float
-    """What the shortfall in accuracy is charged as."""
+    """The penalty for the shortfall in accuracy, in MWh."""
     charge: float | None
-    """The same in money, where there is a price."""
+    """The penalty in money. Null without `grid.price` or `money`."""
 
 
 class OfferScore(Part):
     """What was earned once the imbalance was settled. A payment is negative."""
 
     revenue: float
-    """By the offer."""
+    """What the offer earned."""
     forecast_revenue: float
-    """By trading the forecast's `value` instead."""
+    """What trading the forecast's `value` would have earned."""
     perfect_revenue: float
-    """By trading exactly what was then made or used."""
+    """What trading exactly the energy that was produced or used would have earned."""
     best_revenue: float
-    """By also knowing the prices, and trading that or anything within the forecast's band."""
+    """The most that a trader who knew both that energy and the prices could have earned, by trading
+    that energy or any amount within the forecast's band."""
 
 
 class Score(Errors, SeriesOutput):
@@ -315,33 +325,38 @@ class Score(Errors, SeriesOutput):
     topic_name = "scores"
 
     forecast_id: str
-    """The forecast that is scored."""
+    """The `id` of the forecast that is scored."""
     product: str
-    """Its product, or `offer` for a score of the offer that went with it."""
+    """The forecast's product, or `offer` in the score of the offers that went with it."""
     revision: int = 0
-    """Its revision. Reports and metrics count only 0."""
+    """The forecast's revision. Reports and metrics count only revision 0."""
     pinball: float
-    """The mean over its quantiles."""
+    """The mean pinball loss of the forecast's quantiles."""
     coverage: float
-    """The share of readings between its outermost quantiles. For solar, of those by daylight."""
+    """The share of readings between the forecast's outermost quantiles. For solar, only daylight
+    counts."""
     naive_cost: float
-    """What the naive forecast's errors would have cost, aimed by the same `objective`."""
+    """What the naive forecast's errors would have cost, with its `value` chosen by the same
+    `objective`."""
     cost_unit: str
-    """The currency, or else the unit of a loss."""
+    """The unit of the costs: `money.currency`, or else MWh for power and the series' own unit for
+    the rest."""
     filled: float | None = None
-    """The share of its bids that filled."""
+    """The share of the forecast's bids that filled. Null without `bid`."""
     profit: float | None = None
-    """Of those bids, where `bid.worth` is set."""
+    """The profit of the forecast's bids, where `bid.worth` is set."""
     regret: float | None = None
-    """What knowing the clearing prices would have added."""
+    """How much more a bidder who knew the clearing prices would have earned than the advised bids,
+    where `bid.worth` is set."""
     best_regret: float | None = None
-    """The same for the `best` bids."""
+    """How much more a bidder who knew the clearing prices would have earned than the `best` bids,
+    where `bid.worth` is set."""
     offer: OfferScore | None = Field(None, exclude_if=lambda score: score is None)
-    """In a score of an offer."""
+    """What the offers earned, where `product` is `offer`."""
     grid: GridScore | None
-    """Where the series has `grid`."""
+    """The grid operator's scores, where the series has `grid`."""
     horizons: list[HorizonScore]
-    """The same errors for each band of horizons."""
+    """The errors again, for each range of horizons."""
 
 
 class DayValue(Part):
@@ -350,35 +365,38 @@ class DayValue(Part):
     start: datetime
     """When the local day starts."""
     value: float | None
-    """The loss that it saves in a year. Higher is better. Null for a day that was not valued."""
+    """The loss that training on this day saves over a year. Higher is better. Null for a day that
+    was not valued."""
     error: float | None
-    """The standard error from sampling."""
+    """The standard error of `value`, from sampling."""
     kept: bool
-    """Whether it is trained on."""
+    """Whether the models are trained on this day."""
     reason: str | None
-    """Why it is not kept: low_value, max_days, dropped, quality, no_inputs or too_old."""
+    """[Why the day is not kept](value.md#how-many-days-are-kept): `low_value`, `max_days`,
+    `dropped`, `quality`, `no_inputs` or `too_old`."""
     cause: str | None = None
-    """Why its value is low: output_cut, noisy, clock_shifted or unlike_the_rest."""
+    """[The likely cause](value.md#how-days-are-valued) of a low value: `output_cut`, `noisy`,
+    `clock_shifted` or `unlike_the_rest`."""
 
 
 class InputValue(Part):
-    """An input's or a source's share of the loss that is saved, and the loss without it alone."""
+    """What one input, or one source of inputs, is worth."""
 
     name: str
-    """The input or source."""
+    """The name of the input or source."""
     value: float
-    """Its fair share of the loss that is saved in a year."""
+    """Its Shapley value: its fair share of the loss that all the inputs save over a year."""
     error: float
-    """The standard error from sampling."""
+    """The standard error of `value`, from sampling."""
     without: float
-    """What the loss grows by if it alone goes."""
+    """How much a year's loss grows if only this input or source is removed."""
 
 
 class FeatureValue(InputValue):
-    """The same, and whether the models still read it."""
+    """What one input is worth, and whether the models still read it."""
 
     kept: bool
-    """Whether the models still read it."""
+    """Whether the models still read this input."""
 
 
 class Valuation(SeriesOutput):
@@ -387,49 +405,51 @@ class Valuation(SeriesOutput):
     topic_name = "valuations"
 
     unit: str
-    """The currency, or else MWh."""
+    """The unit of the values: `money.currency`, or else MWh."""
     samples: list[DayValue]
-    """The days, oldest first."""
+    """The value of each training day, oldest first."""
     features: list[FeatureValue]
-    """The inputs."""
+    """The value of each input."""
     sources: list[InputValue]
-    """The feeds that they come from."""
+    """The value of each source, which is one feed of inputs."""
     saving: float | None
-    """The share of held-out loss that this pruning saved."""
+    """The share of the loss on held-out days that pruning saved. Null where nothing was pruned."""
 
 
 class Alert(SeriesOutput):
-    """A condition that began or ended."""
+    """A problem with a series that has begun or ended."""
 
     topic_name = "alerts"
 
     code: str
     """One of the [alerts of a series](monitoring.md#alerts-of-a-series)."""
     severity: Literal["warning", "critical"]
-    """Critical where forecasts are at stake."""
+    """`critical` for `step_failed`, `feed_silent`, `topic_missing` and `topic_denied`, which put
+    forecasts at risk."""
     state: Literal["firing", "resolved"]
-    """Each is sent once."""
+    """`firing` when the problem begins, and `resolved` when it ends. Each is sent once."""
     message: str
-    """For a person."""
+    """What is wrong, in words for a person."""
 
 
 class DeadLetter(Output):
-    """A message, an item of an array or a line of a file that could not be taken."""
+    """An input that winnow refused: a message, an item of an array, or a line of a file."""
 
     topic_name = "dead-letters"
 
     topic: str
-    """Where it was sent."""
+    """The topic that the input was sent to."""
     where: str
-    """Its offset or line, and its item."""
+    """Where the input was: its Kafka offset or its line in a file, and its place in an array."""
     reason: str
-    """Why it was refused."""
+    """Why the input was refused."""
     raw: str | None
-    """What it said."""
+    """The refused input, as text."""
     value_base64: str | None = Field(None, exclude_if=lambda text: text is None)
-    """The very bytes of a `[[streams]]` record that has a key or a schema's id."""
+    """The exact bytes of the record's value, for a `[[streams]]` record that has a key or a schema
+    id."""
     key_base64: str | None = Field(None, exclude_if=lambda text: text is None)
-    """Those of its key."""
+    """The exact bytes of that record's key."""
 
 
 OUTPUTS: dict[str, type[Output]] = {

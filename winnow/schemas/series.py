@@ -58,43 +58,43 @@ class Money(Table):
     """What a MWh earns, and what each MWh of forecast error costs."""
 
     currency: str
-    """A label."""
+    """The currency's name, such as `EUR`. It is only a label."""
     revenue: float = 0
-    """For each MWh produced."""
+    """What each MWh produced earns."""
     over: float = Field(gt=0)
-    """For each MWh forecast too high."""
+    """The cost of each MWh that the forecast was too high."""
     under: float = Field(gt=0)
-    """For each MWh too low."""
+    """The cost of each MWh that the forecast was too low."""
 
 
 class GridRules(Table):
     """How the grid operator scores and charges a farm's forecasts."""
 
     accuracy: Probability = 0.85
-    """What a day-ahead forecast must reach."""
+    """The daily accuracy, 1 − RMSE / capacity, that a day-ahead forecast must reach."""
     intraday_accuracy: Probability = 0.9
-    """What an intraday one must."""
+    """The accuracy that an intraday forecast must reach."""
     tolerance: Probability = 0.25
-    """The share of capacity within which a point passes."""
+    """A point passes if its error is within this share of capacity."""
     hours: float = Field(1, ge=0)
-    """A shortfall is charged as this many hours at capacity."""
+    """A day's penalty in MWh is its shortfall in accuracy × capacity × this many hours."""
     price: float | None = Field(None, ge=0)
-    """Of a charged MWh. By default `money.revenue`."""
+    """The price of each MWh of penalty. By default `money.revenue`."""
 
 
 class Retention(Table):
     """Whether, and how often, training days are valued and pruned."""
 
     enabled: bool = True
-    """Whether days are valued and pruned."""
+    """Whether training days are valued and pruned."""
     every: Duration = Field("7d", validate_default=True)
-    """How often, in whole days."""
+    """How often the days are valued again, in whole days."""
     max_days: int = Field(730, ge=60)
     """The most days that are trained on."""
     pin: tuple[date, ...] = ()
-    """Days that always stay."""
+    """Dates that are always trained on."""
     drop: tuple[date, ...] = ()
-    """Days that always go."""
+    """Dates that are never trained on."""
 
     @field_validator("every")
     @classmethod
@@ -122,72 +122,79 @@ class Series(Table):
 
     name: str
     kind: str
-    """One of [the kinds](#kinds)."""
+    """What the series is: one of [the kinds](#kinds)."""
     timezone: Zone
-    """Such as `Asia/Shanghai`."""
+    """The time zone of its days and its gate, such as `Asia/Shanghai`."""
     description: str | None = None
-    """Shown in the report."""
+    """Free text that the report shows."""
     resolution: Resolution | None = None
-    """The length of an interval. Each [kind](#kinds) takes only some."""
+    """The length of a forecast interval. Each [kind](#kinds) takes only some."""
     capacity_mw: Capacity | None = None
-    """Required. A number, or dated: `{ 2021-01-01 = 150, 2022-03-01 = 200 }`."""
+    """Required. The installed capacity in MW. If it has changed, give each figure's first date: `{
+    2021-01-01 = 150, 2022-03-01 = 200 }`."""
     parts: int | None = Field(None, ge=1)
-    """How many turbines or inverters send readings, each with its `part`."""
+    """How many turbines or inverters send their own readings, each named in `part`."""
     latitude: float | None = Field(None, ge=-90, le=90)
-    """Degrees north. With `longitude`, it is where [weather](weather.md) is fetched for."""
+    """Degrees north. With `longitude`, it is the place for which [weather](weather.md) is
+    fetched."""
     longitude: float | None = Field(None, ge=-180, le=180)
     """Degrees east, so negative in the Americas."""
     gate: Clock = Field("09:00", validate_default=True)
-    """The local time at which the next days are forecast."""
+    """The local time each day at which the day-ahead forecast is issued."""
     days_ahead: int = Field(1, ge=1, le=10)
-    """Up to 10."""
+    """How many days the day-ahead forecast covers, from the day after the gate. Up to 10."""
     weeks_ahead: int = Field(0, ge=0, le=53)
-    """Up to 53, and 0 is off. The days after `days_ahead` are [forecast from climate](load.md)."""
+    """How many weeks ahead the load is [forecast from its climate](load.md), after `days_ahead`. Up
+    to 53, and 0 turns it off."""
     intraday_hours: int = Field(4, ge=0, le=24)
-    """Up to 24, and 0 is off. It is most of a replay's time."""
+    """How many hours the intraday forecast covers. Up to 24, and 0 turns it off, which saves most
+    of a replay's time."""
     drivers: tuple[str, ...] | None = None
-    """Sources of weather and indicators, by default its own name. The main one is its own, or else
-    the first."""
+    """The sources of weather and indicators that it reads. By default, the source with the series'
+    own name. That is the main source if it is listed, and otherwise the first is."""
     inputs: tuple[str, ...] = ()
-    """Other series, [whose forecasts it reads](trading.md#inputs)."""
+    """Other series [whose forecasts its models read](trading.md#inputs)."""
     members: Members | None = None
-    """Required. What it [adds up](trading.md#portfolios): a list of series, or their weights, as
-    `{ north = 1, town = -1 }`."""
+    """Required. The series that the portfolio [adds up](trading.md#portfolios): a list of names, or
+    weights such as `{ north = 1, town = -1 }`."""
     weights: Members | None = None
     """Another name for `members`."""
     quantiles: tuple[Probability, ...] = Field((0.1, 0.5, 0.9), min_length=1)
-    """The levels that each point gives."""
+    """The quantile levels that each point of a forecast gives."""
     objective: Objective | None = None
-    """What `value` minimises. Each [kind](#kinds) has its default."""
+    """The loss that a forecast's `value` minimises. Each [kind](#kinds) has its default."""
     retention: Retention = Retention()
-    """[Valuing and pruning](value.md) of training days."""
+    """How training days are [valued and pruned](value.md). See [`retention`](#retention)."""
     models: tuple[str, ...] | None = Field(None, min_length=1)
-    """The [models](methods.md#models) that compete, which may be [your own](models.md). `default`
-    stands for the usual ones."""
+    """The [models](methods.md#models) that compete for weight in the blend, which may include [your
+    own](models.md). `default` stands for the kind's usual ones."""
     calendar: str | None = None
-    """The country's weekends and holidays, such as `CN` or `AU-VIC`."""
+    """The country or region whose weekends and holidays apply, such as `CN` or `AU-VIC`."""
     holidays: tuple[date, ...] = ()
-    """Further days off."""
+    """Dates that are days off, beyond those in `calendar`."""
     workdays: tuple[date, ...] = ()
-    """Days that are worked although `calendar` has them off, such as make-up workdays."""
+    """Dates that are worked although `calendar` has them off, such as make-up workdays."""
     pool: str | None = None
-    """Series of one pool share their models."""
+    """A name for a group of series. Those with the same `pool` train one set of models together."""
     money: Money | None = None
-    """Without it, losses are in MWh."""
+    """What energy earns and what errors cost. See [`money`](#money). Without it, costs are in
+    MWh."""
     grid: GridRules | None = None
-    """The grid operator's [scores](methods.md#scores)."""
+    """Turns on the grid operator's [scores](methods.md#scores). See [`grid`](#grid)."""
     unit: str | None = None
-    """A label, such as `EUR/MWh`."""
+    """The unit of the series' values, such as `EUR/MWh`. Nothing is converted to it."""
     published: Publication | None = None
-    """When a figure comes out: `D-1 10:30`, or `+20d` after its period."""
+    """When a reading becomes known, if its message does not say: `D-1 10:30` for a time on the day
+    before, or `+20d` for a delay after its period ends."""
     limits: tuple[float, float] | None = None
     """The market's lowest and highest price, such as `[-500, 4000]`."""
     bid: Bid | None = None
-    """Asks for [bid advice](markets.md#bid-advice)."""
+    """Turns on [bid advice](markets.md#bid-advice). See [`bid`](#bid)."""
     offer: Offer | None = None
-    """Asks for [offers](trading.md#offers)."""
+    """Turns on day-ahead [offers](trading.md#offers). See [`offer`](#offer)."""
     sisters: tuple[str, ...] | None = None
-    """[Markets that move with this one](markets.md#auctions)."""
+    """Other [auctions whose prices move with this one's](markets.md#auctions). By default, up to 12
+    with the same `unit` and `pool`."""
     _links: Links | None = PrivateAttr(None)
 
     @model_validator(mode="before")

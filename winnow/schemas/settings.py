@@ -41,33 +41,35 @@ class Kafka(Table):
     """Where the broker is, how to be let in, and what winnow's topics are like."""
 
     bootstrap: str = "127.0.0.1:9092"
-    """Brokers, separated by commas."""
+    """The brokers, each as `host:port`, separated by commas."""
     prefix: str = Field("winnow", pattern=r"^[\w.-]+$")
-    """Topics are `winnow.generation` and so on."""
+    """The start of the names of winnow's topics, as in `winnow.generation`."""
     group: str = Field("winnow", min_length=1)
-    """The consumer group."""
+    """The workers' consumer group."""
     create_topics: bool = True
-    """Topics made by hand must include `steps`, and should take records of 16 MiB."""
+    """Whether winnow creates its topics. If you create them, include `steps`, and let them take
+    records of 16 MiB."""
     partitions: int = Field(4, ge=1)
-    """Of each new topic. No more workers than this can share the forecasts."""
+    """The partitions of each new topic. At most this many workers can share the forecasting."""
     replication: int | None = Field(None, ge=1)
-    """Copies of each new topic. By default 3, or one for each broker of a smaller cluster."""
+    """The replication factor of each new topic. By default 3, or the number of brokers if that is
+    less."""
     retention: Lifetime = Field("30d", validate_default=True)
     """How long each new topic keeps its records, or `forever`."""
     tls: bool | None = None
-    """By default on where a user or a certificate is given."""
+    """Whether to connect by TLS. By default it is on where a user or a certificate is given."""
     ca_file: Path | None = None
-    """PEM certificates to trust, in place of the system's."""
+    """A PEM file of certificates to trust, in place of the system's."""
     cert_file: Path | None = None
-    """A PEM certificate, for brokers that ask clients for one."""
+    """A PEM client certificate, for brokers that ask for one."""
     key_file: Path | None = None
-    """Its key, where `cert_file` does not hold it."""
+    """The client certificate's private key, where `cert_file` does not hold it."""
     username: str | None = Field(None, min_length=1)
-    """For SASL."""
+    """The SASL user name."""
     password: Password = None
-    """Give it as `WINNOW_KAFKA__PASSWORD`."""
+    """The SASL password. Give it in the environment, as `WINNOW_KAFKA__PASSWORD`."""
     mechanism: Literal["SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN"] = "SCRAM-SHA-512"
-    """For SASL."""
+    """The SASL mechanism."""
 
     @model_validator(mode="after")
     def _credentials_fit(self) -> Self:
@@ -99,19 +101,21 @@ class StoreSettings(Table):
     """The database. Its address may hold a password, so it is never shown."""
 
     url: str = Field("sqlite:///winnow.db", repr=False)
-    """Or `postgresql://USER@HOST/NAME`, which workers on several hosts need."""
+    """The database: an SQLite file, or `postgresql://USER@HOST/NAME`. Workers on several hosts need
+    PostgreSQL."""
     keep: Lifetime = Field("90d", validate_default=True)
-    """How long sent messages, and the models of a removed series, stay. Or `forever`."""
+    """How long sent messages, and the models of a removed series, are kept, or `forever`."""
     keep_facts: Lifetime = Field("forever", validate_default=True)
-    """How long readings and drivers stay. [What is still read](operations.md#what-is-kept) stays
-    longer."""
+    """How long readings and drivers are kept. Those that [training may still
+    read](operations.md#what-is-kept) are kept longer."""
 
 
 class Metrics(Table):
     """Where /metrics, /healthz and /readyz are served."""
 
     listen: str = Field("127.0.0.1:9464", pattern=r"^.+:\d{1,5}$")
-    """Port 0 takes a free one, which is logged."""
+    """The `host:port` on which a worker serves `/metrics`, `/healthz` and `/readyz`. Port 0 takes a
+    free port, which is logged."""
 
 
 class Weather(Table):

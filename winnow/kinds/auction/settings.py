@@ -10,15 +10,17 @@ class Learner(Table):
     """The mechanisms of an auction's adaptive model."""
 
     forgetting: Literal["auto", "linear", "exponential", "none"] = "auto"
-    """How weights fall with age."""
+    """How a round's weight in training falls with its age. `auto` tries all the ways, and averages
+    the best."""
     inertia: bool = True
-    """Read earlier changes in price, offer and cover."""
+    """Whether the model reads earlier changes in price, quantity offered and cover ratio."""
     scaling: bool = True
-    """Standardise and clip the features."""
+    """Whether the features are standardised, and extreme values clipped."""
     regularisation: bool = True
-    """A ridge penalty."""
+    """Whether the regression has a ridge penalty."""
     feedback: bool = True
-    """Read the last forecast's error, and send corrections."""
+    """Whether the model reads the last forecast's error, and whether that error corrects the next
+    forecast."""
 
 
 class AuctionSeries(Series):
@@ -27,4 +29,5 @@ class AuctionSeries(Series):
     shapes_models = Series.shapes_models | {"learner"}
 
     learner: Learner = Learner()
-    """[The mechanisms](markets.md#auctions) of the `adaptive` model."""
+    """Switches [the mechanisms](markets.md#auctions) of the `adaptive` model. See
+    [`learner`](#learner)."""

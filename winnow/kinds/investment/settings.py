@@ -7,12 +7,14 @@ from winnow.schemas.table import Table
 
 
 class Boosting(Table):
-    """How an investment's AdaBoost models prepare the books."""
+    """How the AdaBoost models of an investment series prepare their indicators."""
 
     filling: Literal["neighbours", "clusters"] = "neighbours"
-    """How a gap in the books is filled."""
+    """How a gap in an indicator is filled: from the years beside it, or from similar rows of the
+    pool."""
     features: Literal["growth", "shares", "standardised"] = "growth"
-    """How their figures are scaled."""
+    """How figures are scaled: by the series' recent amounts, by the pool's total, or by their
+    standard deviation."""
 
 
 class InvestmentSeries(Series):
@@ -21,4 +23,5 @@ class InvestmentSeries(Series):
     shapes_models = Series.shapes_models | {"boosting"}
 
     boosting: Boosting = Boosting()
-    """[How the books are prepared](planning.md#investment)."""
+    """How the AdaBoost models [prepare their indicators](planning.md#investment). See
+    [`boosting`](#boosting)."""

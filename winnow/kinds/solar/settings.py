@@ -11,6 +11,8 @@ class SolarSeries(Series):
     shapes_history = Series.shapes_history | {"latitude", "longitude", "tilt", "azimuth"}
 
     tilt: float | None = Field(None, ge=0, le=90)
-    """Of fixed panels, in degrees from the level. By default learnt, and so are trackers."""
+    """The tilt of fixed panels, in degrees from horizontal. By default it is learnt. Leave it and
+    `azimuth` unset for trackers."""
     azimuth: float | None = Field(None, ge=0, le=360)
-    """Which way they face, in degrees clockwise from north: 180 is south. By default learnt."""
+    """The direction that fixed panels face, in degrees clockwise from north: 180 is south. By
+    default it is learnt."""

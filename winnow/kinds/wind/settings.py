@@ -11,4 +11,5 @@ class WindSeries(Series):
     shapes_history = Series.shapes_history | {"cut_out_ms"}
 
     cut_out_ms: float | None = Field(None, ge=10, le=60)
-    """The wind at which the turbines stop, by default 25 m/s. The farm's own storms outrank it."""
+    """The wind speed at which the turbines stop for a storm, by default 25 m/s. What the farm did
+    in past storms takes precedence."""

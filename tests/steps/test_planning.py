@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -108,6 +109,11 @@ def test_one_workbook_gives_each_city_its_next_year_and_a_tree(workbook, tmp_pat
     assert sent[0]["weights"]["pooled"] == pytest.approx(0.8, abs=0.1)
     assert "Peak" in sent[0]["screened_inputs"]
     assert "Rain" not in sent[0]["screened_inputs"]
+    for message in sent:  # Its leaves are amounts, of the size of that city's own.
+        tree = "\n".join(message["explanation"]["tree"])
+        leaves = [float(leaf) for leaf in re.findall(r"amount = (\S+)", tree)]
+        assert 0.5 < min(leaves) / usual[message["series"]] < 1.1
+        assert 0.9 < max(leaves) / usual[message["series"]] < 2
     assert "├─" in (tmp_path / "report.html").read_text()
 
 

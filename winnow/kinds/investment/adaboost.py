@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from winnow.kinds.investment import books
-from winnow.kinds.investment.trees import drawing, post_pruned_tree, tree_values
+from winnow.kinds.investment.trees import drawing, post_pruned_tree, rescaled, tree_values
 from winnow.models.median import weighted_median
 from winnow.models.ratio import FlexibleRatioModel
 from winnow.models.rowwise import times
@@ -17,11 +17,6 @@ from winnow.timeline.arrays import Arrays, Floats
 
 _ROUNDS = 40
 _GAMMA = 0.1
-_UNITS = {
-    "growth": "multiples of the recent amounts, and for the amount itself its logarithm",
-    "shares": "per cent of the pool's total",
-    "standardised": "standard deviations",
-}
 
 
 def reweighted(weights: Floats, errors: Floats) -> tuple[Floats, float]:
@@ -105,9 +100,16 @@ class AdaBoostTrees(_AdaBoost):
         return [books.names_of(tuple(features))[column] for column in self.arrays["kept"]]
 
     def explained(self, samples: Samples) -> dict[str, Any]:
-        unit = _UNITS[books.measure(samples, self.arrays)]
-        strongest = self.arrays[f"learner{self.arrays['says'].argmax()}"]
-        return {"tree": [f"In {unit}:", *drawing(strongest, self.screened(samples.names))]}
+        """The strongest tree, in the units of the books and of the amount that is forecast."""
+        origin, unit = (table[0] for table in books.origin_and_unit(samples, self.arrays))
+        kept, is_growth = self.arrays["kept"], books.measure(samples, self.arrays) == "growth"
+        tree = rescaled(
+            self.arrays[f"learner{self.arrays['says'].argmax()}"],
+            lambda columns, limits: origin[kept[columns]] + unit[kept[columns]] * limits,
+            lambda leaves: origin[-1] + unit[-1] * (np.exp(leaves) if is_growth else leaves),
+        )
+        heading = f"Amounts in {samples.series.unit or 'the unit of the series'}:"
+        return {"tree": [heading, *drawing(tree, self.screened(samples.names))]}
 
 
 class AdaBoostSvr(_AdaBoost):

@@ -1,11 +1,11 @@
 """A regression tree that is grown in full, and then cut back by its errors on rows kept apart."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from winnow.models.tree_nodes import Nodes, export_trees
-from winnow.timeline.arrays import Floats
+from winnow.timeline.arrays import Floats, Ints
 
 _FEATURE, _THRESHOLD, _LEFT, _RIGHT, _VALUE = range(5)
 _DEPTH = 6
@@ -45,17 +45,33 @@ def tree_values(nodes: Floats, x: Floats) -> Floats:
     return nodes[leaves[:, 0], _VALUE]
 
 
+def rescaled(
+    nodes: Floats, thresholds: Callable[[Ints, Floats], Floats], values: Callable[[Floats], Floats]
+) -> Floats:
+    """The same tree in other units. `thresholds` gets each split's feature and threshold."""
+    nodes, splits = nodes.copy(), nodes[:, _FEATURE] >= 0
+    features = nodes[splits, _FEATURE].astype(np.int64)
+    nodes[splits, _THRESHOLD] = thresholds(features, nodes[splits, _THRESHOLD])
+    nodes[:, _VALUE] = values(nodes[:, _VALUE])
+    return nodes
+
+
 def drawing(nodes: Floats, names: Sequence[str], node: int = 0, indent: str = "") -> Iterator[str]:
     """The lines of a picture of the tree."""
     feature, threshold = int(nodes[node, _FEATURE]), nodes[node, _THRESHOLD]
     if feature < 0:
-        yield f"{indent}amount = {nodes[node, _VALUE]:.3g}"
+        yield f"{indent}amount = {_plain(nodes[node, _VALUE])}"
         return
     for child, fork, sign, rail in ((_LEFT, "├", "≤", "│"), (_RIGHT, "└", ">", " ")):
         below = int(nodes[node, child])
-        question = f"{indent}{fork}─ {names[feature]} {sign} {threshold:.3g}"
+        question = f"{indent}{fork}─ {names[feature]} {sign} {_plain(threshold)}"
         if nodes[below, _FEATURE] < 0:
-            yield f"{question}: amount = {nodes[below, _VALUE]:.3g}"
+            yield f"{question}: amount = {_plain(nodes[below, _VALUE])}"
         else:
             yield question
             yield from drawing(nodes, names, below, f"{indent}{rail}  ")
+
+
+def _plain(number: float) -> str:
+    """To three digits, and with no exponent."""
+    return np.format_float_positional(number, 3, fractional=False, trim="-")

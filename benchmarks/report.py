@@ -40,7 +40,7 @@ def write(folder: Path) -> Path:
             with store.engine.begin() as connection:
                 connection.execute(text(COPY), {"name": name})
         began, settings = time.monotonic(), SettingsByKind(series=dict.fromkeys(names, FARM))
-        write_report(store, summarise(store, settings, now), path)
+        write_report(summarise(store, settings, now), path)
     print(f"Written in {time.monotonic() - began:.0f} s: {path.stat().st_size / 1e6:.0f} MB")
     return path
 
@@ -53,7 +53,7 @@ def read(path: Path) -> None:
         print(f"Opened in {time.monotonic() - began:.1f} s")
         began = time.monotonic()
         page.locator("#fleet a[href='#s900']").click()
-        page.locator("#s900 .rangeslider-container").wait_for()
+        page.locator("#s900 .trace").first.wait_for()
         print(f"A series drawn in {time.monotonic() - began:.1f} s")
 
 

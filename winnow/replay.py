@@ -1,5 +1,6 @@
 """The service in one process, on files and a simulated clock."""
 
+import shutil
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -19,14 +20,16 @@ from winnow.schedule.tasks import Step, tasks_of
 from winnow.schemas.durations import EVER
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import OUTPUTS, DeadLetter
-from winnow.schemas.settings import Settings
+from winnow.schemas.settings import Settings, sqlite_url
 from winnow.steps import runner
 from winnow.steps.processes import cores, use_one_thread
+from winnow.store.clock import Simulation, use_simulated_clock
 from winnow.store.exclusive import ExclusiveStore
 from winnow.store.store import Store
 from winnow.timeline.facts import Fact
 
 _BATCH = 20_000
+_KEPT_STORE = "replay.db"
 
 
 @contextmanager
@@ -119,3 +122,26 @@ def write_topics(store: Store, folder: Path) -> None:
             for message in batch:
                 files[message.topic].write(message.body + "\n")
             store.messages.mark_sent(batch)
+
+
+def keep_store(store: Store, folder: Path, start: int, end: int) -> None:
+    """Put a copy of a finished replay's store in its folder, with its clock standing at `end`."""
+    use_simulated_clock(store.engine, Simulation(start, end, {}))
+    with TemporaryDirectory(dir=folder) as draft, store.engine.connect() as connection:
+        connection.exec_driver_sql("VACUUM INTO ?", (str(copy := Path(draft) / _KEPT_STORE),))
+        copy.replace(folder / _KEPT_STORE)
+
+
+@contextmanager
+def kept_store(folder: Path) -> Iterator[Store]:
+    """A copy of that store, since the folder may be read-only or be replayed into again."""
+    with TemporaryDirectory() as own:
+        try:
+            copy = shutil.copyfile(folder / _KEPT_STORE, Path(own) / _KEPT_STORE)
+        except OSError as error:
+            raise UserError(
+                f"{folder / _KEPT_STORE}: {error.strerror}. --replay takes the folder that "
+                "`winnow replay --out` wrote. Replay again if an earlier release wrote it."
+            ) from None
+        with Store(sqlite_url(copy)) as store:
+            yield store

@@ -98,6 +98,6 @@ def test_a_step_that_always_kills_its_process_fails_and_the_others_are_done(tmp_
     with Store(settings.store.url) as store:
         store.cursors.begin([task.key for task in tasks], 1)
         asyncio.run(work())
-        firing = firing_alerts(store, tasks)
+        firing = firing_alerts(store, {task.key for task in tasks})
         assert [name for name, codes in firing.items() if "step_failed" in codes] == ["farm14"]
         assert store.messages.count(Forecast) == len(tasks) - 1

@@ -20,7 +20,8 @@ class Lookout:
     """Its loops run until cancelled, and apart, since each may be waiting for another server."""
 
     def __init__(self, store: Store, settings: Settings, tasks: Sequence[Task]) -> None:
-        self._store, self._settings, self._tasks = store, settings, tasks
+        self._store, self._settings = store, settings
+        self._task_keys = {task.key for task in tasks}
         self.silent_feeds: list[str] = []
 
     async def follow_topics(self, watch: TopicWatch, now: Callable[[], int]) -> None:
@@ -43,7 +44,7 @@ class Lookout:
         beat = self._store.health.beat
         while True:
             await patiently(lambda: beat(worker, int(time.time()), troubles.current()))
-            firing = await patiently(firing_alerts, self._store, self._tasks)
+            firing = await patiently(firing_alerts, self._store, self._task_keys)
             silent = {name: codes.get("feed_silent") for name, codes in firing.items()}
             self.silent_feeds = [f"{name}: {said}" for name, said in silent.items() if said]
             await asyncio.sleep(_EVERY_SECONDS)

@@ -8,7 +8,7 @@ from winnow.cli import exporting, offline, operating, service, valuing
 from winnow.schemas.errors import UserError
 
 app = typer.Typer(
-    help="Forecasts and bid advice for wind farms, power traders and grid planners.",
+    help="Forecasts and bid advice for wind and solar farms, power traders and grid planners.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

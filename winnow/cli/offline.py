@@ -1,6 +1,7 @@
 """Commands that need no broker."""
 
 import time
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -32,10 +33,9 @@ def demo(out: Out = Path("winnow-demo")) -> None:
     with writing(out):
         config = write_demo(out)
     settings = settings_in(config)
-    replayed = replay_to(
-        settings, out, START, END, lambda store: begin_slow_series(store, settings)
-    )
-    print(*story(replayed.summaries), f"Report: {replayed.report}", sep="\n")
+    begin = partial(begin_slow_series, settings=settings)
+    with replay_to(settings, out, START, END, begin) as replayed:
+        print(*story(replayed.summaries), f"Report: {replayed.report}", sep="\n")
 
 
 @commands.command()
@@ -118,7 +118,8 @@ def replay(config: Config, out: Out, start: From = None, end: To = None) -> None
     from winnow.cli.replaying import replay_to, tell
 
     settings = settings_in(config)
-    tell(replay_to(settings, out, time_of(start, settings), time_of(end, settings)))
+    with replay_to(settings, out, time_of(start, settings), time_of(end, settings)) as replayed:
+        tell(replayed)
 
 
 @commands.command()

@@ -136,5 +136,24 @@ def report(
     settings = settings_in(config)
     with Store.existing(settings.store.url) as store, writing(out):
         summaries = summarise(store, settings, current_time(store.engine))
-        write_report(store, summaries, out, settings.weather)
+        write_report(summaries, out, settings.weather)
     print(f"Report: {out.resolve()}")
+
+
+@commands.command()
+def serve(
+    config: Config,
+    replay: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Show this replay, and not the live store.")
+    ] = None,
+    listen: Annotated[
+        str, typer.Option(metavar="HOST:PORT", help="Off loopback, it needs WINNOW_SERVE_TOKEN.")
+    ] = "127.0.0.1:8080",
+    names: Annotated[
+        list[str] | None, typer.Option("--host", metavar="NAME", help="A name to answer to.")
+    ] = None,
+) -> None:
+    """Serve the report's pages, live, and a read-only API."""
+    from winnow.cli.serving import serve_pages
+
+    serve_pages(settings_in(config), replay, listen, names or [])

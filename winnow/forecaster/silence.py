@@ -22,14 +22,20 @@ def silence(source: FactSource, series: Series, as_of: int) -> str | None:
     """Which of its feeds have been silent for longer than they usually pause, in words."""
     found, own = [], own_stream(series)
     for stream in (own, *driver_streams(series)):
-        known = source.last_arrival([stream], as_of)
-        if known is not None and as_of - known > _SLACK:
-            last, pause = _last_and_pause(source, series, stream, known, as_of)
-            # A monthly figure's history is dated at the month's end, and the next may come later.
-            if as_of - last > _SLACK + pause * (2 if pause > _WEEKLY else 1.25):
-                what = "reading" if stream == own else f"{stream.topic} of {stream.name}"
-                found.append(f"No {what} since {stamp(last)}.")
+        if (last := silent_since(source, series, stream, as_of)) is not None:
+            what = "reading" if stream == own else f"{stream.topic} of {stream.name}"
+            found.append(f"No {what} since {stamp(last)}.")
     return " ".join(found) or None
+
+
+def silent_since(source: FactSource, series: Series, stream: Stream, as_of: int) -> int | None:
+    """When one of its streams last delivered, if that is longer ago than it usually pauses."""
+    known = source.last_arrival([stream], as_of)
+    if known is None or as_of - known <= _SLACK:
+        return None
+    last, pause = _last_and_pause(source, series, stream, known, as_of)
+    # A monthly figure's history is dated at the month's end, and the next may come later.
+    return last if as_of - last > _SLACK + pause * (2 if pause > _WEEKLY else 1.25) else None
 
 
 def _last_and_pause(

@@ -1,10 +1,9 @@
 """An alert is sent when its condition begins and when it ends, and not in between."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Mapping
 
 from winnow.forecaster.outcome import Outcome
 from winnow.schedule.cursor import Cursor, Firing
-from winnow.schedule.tasks import Task
 from winnow.schemas.outputs import Alert, message_id, moment
 from winnow.store.store import Store
 
@@ -13,11 +12,11 @@ TOPICS_TASK = "topics"
 """Its cursor holds the alerts about topics, which no step looks after."""
 
 
-def firing_alerts(store: Store, tasks: Iterable[Task]) -> Firing:
+def firing_alerts(store: Store, task_keys: Container[str]) -> Firing:
     """What is firing now. A task that has left the settings no longer counts."""
-    keys, firing = {TOPICS_TASK, *(task.key for task in tasks)}, Firing()
+    firing = Firing()
     for key, alerts in sorted(store.cursors.alerts().items()):
-        for series, codes in alerts.items() if key in keys else ():
+        for series, codes in alerts.items() if key in task_keys or key == TOPICS_TASK else ():
             firing[series] = codes | firing.get(series, {})
     return firing
 

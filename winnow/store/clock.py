@@ -20,11 +20,17 @@ class Simulation(NamedTuple):
     offsets: Positions
 
 
-def current_time(engine: Engine) -> int:
-    """Now, by the store's clock. A simulation's stands at the end of its span."""
+def simulation_end(engine: Engine) -> int | None:
+    """The end of the span that the store simulates; None where it runs on the wall clock."""
     with engine.connect() as connection:
         simulation = connection.scalar(select(clock.c.simulation))
-    return simulation[1] if simulation else int(time.time())
+    return simulation[1] if simulation else None
+
+
+def current_time(engine: Engine) -> int:
+    """Now, by the store's clock. A simulation's stands at the end of its span."""
+    end = simulation_end(engine)
+    return int(time.time()) if end is None else end
 
 
 def use_wall_clock(engine: Engine) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 import numpy as np
-from sqlalchemy import Engine, select
+from sqlalchemy import Engine, func, select
 
 from winnow.schemas.durations import DAY
 from winnow.store.arrivals import Arrivals, Lull, last_of, next_of
@@ -11,7 +11,7 @@ from winnow.store.blocks import Span, read_pieces
 from winnow.store.database import reading
 from winnow.store.snapshot import Snapshot
 from winnow.store.stream_states import read_states
-from winnow.store.tables import streams
+from winnow.store.tables import ENDLESS, streams
 from winnow.store.windows import Window, Windows
 from winnow.timeline.arrays import Ints
 from winnow.timeline.facts import Facts, Stream
@@ -57,6 +57,12 @@ class FactReader:
         with self._engine.connect() as connection:
             rows = connection.execute(_LAST_RUNS).all()
         return {Stream(topic, name): run for topic, name, run in rows}
+
+    def newest_arrival(self) -> int | None:
+        """When the last fact of any stream became known."""
+        query = select(func.max(streams.c.last_known)).where(streams.c.last_known > -ENDLESS)
+        with self._engine.connect() as connection:
+            return connection.scalar(query)
 
     def next_arrival(self, among: Iterable[Stream], after: int) -> int | None:
         """The first moment after `after` at which one of these streams had news."""

@@ -133,6 +133,34 @@ class Messages:
                 return
             read, page = read + page, min(4 * page, _PAGE)
 
+    def latest_body(self, topic: str, series: str, products: Iterable[str]) -> str | None:
+        """A series' newest message among these products, exactly as it was sent."""
+        query = select(*messages.c["issued_at", "sequence", "body"]).limit(1)
+        query = query.order_by(messages.c.issued_at.desc(), messages.c.sequence.desc())
+        query = query.filter_by(topic=topic, series=series)
+        with self._engine.connect() as connection:
+            rows = [row for p in products for row in connection.execute(query.filter_by(product=p))]
+        return max(rows).body if rows else None
+
+    def issue_times(self, ids: Iterable[str]) -> dict[str, int]:
+        """When each of these messages was issued, if it is still kept."""
+        query = select(*messages.c["id", "issued_at"]).where(messages.c.id.in_(list(ids)))
+        with self._engine.connect() as connection:
+            return dict(connection.execute(query).all())
+
+    def last_sequence(self) -> int:
+        """The number of the message that was stored last."""
+        with self._engine.connect() as connection:
+            return connection.scalar(select(func.max(messages.c.sequence))) or 0
+
+    def stored_after(self, sequence: int, products: Iterable[str]) -> dict[int, str | None]:
+        """The series of each later message of these products, by that message's number."""
+        query = select(*messages.c["sequence", "series"]).where(
+            messages.c.sequence > sequence, messages.c.product.in_(list(products))
+        )
+        with self._engine.connect() as connection:
+            return dict(connection.execute(query).all())
+
     def last_issued(self, wanted: Iterable[tuple[str, str]]) -> dict[tuple[str, str], int]:
         """When the newest forecast of each series and product was issued, where there is one."""
         query = select(func.max(messages.c.issued_at)).filter_by(

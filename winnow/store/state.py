@@ -73,6 +73,15 @@ class StoredState:
                     found[key] = self._value(connection, key, version)
         return found
 
+    def some(self, owners: Iterable[str], *types: type[Value]) -> State:
+        """Only these types of value, for a reader that has no use for the models."""
+        query = select(*state.c[(*_KEY, "body")]).where(
+            state.c.owner.in_(list(owners)), state.c.type.in_([one.stored_as for one in types])
+        )
+        with self._engine.connect() as connection:
+            bodies = {Key(LEARNT[name], *key): b for name, *key, b in connection.execute(query)}
+        return State({key: unpacked(key.type, body) for key, body in bodies.items()})
+
     def every(self, type_: type[V]) -> dict[str, V]:
         """Each owner's value of a small type, of which an owner has just one."""
         query = select(*state.c["owner", "body"]).filter_by(type=type_.stored_as)

@@ -67,7 +67,7 @@ class StoreGauges(Collector):
     def _health(self) -> Iterator[Metric]:
         depth = self._store.messages.outbox_depth()
         yield GaugeMetricFamily("winnow_outbox_messages", "Messages that wait to be sent.", depth)
-        firing = firing_alerts(self._store, self._tasks)
+        firing = firing_alerts(self._store, {task.key for task in self._tasks})
         rows = [(series, code, 1) for series, codes in firing.items() for code in codes]
         yield _gauge("alert_firing", "1 for each alert that is firing.", "series code", rows)
         quality = self._store.state.every(FaultCounts)

@@ -14,7 +14,7 @@ from winnow.valuation.entropy import z_scores
 from winnow.valuation.experiments import SHARES_REMOVED, Curves
 from winnow.views.charts import PALETTE, Chart, Trace, short
 from winnow.views.day_values import CAUSE_WORDS, calendar, pruned_for
-from winnow.views.page import render
+from winnow.views.page import write_page
 from winnow.views.wording import figure
 
 _DAYS_DRAWN = 3
@@ -55,7 +55,7 @@ def write_appraisals(everyone: Sequence[Appraisal], folder: Path) -> None:
         {"found": found, "story": story(found, everyone), "charts": _charts(found)}
         for found in everyone
     ]
-    render("appraisal.html", folder / "value.html", title="winnow value", sections=sections)
+    write_page("appraisal.html", folder / "value.html", title="winnow value", sections=sections)
     lines = "".join(found.message.model_dump_json() + "\n" for found in everyone)
     (folder / "valuations.jsonl").write_text(lines, encoding="utf-8")
 
@@ -97,7 +97,7 @@ def _charts(found: Appraisal) -> list[Chart]:
         "Each input's value and entropy": ("z-scores", by_measure),
     }
     charts = [Chart(title, note, traces, wide=False) for title, (note, traces) in halves.items()]
-    return [calendar(found.message, Grid.of(found.series)), *charts]
+    return [calendar(found.message, found.series), *charts]
 
 
 def _extremes(found: Appraisal) -> tuple[list[int], list[int]]:

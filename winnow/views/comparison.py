@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.stats import friedmanchisquare
 
 from winnow.views.charts import Chart, short
-from winnow.views.page import render
+from winnow.views.page import write_page
 from winnow.views.spreadsheets import write_csv
 
 METRICS = {
@@ -49,7 +49,7 @@ def write_comparison(trials: pd.DataFrame, folder: Path) -> None:
             "table": table_of(rows),
             "chart": Chart(
                 "MAE",
-                "one point for each series and seed",
+                "One point for each series and seed.",
                 [
                     {"type": "box", "boxpoints": "all", "name": model, "y": short(errors)}
                     for model, errors in whole[whole.kind == kind].groupby("model").mae
@@ -58,7 +58,9 @@ def write_comparison(trials: pd.DataFrame, folder: Path) -> None:
         }
         for kind, rows in trials.groupby("kind")
     ]
-    render("comparison.html", folder / "compare.html", title="winnow compare", sections=sections)
+    write_page(
+        "comparison.html", folder / "compare.html", title="winnow compare", sections=sections
+    )
     listed = whole.drop(columns="block")
     write_csv(
         folder / "compare.csv",

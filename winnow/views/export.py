@@ -63,6 +63,17 @@ def offer_table(entries: Sequence[Entry]) -> Rows:
     return rows
 
 
+def joined_table(entries: Sequence[Entry]) -> Rows:
+    """One forecast's table, with the further columns of its bids or its offer."""
+    rows = forecast_table(entries)
+    advice = bid_table(entries) if entries[0].bid else offer_table(entries)
+    further = [n for n, heading in enumerate(advice[0]) if heading not in rows[0]]
+    by_start = {row[_LABELS.index("start")]: [row[n] for n in further] for row in advice}
+    nothing = [None] * len(further)
+    joined = [[*row, *by_start.get(row[_LABELS.index("start")], nothing)] for row in rows]
+    return joined if len(advice) > 1 else rows
+
+
 _TABLES = {
     "forecasts": forecast_table,
     "bids": bid_table,

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from winnow.schemas.outputs import Bids, Forecast, Offers
-from winnow.timeline.arrays import Floats, Ints, Mask
+from winnow.timeline.arrays import Floats, Ints
 
 M = TypeVar("M", Forecast, Bids, Offers)
 
@@ -37,7 +37,8 @@ class Issued:
     issued: Ints
     start: Ints
     revision: Ints
-    warned: Mask
+    forecast: Ints
+    """The number of each point's forecast."""
     value: Floats
     quantiles: dict[float, Floats]
     """The levels of the newest forecast. They are missing in one that had others."""
@@ -53,7 +54,7 @@ class Issued:
             np.repeat([int(forecast.issued_at.timestamp()) for forecast in forecasts], each),
             np.array([int(point.start.timestamp()) for point in points]),
             np.repeat([forecast.revision for forecast in forecasts], each),
-            np.repeat([bool(forecast.warnings) for forecast in forecasts], each),
+            np.arange(len(forecasts)).repeat(each),
             np.array([point.value for point in points]),
             {
                 float(level): np.array([point.quantiles.get(level, np.nan) for point in points])

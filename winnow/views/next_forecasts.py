@@ -36,15 +36,19 @@ def table_lines(entries: Sequence[Entry], scenarios: Sequence[Entry] = ()) -> It
         for name, other in beside.items():
             new = (warning for warning in other.warnings if warning not in forecast.warnings)
             yield from (f"Warning for {name}: {warning.message}" for warning in new)
-        is_long = len(forecast.peaks or ()) > _MOST_DAYS_IN_FULL
-        if is_long:
+        if is_long(forecast):
             yield "A row for each day. --out writes each interval, with its quantiles."
-        rows = _days(own) if is_long else _rows(own, beside)
+        rows = _days(own) if is_long(forecast) else _rows(own, beside)
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         yield from ("  ".join(map(str.rjust, row, widths)) for row in rows)
         yield ""
     if len(forecasts) > _FORECASTS_SHOWN:
         yield f"{len(forecasts) - _FORECASTS_SHOWN:,} more are not shown. --out writes them all."
+
+
+def is_long(forecast: Forecast) -> bool:
+    """Whether it is so long that a table should have a row for each day."""
+    return len(forecast.peaks) > _MOST_DAYS_IN_FULL
 
 
 def _by_forecast(entries: Sequence[Entry]) -> list[list[Entry]]:

@@ -1,40 +1,102 @@
-"""The whole fleet in a few figures."""
+"""The whole fleet in a few figures, and a row for each series."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
+from winnow.forecaster.totals import Totals
+from winnow.schemas.series import Series
+from winnow.views.concerns import WEEK, Concern, overdue_at
+from winnow.views.headlines import covered, gist
 from winnow.views.summary import Summary
+from winnow.views.wording import dates, local_time
+
+
+@dataclass(frozen=True)
+class Row:
+    """What the overview needs of one series. It is small, so that a large fleet's can be kept."""
+
+    series: Series
+    unit: str
+    upcoming: tuple[str, str] | None
+    """What the newest forecast covers, and its gist."""
+    scored: int
+    span: str
+    days: tuple[str, ...]
+    """The first and the last local day of that span, if there is one."""
+    mae: float | None
+    held: float | None
+    held_lately: float | None
+    share_saved: float | None
+    money_saved: float | None
+    concerns: list[Concern]
+    overdue_at: int | None
+    """When it gains a concern, unless a new forecast comes."""
+
+    @classmethod
+    def of(cls, summary: Summary) -> "Row":
+        """Reads the series' newest forecast and its scores."""
+        series, forecast, totals = summary.series, summary.forecast, summary.totals
+        has_band, overdue = totals is not None and series.promised, overdue_at(series, forecast)
+        return cls(
+            series,
+            summary.unit,
+            (covered(series, forecast), gist(series, forecast))
+            if forecast and forecast.points
+            else None,
+            len(summary.scores),
+            dates(series, *summary.span) if summary.span else "",
+            tuple(local_time(series, time).split()[0] for time in summary.span or ()),
+            totals.mean("mae") if totals else None,
+            totals.mean("coverage") if totals and has_band else None,
+            Totals.of(summary.scores[-WEEK:]).mean("coverage") if has_band else None,
+            summary.share_saved,
+            summary.money_saved,
+            summary.concerns,
+            overdue if overdue is not None and overdue >= summary.now else None,
+        )
+
+
+@dataclass(frozen=True)
+class Saving:
+    """Against the naive forecast, in one currency."""
+
+    amount: float
+    first_day: str
+    last_day: str
 
 
 @dataclass(frozen=True)
 class Overview:
-    """What a report opens with."""
+    """What the pages open with."""
 
-    money_saved: dict[str, float]
-    """Against the naive forecast, by currency, in the series that have `money`.
-
-    A portfolio would count its members twice.
-    """
+    rows: Sequence[Row]
+    money_saved: dict[str, Saving]
+    """By currency, in the series that have `money`. A portfolio would count its members twice."""
     typical_saving: float | None
     """The median share of the naive forecast's loss that a series saved."""
     scored: int
-    troubled: list[Summary]
+    troubled: list[Row]
     """The most urgent first."""
 
     @classmethod
-    def of(cls, summaries: Sequence[Summary]) -> "Overview":
+    def of(cls, rows: Sequence[Row]) -> "Overview":
         """From every series."""
-        money: dict[str, float] = defaultdict(float)
-        for summary in (one for one in summaries if not one.series.members):
-            if summary.money_saved is not None and summary.series.money:
-                money[summary.series.money.currency] += summary.money_saved
-        shares = [s.share_saved for s in summaries if s.share_saved is not None]
-        troubled = [summary for summary in summaries if summary.concerns]
+        paying = defaultdict(list)
+        for row in rows:
+            if row.money_saved is not None and row.series.money and not row.series.members:
+                paying[row.series.money.currency].append((row.money_saved, *row.days))
+        money = {
+            currency: Saving(sum(amounts), min(firsts), max(lasts))
+            for currency, own in paying.items()
+            for amounts, firsts, lasts in [zip(*own, strict=True)]
+        }
+        shares = [row.share_saved for row in rows if row.share_saved is not None]
         return cls(
-            dict(money),
+            rows,
+            money,
             median(shares) if shares else None,
-            sum(len(summary.scores) for summary in summaries),
-            sorted(troubled, key=lambda summary: not summary.concerns[0].critical),
+            sum(row.scored for row in rows),
+            sorted((row for row in rows if row.concerns), key=lambda r: not r.concerns[0].critical),
         )

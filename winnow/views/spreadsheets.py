@@ -21,9 +21,12 @@ _FORMULA_SIGNS = ("=", "+", "-", "@")
 def write_csv(path: Path, rows: Rows) -> None:
     """With a byte order mark, without which Excel misreads names that are not ASCII."""
     with path.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows(
-            [f"'{cell}" if _like_a_formula(cell) else cell for cell in row] for row in rows
-        )
+        csv.writer(file).writerows(map(as_text, row) for row in rows)
+
+
+def as_text(cell: Cell) -> Cell:
+    """With a quote before any text that a spreadsheet would take for a formula."""
+    return f"'{cell}" if _like_a_formula(cell) else cell
 
 
 def write_workbook(path: Path, sheets: Mapping[str, Rows]) -> None:

@@ -1,60 +1,88 @@
 """How one series has done, in a few figures and sentences."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 from winnow.forecaster.outcome import OFFER
-from winnow.forecaster.state.fits import profile_of
-from winnow.forecaster.totals import RECENT, Totals, counted_scores
+from winnow.forecaster.state.fits import StoredProfile, profile_of
+from winnow.forecaster.totals import Totals, counted_scores
 from winnow.kinds.registry import kind_of
 from winnow.schedule.tasks import tasks_of
-from winnow.schemas.durations import MINUTE
-from winnow.schemas.outputs import Forecast, OfferScore, Score, Valuation, stamp
+from winnow.schemas.durations import HOUR
+from winnow.schemas.outputs import Forecast, OfferScore, Score, Valuation
 from winnow.schemas.series import Series
 from winnow.schemas.settings import Settings
 from winnow.steps.alerts import CRITICAL, firing_alerts
 from winnow.store.store import Store
+from winnow.views.advice import offer_currency
+from winnow.views.concerns import Concern, bad_weeks, of_forecast, of_month
 from winnow.views.day_values import pruning
-from winnow.views.wording import backtest_flatters, counted, figure, less_or_more
+from winnow.views.wording import (
+    backtest_flatters,
+    counted,
+    dates,
+    figure,
+    less_or_more,
+    local_time,
+)
 
-_ENOUGH = 20
-_OVERDUE = 10 * MINUTE
-
-
-class Concern(NamedTuple):
-    """Something that needs attention. It is critical where forecasts are at stake."""
-
-    critical: bool
-    text: str
+_MOST_SCORES = 20_000
 
 
 @dataclass(frozen=True)
 class Summary:
-    """A series' newest messages. The scores are of its main product at the gate, oldest first."""
+    """A series' newest messages up to `now`. Each is read from the store when first asked for."""
 
+    store: Store
     series: Series
     now: int
-    forecast: Forecast | None
-    scores: list[Score]
-    valuation: Valuation | None
     firing: dict[str, str]
     """The message of each alert, by its code."""
-    measured: list[str]
-    """The inputs that looked measured in the last training."""
-    offers: list[OfferScore] = field(default_factory=list)
+    most_scores: int = _MOST_SCORES
 
     @property
     def unit(self) -> str:
         """That of its forecasts."""
         return kind_of(self.series).measure.unit(self.series)
 
+    @property
+    def product(self) -> str:
+        """The name of its main product."""
+        return kind_of(self.series).schedule.main_product.name
+
+    @cached_property
+    def forecast(self) -> Forecast | None:
+        """The newest of its main product."""
+        newest = self.store.messages.newest
+        return next(newest(Forecast, self.series.name, self.product, 1, self.now), None)
+
+    @cached_property
+    def scores(self) -> list[Score]:
+        """Of its main product at the gate, oldest first."""
+        return counted_scores(self.series, self._scores_of(self.product), self.most_scores)
+
+    @cached_property
+    def offers(self) -> list[OfferScore]:
+        """Of the offers that have been settled."""
+        settled = self._scores_of(OFFER) if self.series.offer else ()
+        return [score.offer for score in settled if score.offer and not score.revision]
+
+    @cached_property
+    def valuation(self) -> Valuation | None:
+        """The newest, unless valuing has been turned off since."""
+        found = self.store.messages.newest(Valuation, self.series.name, "", 1, self.now)
+        return next(found, None) if self.series.retention.enabled else None
+
     @cached_property
     def totals(self) -> Totals | None:
         """Of all its scores."""
         return Totals.of(self.scores) if self.scores else None
+
+    @cached_property
+    def span(self) -> tuple[int, int] | None:
+        """The first and the last time that its scores are about."""
+        return self._span(self.scores[0], self.scores[-1]) if self.scores else None
 
     @property
     def share_saved(self) -> float | None:
@@ -70,45 +98,76 @@ class Summary:
             return None
         return totals.sum("naive_cost") - totals.sum("cost")
 
+    @property
+    def offers_gained(self) -> float:
+        """What its offers earned beyond trading the forecast."""
+        return sum(score.revenue - score.forecast_revenue for score in self.offers)
+
     @cached_property
     def concerns(self) -> list[Concern]:
         """The most urgent first."""
-        alerts = [Concern(code in CRITICAL, text) for code, text in self.firing.items()]
-        return sorted(
-            [*self._timing(), *alerts, *self._recent_scores()], key=lambda c: not c.critical
+        series = self.series
+        weeks = (
+            f"In the week of {dates(series, *self._span(week.first, week.last))}, {week.fault}."
+            for week in bad_weeks(series, self.scores)
         )
+        found = [
+            *of_forecast(series, self.forecast, self.now),
+            *(Concern(code in CRITICAL, text) for code, text in self.firing.items()),
+            *of_month(series, self.scores),
+            *(Concern(False, text) for text in weeks),
+        ]
+        return sorted(found, key=lambda concern: not concern.critical)
 
-    def story(self) -> list[str]:
-        """What a user wants to know first."""
-        lines = (
-            list(self._accuracy(self.totals))
-            if self.totals
-            else ["No forecast has been scored yet."]
-        )
+    def accuracy(self) -> Iterator[str]:
+        """How its forecasts, bids and offers have done."""
+        if self.totals and self.span:
+            yield from self._accuracy(self.totals, dates(self.series, *self.span))
+        else:
+            yield "No forecast has been scored yet."
         if self.offers:
-            lines.append(self._offers())
-        if self.measured:
-            lines.append(backtest_flatters(self.measured))
-        if self.forecast and self.forecast.peaks:
-            peak = self.forecast.peaks[0]
-            when = peak.start.astimezone(ZoneInfo(self.series.timezone))
-            lines.append(f"Next peak: {figure(peak.value)} MW at {when:%H:%M on %Y-%m-%d}.")
-        if self.forecast and (months := self.forecast.explanation.get("outlier_months")):
-            lines.append(f"Months treated as outliers: {', '.join(months)}.")
-        return lines + ([pruning(self.valuation)] if self.valuation else [])
+            yield self._offers()
+        profiles = self.store.state.some([self.series.name], StoredProfile)
+        if (profile := profile_of(profiles, self.series, self.product)) and profile.measured:
+            yield backtest_flatters(profile.measured)
 
-    def lines(self) -> list[str]:
-        """The story, the screened inputs and the concerns, for a terminal."""
-        lines = self.story()
-        if self.forecast and self.forecast.screened_inputs:
-            lines.append(f"Screening kept {', '.join(self.forecast.screened_inputs)}.")
-        return lines + [f"Needs attention: {concern.text}" for concern in self.concerns]
+    def lines(self) -> Iterator[str]:
+        """All that a terminal shows of it."""
+        yield from self.accuracy()
+        forecast = self.forecast
+        for peak in forecast.peaks[:1] if forecast else ():
+            day, clock = local_time(self.series, int(peak.start.timestamp())).split()
+            yield f"Next peak: {figure(peak.value)} MW at {clock} on {day}."
+        if forecast and (months := forecast.explanation.get("outlier_months")):
+            yield f"Months treated as outliers: {', '.join(months)}."
+        if self.valuation:
+            yield pruning(self.valuation)
+        if forecast and forecast.screened_inputs:
+            yield f"Screening kept {', '.join(forecast.screened_inputs)}."
+        yield from (f"Needs attention: {concern.text}" for concern in self.concerns)
 
-    def _accuracy(self, totals: Totals) -> Iterator[str]:
+    def _scores_of(self, product: str) -> Iterator[Score]:
+        newest = self.store.messages.newest
+        return newest(Score, self.series.name, product, self.most_scores, self.now)
+
+    def _span(self, first: Score, last: Score) -> tuple[int, int]:
+        """A score's times are counted from its forecast's. Without that, its own has to do."""
+        issued = self.store.messages.issue_times([first.forecast_id, last.forecast_id])
+
+        def time(score: Score, hours: float) -> int:
+            if score.forecast_id in issued:
+                return issued[score.forecast_id] + round(hours * HOUR)
+            return int(score.issued_at.timestamp())
+
+        start = time(first, min((band.from_hours for band in first.horizons), default=0))
+        end = time(last, max((band.to_hours for band in last.horizons), default=0))
+        return start, max(start, end - 1)
+
+    def _accuracy(self, totals: Totals, span: str) -> Iterator[str]:
         promised, mae, held = self.series.promised, totals.mean("mae"), totals.mean("coverage")
         error = f"{counted(len(self.scores), 'forecast')} scored: mean error {figure(mae)}"
         band = f"; the {promised:.0%} band held {held:.0%}" * bool(promised)
-        yield f"{error} {self.unit}{band}."
+        yield f"{error} {self.unit}{band}. They cover {span}."
         if (saved := self.share_saved) is not None and abs(saved) >= 0.005:
             if money := self.series.money:
                 cost = f"{figure(totals.sum('cost'))} {money.currency}"
@@ -119,70 +178,25 @@ class Summary:
             filled, asked = totals.mean("filled"), bid.fill_probability
             yield f"Bids filled {filled:.0%} of the time; {asked:.0%} was asked for."
 
-    @property
-    def offers_gained(self) -> float:
-        """What its offers earned beyond trading the forecast."""
-        return sum(score.revenue - score.forecast_revenue for score in self.offers)
-
     def _offers(self) -> str:
         gained = self.offers_gained
         plain = sum(score.forecast_revenue for score in self.offers)
         missed = sum(score.best_revenue - score.revenue for score in self.offers)
         share = f" ({gained / abs(plain):+.1%})" if plain else ""
-        market = self.series.offer and self.series.links.named[self.series.offer.price].unit
-        money = f" {market.partition('/')[0]}" if market else ""
+        money = f" {offer_currency(self.series)}".rstrip()
         return (
             f"{counted(len(self.offers), 'offer')} settled: {figure(abs(gained))}{money} "
             f"{'better' if gained >= 0 else 'worse'}{share} than trading the forecast, "
             f"and {figure(missed)}{money} short of perfect foresight."
         )
 
-    def _timing(self) -> Iterator[Concern]:
-        if self.forecast is None:
-            yield Concern(False, "No forecast has been sent yet.")
-            return
-        issued, product = (
-            int(self.forecast.issued_at.timestamp()),
-            kind_of(self.series).schedule.main_product,
-        )
-        if (
-            gate := product.next_gate(self.series, issued)
-        ) is not None and gate + _OVERDUE < self.now:
-            yield Concern(True, f"The forecast that was due at {stamp(gate)} has not been made.")
-        elif self.forecast.late:
-            yield Concern(False, f"The forecast that was due at {stamp(issued)} was late.")
 
-    def _recent_scores(self) -> Iterator[Concern]:
-        """By the same limits as the rules for Prometheus."""
-        if len(scores := self.scores[-RECENT:]) < _ENOUGH:
-            return
-        totals, last = Totals.of(scores), f"In the last {len(scores)} forecasts"
-        if totals.sum("cost") > 1.1 * totals.sum("naive_cost"):
-            yield Concern(False, f"{last}, the naive forecast would have cost less.")
-        if (held := totals.mean("coverage")) < (promised := self.series.promised) - 0.15:
-            yield Concern(False, f"{last}, the {promised:.0%} band held only {held:.0%}.")
-
-
-def summarise(store: Store, settings: Settings, now: int, scores: int = 20_000) -> list[Summary]:
-    """Each series, from its messages up to `now`, with at most so many of the newest scores."""
-    firing, newest = firing_alerts(store, tasks_of(settings)), store.messages.newest
-    summaries = []
-    for name, series in settings.series.items():
-        product = kind_of(series).schedule.main_product.name
-        profile = profile_of(store.state.load([name], product), series, product)
-        settled = newest(Score, name, OFFER, scores, now) if series.offer else ()
-        summaries.append(
-            Summary(
-                series,
-                now,
-                next(newest(Forecast, name, product, 1, now), None),
-                counted_scores(series, newest(Score, name, product, scores, now), scores),
-                next(newest(Valuation, name, "", 1, now), None)
-                if series.retention.enabled
-                else None,
-                firing.get(name, {}),
-                profile.measured if profile else [],
-                [score.offer for score in settled if score.offer and not score.revision],
-            )
-        )
-    return summaries
+def summarise(
+    store: Store, settings: Settings, now: int, scores: int = _MOST_SCORES
+) -> list[Summary]:
+    """Each series, with at most so many of the newest scores. The store must stay open."""
+    firing = firing_alerts(store, {task.key for task in tasks_of(settings)})
+    return [
+        Summary(store, series, now, firing.get(name, {}), scores)
+        for name, series in settings.series.items()
+    ]

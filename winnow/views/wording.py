@@ -1,14 +1,16 @@
-"""Figures as a person would say them."""
+"""Figures and times as a person would say them."""
 
 from zoneinfo import ZoneInfo
 
+from winnow.kinds.registry import kind_of
+from winnow.schemas.durations import DAY, HOUR, MINUTE
 from winnow.schemas.outputs import moment
 from winnow.schemas.series import Series
 
 
 def figure(value: float) -> str:
     """A number, without digits that nobody quotes."""
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 9) + 0.0:.3g}"
+    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{round(value, 9) + 0.0:.3g}"
 
 
 def counted(count: int, noun: str) -> str:
@@ -21,9 +23,50 @@ def less_or_more(saved: float) -> str:
     return f"{abs(saved):.0%} {'more' if saved < 0 else 'less'}"
 
 
+def in_words(name: str) -> str:
+    """A product's name or a code as a heading, such as "Day ahead"."""
+    return name.replace("_", " ").capitalize()
+
+
 def local_time(series: Series, time: int) -> str:
     """To the minute, on the series' own clock."""
     return f"{moment(time).astimezone(ZoneInfo(series.timezone)):%Y-%m-%d %H:%M}"
+
+
+def zoned_time(series: Series, time: int) -> str:
+    """The same, with the name of its zone."""
+    return f"{local_time(series, time)} {series.timezone}"
+
+
+def period_width(series: Series) -> int:
+    """How many characters of a local time name one of a series' intervals: 4 for a year."""
+    return {"1y": len("YYYY"), "1mo": len("YYYY-MM")}.get(
+        series.resolution or "", len("YYYY-MM-DD HH:MM")
+    )
+
+
+def period(series: Series, start: int) -> str:
+    """The name of the interval, month, year or round that starts then."""
+    return local_time(series, start)[: period_width(series)]
+
+
+def dates(series: Series, first: int, last: int) -> str:
+    """The days, months or years from one time to another, such as "2024-03-01 to 2024-03-07"."""
+    ends = dict.fromkeys(period(series, time)[: len("YYYY-MM-DD")] for time in (first, last))
+    return " to ".join(ends)
+
+
+def adds_up(series: Series) -> bool:
+    """Whether its figures are a month's or a year's amounts, and not powers or prices."""
+    return series.resolution in ("1mo", "1y") and not kind_of(series).schedule.instants
+
+
+def age(seconds: int) -> str:
+    """A length of time, roughly."""
+    for unit, name in ((DAY, "days"), (HOUR, "h"), (MINUTE, "min")):
+        if seconds >= 2 * unit:
+            return f"{seconds // unit:,} {name}"
+    return f"{max(seconds, 0)} s"
 
 
 def backtest_flatters(measured: list[str]) -> str:

@@ -101,7 +101,7 @@ def _curves(history: History, starts: Ints, values: Floats, group: Ints) -> dict
     drivers = {n: x for n, x in drivers.items() if np.isfinite(x).mean() >= _LEAST_COVER}
     curves: dict[str, Curve] = {}
     while drivers and len(curves) < _MOST_DRIVERS:
-        fits = {name: _curve(x, values, group) for name, x in drivers.items()}
+        fits = {name: fit_curve(x, values, group) for name, x in drivers.items()}
         best = max(fits, key=lambda name: fits[name][1])
         if fits[best][1] < _LEAST_GAIN:
             break
@@ -110,7 +110,7 @@ def _curves(history: History, starts: Ints, values: Floats, group: Ints) -> dict
     return curves
 
 
-def _curve(x: Floats, y: Floats, group: Ints) -> tuple[Curve, float]:
+def fit_curve(x: Floats, y: Floats, group: Ints) -> tuple[Curve, float]:
     """The best broken line, given a constant for each group, and the share that it explains."""
     known = np.isfinite(x + y)
     x, y, group = x[known], y[known], group[known]

@@ -1,0 +1,1 @@
+"""`winnow serve`: the pages, live, and the read-only API."""

@@ -3,10 +3,13 @@ PYTHON ?= python3
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
 
-.PHONY: demo test quick lint install
+.PHONY: demo live test quick lint install
 
 demo: install
 	$(BIN)/winnow demo
+
+live: install
+	$(BIN)/python -m winnow.demo.live
 
 # Tests start hundreds of processes. Where Python writes no bytecode, each would compile winnow anew.
 test: lint

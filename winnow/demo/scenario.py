@@ -11,9 +11,9 @@ from winnow.schemas.settings import Settings
 from winnow.store.store import Store
 
 START, END = (int(pd.Timestamp(t).timestamp()) for t in ("2015-11-25T08:00Z", "2015-12-31T00:00Z"))
+ZONE = "Europe/Paris"
 
 _HERE = Path(__file__).parent
-_ZONE = "Europe/Paris"
 _METER_OUT = (166, 167, 185, 201, 202, 203, 230, 251, 252, 270, 283, 284)
 """Days of the year on which part of the town's load goes unmeasured."""
 _BEGIN_EARLIER = {
@@ -28,17 +28,19 @@ def begin_slow_series(store: Store, settings: Settings) -> None:
     """Let their tasks begin long before START."""
     for task in tasks_of(settings):
         if month := _BEGIN_EARLIER.get(task.series.name):
-            store.cursors.begin([task.key], int(pd.Timestamp(month, tz=_ZONE).timestamp()))
+            store.cursors.begin([task.key], int(pd.Timestamp(month, tz=ZONE).timestamp()))
 
 
 def write_demo(out: Path) -> Path:
     """Write them under `out`/inputs, and return the path of the settings."""
     folder = out / "inputs"
     folder.mkdir(parents=True, exist_ok=True)
-    for name, rows in _feeds().items():
+    months = pd.date_range("2007", "2015-12", freq="MS", tz=ZONE)
+    years = pd.date_range("1985", "2014", freq="YS", tz=ZONE)
+    for name, rows in feeds(sample(), "2015-06", "2015-08", months, years).items():
         rows.to_json(folder / f"{name}.jsonl", orient="records", lines=True, date_format="iso")
     rounds = auction.simulate(
-        pd.date_range("2010", "2015-12", freq="MS", tz=_ZONE) + pd.Timedelta(days=19)
+        pd.date_range("2010", "2015-12", freq="MS", tz=ZONE) + pd.Timedelta(days=19)
     )
     lines = (
         json.dumps(message) + "\n" for message in auction.messages("simulated_auction", rounds)
@@ -49,16 +51,31 @@ def write_demo(out: Path) -> Path:
     return config
 
 
-def _feeds() -> dict[str, pd.DataFrame]:
-    farm = pd.read_csv(_HERE / "sample/la_haute_borne.csv", index_col="start", parse_dates=True)
-    power, half_year = farm.pop("power_mw"), farm.loc["2015-06":]
-    wind_share = (power / 8.2).interpolate().rolling(6, 1).mean()[half_year.index]
-    market = simulated.market(half_year.index, wind_share)
-    load = simulated.load(half_year.temperature_2m.tz_convert(_ZONE))
+def sample() -> pd.DataFrame:
+    """The real farm's `power_mw` and weather, by the start of each hour in UTC."""
+    return pd.read_csv(_HERE / "sample/la_haute_borne.csv", index_col="start", parse_dates=True)
+
+
+def feeds(
+    farm: pd.DataFrame,
+    town_since: str,
+    solar_since: str,
+    months: pd.DatetimeIndex,
+    years: pd.DatetimeIndex,
+) -> dict[str, pd.DataFrame]:
+    """Each input topic's messages, one a row, for a farm like `sample` and the series beside it.
+
+    The town and its market begin on the date `town_since`, and the solar plant on `solar_since`.
+    Consumption covers the `months`, and investment the `years`. The auction is not among them.
+    """
+    power, farm = farm.power_mw, farm.drop(columns="power_mw")
+    town = farm.loc[town_since:]
+    wind_share = (power / 8.2).interpolate().rolling(6, 1).mean()[town.index]
+    market = simulated.market(town.index, wind_share)
+    load = simulated.load(town.temperature_2m.tz_convert(ZONE))
     load *= 1 - 0.3 * load.index.day_of_year.isin(_METER_OUT)
-    energy = simulated.consumption(pd.date_range("2007", "2015-12", freq="MS", tz=_ZONE))
-    spending = simulated.investment(pd.date_range("1985", "2014", freq="YS", tz=_ZONE))
-    panels = simulated.solar(half_year.index[half_year.index >= "2015-08"], 48.45, 5.59)
+    energy, spending = simulated.consumption(months), simulated.investment(years)
+    panels = simulated.solar(farm.loc[solar_since:].index, 48.45, 5.59)
     sunshine = panels[["shortwave_radiation"]].shift(freq="30min")
     output = (
         _readings("la_haute_borne", power.dropna()),
@@ -71,7 +88,7 @@ def _feeds() -> dict[str, pd.DataFrame]:
     weather = (
         _drivers("simulated_solar", sunshine),
         _drivers("la_haute_borne", farm),
-        _drivers("simulated_town", half_year[["temperature_2m"]]),
+        _drivers("simulated_town", town[["temperature_2m"]]),
     )
     return {
         "generation": pd.concat(output),
@@ -89,6 +106,6 @@ def _readings(series: str, values: pd.Series) -> pd.DataFrame:
 
 
 def _drivers(source: str, table: pd.DataFrame) -> pd.DataFrame:
-    eve = table.index.tz_convert(_ZONE).normalize() - pd.Timedelta(hours=18)
+    eve = table.index.tz_convert(ZONE).normalize() - pd.Timedelta(hours=18)
     values = table.to_dict("records")
     return pd.DataFrame({"source": source, "issued_at": eve, "time": table.index, "values": values})

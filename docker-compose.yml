@@ -1,5 +1,6 @@
-# One host: Kafka, PostgreSQL, a worker, Prometheus and Grafana. Every port is on loopback only.
-#   POSTGRES_PASSWORD=... GRAFANA_PASSWORD=... docker compose up
+# One host: Kafka, PostgreSQL, a worker, its pages, Prometheus and Grafana.
+# Every port is on loopback only.
+#   POSTGRES_PASSWORD=... GRAFANA_PASSWORD=... WINNOW_SERVE_TOKEN=... docker compose up
 # SETTINGS names the folder that holds your winnow.toml.
 name: winnow
 
@@ -57,6 +58,26 @@ services:
     depends_on:
       kafka: { condition: service_healthy }
       postgres: { condition: service_healthy }
+
+  serve:
+    build: .
+    # Inside its container it listens off loopback, which is why it needs the token.
+    command: ["serve", "/etc/winnow/winnow.toml", "--listen", "0.0.0.0:8080"]
+    restart: unless-stopped
+    init: true
+    ports: ["127.0.0.1:8080:8080"]
+    environment:
+      WINNOW_STORE__URL: postgresql://winnow@postgres/winnow
+      WINNOW_SERVE_TOKEN: ${WINNOW_SERVE_TOKEN:?choose a password of 16 characters or more for the pages}
+      PGPASSWORD: ${POSTGRES_PASSWORD}
+    volumes: ["${SETTINGS:-./examples/live}:/etc/winnow:ro"]
+    depends_on:
+      postgres: { condition: service_healthy }
+      worker: { condition: service_started }
+    healthcheck:
+      test: python -c "from urllib.request import urlopen; urlopen('http://127.0.0.1:8080/healthz')"
+      interval: 10s
+      start_period: 30s
 
   prometheus:
     image: prom/prometheus:v3.5.0

@@ -150,3 +150,16 @@ def test_a_member_without_readings_is_named_for_stopping_the_scores(tmp_path):
     alerts = replayed(tmp_path, series, feeds, "2021-01-10", "2021-01-16")["alerts"]
     (alert,) = (one for one in alerts if one["code"] == "unscored")
     assert (alert["series"], alert["message"][-17:]) == ("total", "readings of mute.")
+
+
+def test_a_silent_solar_member_is_not_taken_to_be_as_small_as_its_nights(tmp_path):
+    plant = sites.solar_plant(TIMES[:480])
+    del plant["generation"][24 * 11 :]
+    feeds = sites.together(sites.wind_farm(TIMES[:480]), plant)
+    series = {"farm": PLAIN, "plant": sites.PLANT | {"models": ["naive"]}}
+    series["total"] = portfolio({"farm": 1, "plant": 20})
+    sent = replayed(tmp_path, series, feeds, "2021-01-08", "2021-01-18")
+    days = {one["id"]: one["points"][0]["start"][:10] for one in sent["forecasts"]}
+    scores = [one for one in sent["scores"] if one["series"] == "total"]
+    whole = [days[one["forecast_id"]] for one in scores if one["points"] == 24]
+    assert whole == ["2021-01-09", "2021-01-10", "2021-01-11"]

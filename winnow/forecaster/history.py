@@ -89,9 +89,15 @@ def _added_up(
             for one, track in zip(members, tracks, strict=True)
         ]
     )
-    weights, sizes = np.array(list(series.shares.values())), mean_known(abs(table))
+    # Also by the readings before the span, or a silent solar plant would be as small as its nights.
+    earlier = [mean_known(abs(track.value)) for track in tracks]
+    weights, sizes = (
+        np.array(list(series.shares.values())),
+        np.fmax(mean_known(abs(table)), earlier),
+    )
     sizes = abs(weights) * first_known(sizes, mean_known(sizes))
     known = sizes @ np.isnan(table) <= _FEW_MEMBERS * sizes.sum()
+    known &= (sizes.sum() > 0) | ~np.isnan(table).any(axis=0)
     usual = first_known(mean_known(table), mean_known(table, (0, 1)))
     total = (weights @ first_known(table, usual[:, None]))[known]
     track = Track(starts[known], np.full(len(total), as_of), total)
@@ -101,7 +107,8 @@ def _added_up(
 
 def _with_nights(truth: History, first: int) -> Track:
     """What it delivered, and 0 while it was surely shut down, when a meter may send nothing."""
-    delivered = truth.delivered
+    if not len((delivered := truth.delivered).time):
+        return delivered
     last = min(truth.as_of - truth.grid.step, delivered.time.max(initial=first) + DAY)
     first = max(first, delivered.time.min(initial=last) - DAY)
     gaps = np.setdiff1d(truth.grid.between(first, last + 1), delivered.time)

@@ -10,7 +10,7 @@ import time
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -19,7 +19,7 @@ from threading import Event, Thread
 
 import numpy as np
 from kafka import TopicPartition
-from service import fleet, servers
+from service import fleet, pages, servers
 from service.servers import Site
 from sqlalchemy import select
 
@@ -136,13 +136,14 @@ def gate(site: Site, trained: State, key: str, farms: int, pool_size: int) -> di
         for name in sorted(settings.series.keys() - {fleet.TOTAL}):
             store.ingest(fleet.history(name, fleet.RECENT_DAYS))
         fleet.copy_models(store, settings, trained, "day_ahead")
-        to_start = site.workers * (15 + farms // 300)
+        to_start = site.workers * (15 + farms // 300) + 15 * site.serves
         _keep_clear_of_a_quarter_hour(to_start + 30 + farms // 150)
         due = int(time.time()) + to_start
         config, settings = fleet.configure(site, key, farms, due, pool_size, total)
         fleet.mark_up_to_date(store, settings)
     memory = []
     with (
+        pages.being_read(config, farms) if site.serves else nullcontext(),
         servers.workers(config, settings, site.workers) as workers,
         _arrivals(settings, "day_ahead") as arrived,
     ):
@@ -218,11 +219,12 @@ def _waits(arrived: dict[str, list[tuple[float, dict]]], since: dict[str, float]
     return [answer(name)[0] - moment for name, moment in since.items()]
 
 
-def main(parts: list[str], postgresql: bool, workers: int, shrink: int) -> None:
+def main(parts: list[str], postgresql: bool, workers: int, shrink: int, serve: bool) -> None:
     figures = {}
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
         site = Site(folder, stack.enter_context(servers.broker(folder)), workers=workers)
+        site.serves = serve
         if postgresql:
             site.postgres = stack.enter_context(Postgres())
             site.postgres.start()
@@ -248,4 +250,5 @@ if __name__ == "__main__":
     parser.add_argument("--postgresql", action="store_true", help="in place of SQLite")
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--shrink", type=int, default=1, help="divide both fleets by this")
+    parser.add_argument("--serve", action="store_true", help="while its pages are being read")
     main(**vars(parser.parse_args()))

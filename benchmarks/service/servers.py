@@ -66,6 +66,7 @@ class Site:
     bootstrap: str
     postgres: Postgres | None = None
     workers: int = 1
+    serves: bool = False
     _databases: dict[str, str] = field(default_factory=dict)
 
     def store_url(self, name: str) -> str:

@@ -3,8 +3,9 @@ import subprocess
 import sys
 from zipfile import ZipFile
 
-from tests.browser import opened
+from tests.browser import chromium, drawn, opened
 from tests.processes import ROOT, winnow
+from tests.web.serving import served
 from winnow.kinds.registry import KINDS
 
 
@@ -22,10 +23,14 @@ def test_the_wheel_holds_the_demo_which_tells_its_story_and_draws_every_kind(tmp
     assert [line.split()[0] for line in lines[2:10]] == list(KINDS)
     assert lines[11:] == [f"Report: {out / 'report.html'}"]
     assert (out / "dead-letters.jsonl").read_text() == ""
-    with opened(out / "report.html") as page:
-        assert page.locator(".tile").first.inner_text().startswith("0 of 9")
-        for chart in page.locator(".chart").all():
-            chart.scroll_into_view_if_needed()
-            chart.locator(".trace, .hm").first.wait_for(state="attached")
-        assert page.get_by_text("Forecast and actual").count() == len(KINDS) + 1
-        assert page.locator("#s2").get_by_text("Pruned", exact=True).is_visible()
+    config = out / "inputs/winnow.toml"
+    with chromium() as browser, served(config, "--replay", out, **elsewhere) as (client, _):
+        with opened(browser, out / "report.html") as page:
+            page.pdf()
+            assert page.locator(".chart:not(:has(.trace, .hm))").count() == 0
+            assert page.locator(".next .headline").count() == len(KINDS) + 1
+            assert "Pruned" in page.locator("#s2 [data-part=value] table").inner_text()
+            headline = page.locator(".headline").first.inner_text()
+        with opened(browser, f"{client.base_url}series/la_haute_borne") as page:
+            assert page.locator(".headline").inner_text() == headline
+            drawn(page.locator("main"), "The forecast, in MW")

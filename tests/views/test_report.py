@@ -59,7 +59,7 @@ def test_the_overview_has_the_money_saved_its_span_and_what_needs_attention(site
         "Refused: 1 message. The dead letters say why.",
     ]
     quality = page.locator("#s0").inner_text()
-    assert "The others: 12 stuck meter, 6 missing." in quality
+    assert "The others: stuck meter (12), missing (6)." in quality
     assert "<u>high" in quality
     assert page.title() == "winnow report"
     assert page.locator("#s0 h2").inner_text() == f"{FARM} wind"

@@ -70,7 +70,7 @@ def test_a_dead_feed_shows_as_a_gap_and_a_fallback_throughout(tmp_path):
     feeds = sites.wind_farm(sites.hours("2021-01-01", 40))
     with pages(tmp_path, {"farm": sites.FARM}, feeds, "2021-02-06", "2021-02-15") as (page,):
         assert page.quality[:2] == [
-            "960 of 1,080 intervals since 2021-01-01 are sound. The others: 120 missing.",
+            "960 of 1,080 intervals since 2021-01-01 are sound. The others: missing (120).",
             "The last sound reading is for 2021-02-09 23:00.",
         ]
         assert any("forecasts fell back on the naive forecast" in line for line in page.quality)
@@ -79,7 +79,7 @@ def test_a_dead_feed_shows_as_a_gap_and_a_fallback_throughout(tmp_path):
         assert "naive has 100%, and that forecast is a fallback" in page.charts[-1].note
         concerns = " ".join(concern.text for concern in page.summary.concerns)
         assert "No reading since" in concerns
-        assert "The newest forecast is a fallback" in concerns
+        assert page.summary.forecast.fallback in concerns
         assert page.last_reading == sites.at("2021-02-10")
 
         missed = summarise(page.summary.store, load_settings(tmp_path / "winnow.toml"), 1613400000)
@@ -153,7 +153,7 @@ def test_a_portfolio_is_explained_by_its_members_and_shows_its_offer(tmp_path):
         headings, *rows = page.upcoming.chart.rows()
         assert headings[1] == "Sell (MWh)"
         total = sum(float(row[1].replace(",", "")) for row in rows)
-        assert page.upcoming.lines[1].startswith(f"Offer to sell {total:,.0f} MWh in all.")
+        assert page.upcoming.lines[1].startswith(f"Offer to sell {total:,.0f} MWh in all,")
 
 
 def test_a_bad_week_is_not_hidden_by_its_month():
@@ -175,3 +175,41 @@ def test_the_hour_that_comes_twice_is_told_apart():
         "2021-10-31 02:00 (second)",
         "2021-10-31 03:00",
     ]
+
+
+def test_a_missing_month_neither_shifts_the_trend_nor_hides_why_a_year_has_no_total(tmp_path):
+    months = sites.region("2016-01", "2021-09")
+    for number, month in enumerate(months):
+        month["energy_mwh"] = (100 + 20 * (number % 12)) * 1.03 ** (number / 12)
+    del months[-7]
+    series, span = {"region": sites.REGION | NAIVE}, ("2021-09-20", "2021-10-05")
+    with pages(tmp_path, series, {"consumption": months}, *span) as (page,):
+        assert "The trend: the last 12 months were +3.0% on a year earlier." in page.reasons.inputs
+        assert "The year 2021 has no total, since a figure is lacking for 1 month." in (
+            page.upcoming.lines
+        )
+
+
+def test_an_announced_outage_is_a_reason_and_a_curtailment_is_in_the_headline(tmp_path):
+    times, notice = sites.hours("2021-01-01", 20), {"available_at": "2021-01-10T00:00Z"}
+    notice |= {"start": "2021-01-16T00:00Z", "end": "2021-01-17T00:00Z"}
+    feeds = sites.together(sites.wind_farm(times, "down"), sites.wind_farm(times, "held"))
+    feeds["availability"] = [
+        notice | {"series": "down", "available_mw": 10, "reason": "maintenance"},
+        notice | {"series": "held", "available_mw": 0.5, "reason": "curtailment"},
+    ]
+    series = dict.fromkeys(("down", "held"), sites.FARM | NAIVE)
+    with pages(tmp_path, series, feeds, "2021-01-15", "2021-01-15T10:00") as (down, held):
+        mean = np.mean([point.value for point in down.summary.forecast.points])
+        move = moves_of(down.reasons)["An announced outage leaves 10% of the capacity"]
+        assert move == pytest.approx(-9 * mean, rel=0.01)
+        assert held.upcoming.lines[0].endswith("curtailment the grid takes 12 MWh.")
+
+
+def test_past_bids_keep_their_side_and_a_cleared_market_says_so(tmp_path):
+    feeds, span = sites.spot_market(sites.hours("2021-01-01", 20)), ("2021-01-15", "2021-01-16T20")
+    with pages(tmp_path, {"spot": sites.MARKET | NAIVE}, feeds, *span) as (page,):
+        assert page.awaited[0].startswith("The market has cleared for this forecast.")
+        seller = settings_of({"series": {"spot": sites.MARKET | {"bid": {"side": "sell"}}}})
+        later = series_page(summarise(page.summary.store, seller, page.summary.now)[0], 3000)
+        assert later.charts[1].data() == page.charts[1].data()

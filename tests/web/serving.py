@@ -9,10 +9,10 @@ from tests.processes import WINNOW, running, wait_for
 
 
 @contextmanager
-def served(config, *options, winnow=WINNOW, **how):
+def served(config, *options, **how):
     """A client whose `base_url` is the server's, and the server's process."""
     (log := config.with_name("serve.log")).write_text("")
-    command = [winnow, "serve", config, "--listen", "127.0.0.1:0", *options]
+    command = [WINNOW, "serve", config, "--listen", "127.0.0.1:0", *options]
     with running(command, log, **how) as process:
         wait_for(lambda: "Serving at" in log.read_text() or process.poll() is not None)
         address = re.search(r"Serving at (\S+)", log.read_text())[1]

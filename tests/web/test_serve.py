@@ -27,6 +27,7 @@ from winnow.schedule.cursor import Cursor, Seen
 from winnow.schemas.errors import UserError
 from winnow.schemas.outputs import Forecast
 from winnow.store.health import Trouble
+from winnow.store.messages import add_messages
 from winnow.store.store import Store
 from winnow.views.report import write_report
 from winnow.views.summary import summarise
@@ -81,7 +82,7 @@ def test_what_is_not_there_is_a_404_that_says_why(replay, path, said):
     answer = replay.client.get(f"/api/series/{path}")
     assert answer.status_code == 404
     assert answer.json()["detail"].startswith(said["detail"])
-    assert answer.json().get("near") == said.get("near")
+    assert answer.json()["near"] == said.get("near", [])
 
 
 def test_it_only_reads_and_answers_only_to_its_own_names(replay):
@@ -133,7 +134,8 @@ def test_a_page_follows_the_store_and_says_when_the_service_or_a_feed_is_dead(tm
         assert "The service is down: no worker" in page.locator("header").inner_text()
         assert re.search(r"The last reading came [56] days ago", page.locator("main").inner_text())
         assert "This forecast's time has passed" in page.locator(".awaited").inner_text()
-        page.get_by_role("button", name="Copy").focus()
+        drawn(page.locator("main"), "Which model leads")[1].press("Home")
+        picked = page.locator(".tip:not(:empty)").inner_text()
 
         (sent,) = service.run(days[0])[-1:]
         full = Trouble("database", "", "The disk is full.")
@@ -143,8 +145,8 @@ def test_a_page_follows_the_store_and_says_when_the_service_or_a_feed_is_dead(tm
         assert page.locator("header .alarm:not(:empty)").all_inner_texts() == [full.cause]
         first = rows_of(page.locator(".next"))[0]
         assert first["Start (UTC)"] == sent["points"][0]["start"][:16].replace("T", " ")
-        assert page.evaluate("document.activeElement.name") == "copy"
-        assert " missing." in page.locator("[data-part=quality]").inner_text()
+        assert page.locator("figure:focus-within .tip").inner_text() == picked
+        assert "missing (" in page.locator("[data-part=quality]").inner_text()
 
         process.terminate()
         assert process.wait(30) == 0
@@ -195,7 +197,18 @@ def test_the_overview_pages_a_fleet_and_reads_again_only_what_changed(any_store)
     fleet.refresh()
     changed = [new for old, new in zip(before, fleet.overview.rows, strict=True) if new is not old]
     assert [(row.series.name, row.upcoming[1]) for row in changed] == [("town3", "7 MW")]
-    assert client.get("/series/town3").status_code == 200
+    assert re.search(r"town3</a>: day ahead, 7 MW, \d+ s ago", client.get("/").text)
+    assert re.search(r"day ahead forecast is \d+ s old", client.get("/series/town3").text)
+
+
+def test_a_damaged_message_holds_up_no_other_series(tmp_path):
+    row = {"id": "1", "topic": "forecasts", "series": "bad", "product": "day_ahead"}
+    with Store(f"sqlite:///{tmp_path}/a.db") as store:
+        with store.engine.begin() as connection:
+            add_messages(connection, [row | {"issued_at": 1, "sent": True, "body": "{"}])
+        _, fleet = client_of(store, {"bad": sites.TOWN, "good": sites.TOWN})
+    bad, good = (row.concerns[0].text for row in fleet.overview.rows)
+    assert ("could not be read" in bad, good) == (True, "No forecast has been sent yet.")
 
 
 def test_a_store_that_is_away_is_a_503_with_its_cause(postgres, postgres_url):

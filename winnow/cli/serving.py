@@ -1,5 +1,6 @@
 """Run `winnow serve`."""
 
+import gc
 import os
 import signal
 import socket
@@ -41,6 +42,7 @@ def serve_pages(settings: Settings, replay: Path | None, listen: str, names: lis
         (fleet := Fleet(store, settings)).kept_fresh(),
     ):
         warm_up(fleet)
+        gc.freeze()  # Or a request now and then would wait while a fleet's settings are scanned.
         config = uvicorn.Config(
             application(fleet, access),
             log_level="warning",
@@ -56,9 +58,12 @@ def serve_pages(settings: Settings, replay: Path | None, listen: str, names: lis
 def _listening(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family)
+        listener = socket.create_server((host, port), family=family)
     except (OSError, OverflowError) as error:
         raise UserError(
             f"Cannot listen on {host}, port {port}: {getattr(error, 'strerror', None) or error}. "
             "Choose another with --listen; port 0 takes a free one."
         ) from None
+    # Or each answer's body would wait 40 ms for the client to acknowledge its head.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

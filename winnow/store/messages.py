@@ -24,7 +24,7 @@ from winnow.store.database import upsert
 from winnow.store.tables import messages
 
 M = TypeVar("M", bound=Output)
-_FIRST_PAGE, _PAGE = 8, 2000
+_FIRST_PAGE, _PAGE, _LAST_SOUGHT = 8, 2000, 1000
 _WAITS = messages.c.sent == false()
 _EACH_WAITS = select(*(exists().where(_WAITS, messages.c.topic == topic) for topic in OUTPUTS))
 FORECAST_TOPICS = (Forecast.topic_name, Bids.topic_name)
@@ -152,6 +152,17 @@ class Messages:
         """The number of the message that was stored last."""
         with self._engine.connect() as connection:
             return connection.scalar(select(func.max(messages.c.sequence))) or 0
+
+    def stored_last(self, kind: type[M], most: int) -> list[M]:
+        """Those of one topic that are among the last thousand stored, the newest first."""
+        last = select(*messages.c["sequence", "topic"]).order_by(messages.c.sequence.desc())
+        with self._engine.connect() as connection:
+            # The topic is picked here, or the database would go through all that topic's messages.
+            rows = connection.execute(last.limit(_LAST_SOUGHT))
+            own = [number for number, topic in rows if topic == kind.topic_name]
+            query = select(messages.c.body).where(messages.c.sequence.in_(sorted(own)[-most:]))
+            bodies = connection.scalars(query.order_by(messages.c.sequence.desc())).all()
+        return list(map(kind.model_validate_json, bodies))
 
     def stored_after(self, sequence: int, products: Iterable[str]) -> dict[int, str | None]:
         """The series of each later message of these products, by that message's number."""

@@ -12,10 +12,10 @@ from winnow.timeline.history import History
 from winnow.views.charts import BLUE, GREY, INK, PALETTE, RED, Chart, bars, line, marks
 from winnow.views.columns import Numbers, Times, Words, decimals
 from winnow.views.issued import Issued, last_of_each
-from winnow.views.time_charts import band, band_edges, level_name, time_layout
+from winnow.views.time_charts import EARLIER_FIGURES, band, band_edges, level_name, time_layout
 from winnow.views.wording import counted, dates, figure, in_words, local_time
 
-_EARLIER_FIGURES, _MOST_WEIGHTS, _WORST_DAYS = 18, 200, 3
+_MOST_WEIGHTS, _WORST_DAYS = 200, 3
 _FEWEST_TO_CALIBRATE = 10
 
 
@@ -23,7 +23,7 @@ def forecast_chart(issued: Issued, history: History) -> Chart:
     """The last forecast of each interval, its band, and the readings from a little earlier."""
     series, rows = history.series, last_of_each(issued.start)
     starts, readings = issued.start[rows], history.delivered.final().time
-    earlier = readings[max(0, readings.searchsorted(starts[0]) - _EARLIER_FIGURES) :]
+    earlier = readings[max(0, readings.searchsorted(starts[0]) - EARLIER_FIGURES) :]
     times = np.union1d(starts, earlier[earlier <= starts[-1]])
     places = times.searchsorted(starts)
 

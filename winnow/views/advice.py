@@ -14,7 +14,7 @@ from winnow.timeline.history import History
 from winnow.trading.bidding import Bidder
 from winnow.views.charts import BLUE, GREY, INK, ORANGE, Chart, line, marks
 from winnow.views.columns import Column, Numbers, Times, Words, decimals
-from winnow.views.issued import last_of_each
+from winnow.views.issued import last_of_each, starts_of
 from winnow.views.time_charts import time_layout
 from winnow.views.wording import local_time
 
@@ -55,9 +55,10 @@ def offer_columns(offers: Sequence[OfferPoint | None], side: str, series: Series
         for name in ("energy_mwh", "expected_revenue")
     )
     money = f" ({currency})" if (currency := offer_currency(series)) else ""
+    sign = ", a payment if negative" if side == "buy" else ""
     return [
         Numbers.of(f"{side.capitalize()} (MWh)", energy),
-        Numbers.of(f"Expected revenue{money}", revenue),
+        Numbers.of(f"Expected revenue{money}{sign}", revenue),
     ]
 
 
@@ -68,7 +69,9 @@ def offer_currency(series: Series) -> str:
 
 
 def bids_chart(advice: Sequence[Bids], rules: Bid, history: History) -> Chart:
-    """The last bid for each interval, and whether it filled."""
+    """The last bid for each interval, and whether it filled. It leaves out the other side's."""
+    rules = rules.model_copy(update={"side": advice[-1].side})
+    advice = [bids for bids in advice if bids.side == rules.side]
     series, (starts, rows, issued) = history.series, _last_points(advice, history.series)
     every = [point for bids in advice for point in bids.points]
     points, unit = [every[row] for row in rows], kind_of(series).measure.unit(series)
@@ -111,7 +114,7 @@ def offers_chart(advice: Sequence[Offers], history: History) -> Chart:
 
 def _last_points(advice: Sequence[Bids | Offers], series: Series) -> tuple[Ints, Ints, Words]:
     """For each interval's newest point: its start, its number among all, and when it was issued."""
-    starts = np.array([int(point.start.timestamp()) for one in advice for point in one.points])
+    starts = np.concatenate([starts_of(one.points) for one in advice])
     sent = [local_time(series, int(one.issued_at.timestamp())) for one in advice]
     rows = last_of_each(starts)
     issued = np.repeat(sent, [len(one.points) for one in advice])[rows]

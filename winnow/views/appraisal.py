@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -79,24 +80,31 @@ def _charts(found: Appraisal) -> list[Chart]:
         {"x": numbers, "y": short(z_scores(values)), "name": name, "mode": "lines+markers"}
         for name, values in measures.items()
     ]
-    halves = {
-        "The best days": (shown, _days(found, best)),
-        "The worst days": (shown, _days(found, worst)),
-        "Removing days, lowest first": (
+    hours = "Local hour", kind_of(found.series).measure.unit(found.series)
+    removing = _curves(found.removing_days, 100 * SHARES_REMOVED)
+    adding = _curves(found.adding_inputs, np.arange(len(inputs) + 1))
+    scattered = [days | {"mode": "markers", "name": "Day"}]
+    half = partial(Chart, wide=False)
+    charts = [
+        half("The best days", shown, _days(found, best), axes=hours),
+        half("The worst days", shown, _days(found, worst), axes=hours),
+        half(
+            "Removing days, lowest first",
             f"{lost} per cent removed",
-            _curves(found.removing_days, 100 * SHARES_REMOVED),
+            removing,
+            axes=("Per cent removed", unit),
         ),
-        "Each day's value against its entropy": (
-            "z-scores",
-            [days | {"mode": "markers", "name": "Day"}],
+        half(
+            "Each day's value against its entropy", "z-scores", scattered, axes=("Entropy", "Value")
         ),
-        "Adding inputs, highest first": (
+        half(
+            "Adding inputs, highest first",
             f"{lost} number added",
-            _curves(found.adding_inputs, np.arange(len(inputs) + 1)),
+            adding,
+            axes=("Inputs added", unit),
         ),
-        "Each input's value and entropy": ("z-scores", by_measure),
-    }
-    charts = [Chart(title, note, traces, wide=False) for title, (note, traces) in halves.items()]
+        half("Each input's value and entropy", "z-scores", by_measure, axes=("Input", "z-score")),
+    ]
     return [calendar(found.message, found.series), *charts]
 
 
@@ -128,6 +136,6 @@ def _days(found: Appraisal, days: list[int]) -> list[Trace]:
         dotted = {"line": {"color": colour, "dash": "dot"}, "showlegend": False}
         chart += [
             line | {"y": actual, "line": {"color": colour}},
-            line | dotted | {"y": short(expected[rows])},
+            line | dotted | {"y": short(expected[rows]), "name": f"{line['name']}, expected"},
         ]
     return chart

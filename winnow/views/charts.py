@@ -30,6 +30,8 @@ class Chart:
     """Its table. Without any, that has a row for each point of each trace."""
     places: list[tuple[Any, Any]] | None = None
     """Each row's x and y, where the first column is not the x axis."""
+    axes: tuple[str, str] = ("x", "y")
+    """The headings of that table's figures."""
     wide: bool = True
     listed_from: int | None = None
     """The first row that the page lists at once. With None, the table opens on request."""
@@ -42,7 +44,10 @@ class Chart:
 
     def data(self) -> dict[str, Any]:
         """What chart.js draws. A trace of a column's figures gives only that column's number."""
-        columns, places = (self.columns, self.places) if self.columns else _listed(self.traces)
+        columns, places = (
+            (self.columns, self.places) if self.columns else _listed(self.traces, *self.axes)
+        )
+        # `line` and `bars` take a column's very list, by which it is found again here.
         numbers = {id(c.values): n for n, c in enumerate(columns) if isinstance(c, Numbers)}
         traces = [dict(trace) for trace in self.traces]
         for trace in traces:
@@ -54,7 +59,9 @@ class Chart:
         return {"traces": traces, "layout": self.layout, "columns": table, "places": places}
 
 
-def _listed(traces: list[Trace]) -> tuple[list[Column], list[tuple[Any, Any]]]:
+def _listed(
+    traces: list[Trace], across: str, up: str
+) -> tuple[list[Column], list[tuple[Any, Any]]]:
     """The points of a box have no x, and stand at its name."""
     points = [
         (trace["name"], x, y)
@@ -66,8 +73,8 @@ def _listed(traces: list[Trace]) -> tuple[list[Column], list[tuple[Any, Any]]]:
     ]
     columns: list[Column] = [
         Words("Name", [name for name, _, _ in points]),
-        Words("x", ["" if x == name else str(x) for name, x, _ in points]),
-        Numbers.of("y", [y for _, _, y in points]),
+        Words(across, ["" if x == name else str(x) for name, x, _ in points]),
+        Numbers.of(up, [y for _, _, y in points]),
     ]
     return columns, [(x, y) for _, x, y in points]
 

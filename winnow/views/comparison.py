@@ -54,6 +54,7 @@ def write_comparison(trials: pd.DataFrame, folder: Path) -> None:
                     {"type": "box", "boxpoints": "all", "name": model, "y": short(errors)}
                     for model, errors in whole[whole.kind == kind].groupby("model").mae
                 ],
+                axes=("", "MAE"),
             ),
         }
         for kind, rows in trials.groupby("kind")

@@ -1,6 +1,6 @@
 """What needs attention in a series: a missed gate, a fallback, or a bad run of scores."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -41,8 +41,10 @@ def overdue_at(series: Series, forecast: Forecast | None) -> int | None:
     return None if gate is None else gate + _OVERDUE
 
 
-def of_forecast(series: Series, forecast: Forecast | None, now: int) -> Iterator[Concern]:
-    """About the newest forecast of its main product."""
+def of_forecast(
+    series: Series, forecast: Forecast | None, now: int, alerts: Iterable[str]
+) -> Iterator[Concern]:
+    """About the newest forecast of its main product, beyond what these alerts say."""
     if forecast is None:
         yield Concern(False, "No forecast has been sent yet.")
         return
@@ -52,7 +54,7 @@ def of_forecast(series: Series, forecast: Forecast | None, now: int) -> Iterator
     elif forecast.late:
         gate = zoned_time(series, int(forecast.issued_at.timestamp()))
         yield Concern(False, f"The forecast that was due at {gate} was late.")
-    if forecast.fallback:
+    if forecast.fallback and not any(forecast.fallback in alert for alert in alerts):
         yield Concern(False, f"The newest forecast is a fallback: {forecast.fallback}.")
 
 

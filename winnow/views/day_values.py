@@ -8,7 +8,8 @@ from winnow.schemas.outputs import DayValue, Valuation
 from winnow.schemas.series import Series
 from winnow.views.charts import BLUE, INK, RED, Chart
 from winnow.views.columns import Numbers, Times, Words
-from winnow.views.wording import counted, local_time
+from winnow.views.issued import starts_of
+from winnow.views.wording import counted, local_day
 
 _PRUNED = ("low_value", "dropped")
 CAUSE_WORDS = {
@@ -28,7 +29,7 @@ _OTHER_REASONS = {
 def calendar(valuation: Valuation, series: Series) -> Chart:
     """A row for each month and a cell for each day, coloured by its value."""
     days = [day for day in valuation.samples if day.reason != "too_old"]
-    times = Times.of(series, [int(day.start.timestamp()) for day in days], width=len("YYYY-MM-DD"))
+    times = Times.of(series, starts_of(days), width=len("YYYY-MM-DD"))
     dates = times.wall.astype("datetime64[s]").astype("datetime64[D]")
     months = dates.astype("datetime64[M]")
     listed, row = np.unique(months, return_inverse=True)
@@ -102,7 +103,7 @@ def pruning(valuation: Valuation) -> str:
 
 def dated_pruning(valuation: Valuation, series: Series) -> str:
     """The same, after the day on which it was decided."""
-    day = local_time(series, int(valuation.issued_at.timestamp())).split()[0]
+    day = local_day(series, int(valuation.issued_at.timestamp()))
     counted_once = " What pruning gains is already part of the saving under Accuracy."
     has_pruned = any(one.reason == "low_value" for one in valuation.samples)
     return f"Valued on {day}. {pruning(valuation)}{counted_once * has_pruned}"

@@ -2,11 +2,14 @@
 
 from statistics import fmean
 
-from winnow.kinds.parts.products import Product
+import numpy as np
+
 from winnow.kinds.registry import kind_of
 from winnow.schemas.outputs import Forecast
 from winnow.schemas.series import Series
 from winnow.timeline.grid import Grid
+from winnow.timeline.history import History
+from winnow.views.issued import starts_of
 from winnow.views.wording import adds_up, dates, figure, period, zoned_time
 
 
@@ -36,6 +39,11 @@ def headline(series: Series, forecast: Forecast) -> str:
             hours = (top.end - top.start).total_seconds() / 3600
             energy = hours * sum(point.value for point in forecast.points)
             more = f", which makes {figure(energy)} MWh{more}"
+            if any(point.capped is not None for point in forecast.points):
+                taken = hours * sum(
+                    p.value if p.capped is None else p.capped for p in forecast.points
+                )
+                more += f". Under the announced curtailment the grid takes {figure(taken)} MWh"
     else:
         levels, edges = [*map(float, top.quantiles)], [*map(figure, top.quantiles.values())]
         chance = f", and {levels[-1] - levels[0]:.0%} likely between {edges[0]} and {edges[-1]}"
@@ -43,16 +51,28 @@ def headline(series: Series, forecast: Forecast) -> str:
     return f"{covered(series, forecast)}: {gist(series, forecast)}{more}."
 
 
-def awaited(series: Series, product: Product, forecast: Forecast | None, now: int) -> str | None:
+def awaited(history: History, forecast: Forecast | None) -> str | None:
     """What the next forecast waits for, where this one has nothing about the time ahead."""
+    series, now, product = (
+        history.series,
+        history.as_of,
+        kind_of(history.series).schedule.main_product,
+    )
     last = forecast.points[-1] if forecast and forecast.points else None
     is_monthly_round = kind_of(series).schedule.instants and series.resolution
     is_running = product.has_gates(series) or is_monthly_round
-    if last and (last.end if is_running else last.start).timestamp() > now:
+    is_ahead = last and (last.end if is_running else last.start).timestamp() > now
+    # A market's prices come out before their day.
+    is_known = last and np.isfinite(history.delivered.at(starts_of([last]), now)[0])
+    if is_ahead and not is_known:
         return None
     if (gate := product.next_gate(series, now)) is not None:
-        over = "This forecast's time has passed. " * bool(last)
-        return f"{over}The next forecast is awaited at {zoned_time(series, gate)}."
+        over = (
+            "The market has cleared for this forecast. "
+            if is_ahead
+            else "This forecast's time has passed. "
+        )
+        return f"{over if last else ''}The next forecast is awaited at {zoned_time(series, gate)}."
     if kind_of(series).schedule.instants:
         closed = (
             f"The round of {covered(series, forecast)} has closed. " if forecast and last else ""

@@ -1,12 +1,12 @@
 """The recent forecasts of one product, as arrays."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 
-from winnow.schemas.outputs import Bids, Forecast, Offers
+from winnow.schemas.outputs import BidPoint, Bids, DayValue, Forecast, OfferPoint, Offers, Point
 from winnow.timeline.arrays import Floats, Ints
 
 M = TypeVar("M", Forecast, Bids, Offers)
@@ -21,6 +21,24 @@ def recent(newest_first: Iterable[M], points: int) -> list[M]:
         if points <= 0:
             break
     return taken[::-1]
+
+
+def starts_of(points: Iterable[Point | BidPoint | OfferPoint | DayValue]) -> Ints:
+    """In seconds, (n,)."""
+    return np.array([int(point.start.timestamp()) for point in points], np.int64)
+
+
+def values_of(points: Iterable[Point]) -> Floats:
+    """Each one's `value`, (n,)."""
+    return np.array([point.value for point in points])
+
+
+def quantiles_of(points: Sequence[Point]) -> dict[float, Floats]:
+    """By the levels of the last point, (n,) each. They are NaN in a point that had others."""
+    return {
+        float(level): np.array([point.quantiles.get(level, np.nan) for point in points])
+        for level in points[-1].quantiles
+    }
 
 
 def last_of_each(starts: Ints) -> Ints:
@@ -41,7 +59,6 @@ class Issued:
     """The number of each point's forecast."""
     value: Floats
     quantiles: dict[float, Floats]
-    """The levels of the newest forecast. They are missing in one that had others."""
 
     @classmethod
     def of(cls, forecasts: list[Forecast]) -> "Issued":
@@ -52,12 +69,9 @@ class Issued:
             forecasts[0].product,
             forecasts,
             np.repeat([int(forecast.issued_at.timestamp()) for forecast in forecasts], each),
-            np.array([int(point.start.timestamp()) for point in points]),
+            starts_of(points),
             np.repeat([forecast.revision for forecast in forecasts], each),
             np.arange(len(forecasts)).repeat(each),
-            np.array([point.value for point in points]),
-            {
-                float(level): np.array([point.quantiles.get(level, np.nan) for point in points])
-                for level in points[-1].quantiles
-            },
+            values_of(points),
+            quantiles_of(points),
         )

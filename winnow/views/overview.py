@@ -1,16 +1,16 @@
 """The whole fleet in a few figures, and a row for each series."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
+from typing import NamedTuple
 
 from winnow.forecaster.totals import Totals
 from winnow.schemas.series import Series
 from winnow.views.concerns import WEEK, Concern, overdue_at
 from winnow.views.headlines import covered, gist
 from winnow.views.summary import Summary
-from winnow.views.wording import dates, local_time
+from winnow.views.wording import dates, local_day
 
 
 @dataclass(frozen=True)
@@ -18,20 +18,22 @@ class Row:
     """What the overview needs of one series. It is small, so that a large fleet's can be kept."""
 
     series: Series
-    unit: str
-    upcoming: tuple[str, str] | None
-    """What the newest forecast covers, and its gist."""
-    scored: int
-    span: str
-    days: tuple[str, ...]
-    """The first and the last local day of that span, if there is one."""
-    mae: float | None
-    held: float | None
-    held_lately: float | None
-    share_saved: float | None
-    money_saved: float | None
     concerns: list[Concern]
-    overdue_at: int | None
+    unit: str = ""
+    upcoming: tuple[str, str] | None = None
+    """What the newest forecast covers, and its gist."""
+    scored: int = 0
+    span: str = ""
+    """What the scores cover."""
+    days: tuple[str, ...] = ()
+    """The first and the last local day of that span, if there is one."""
+    mae: float | None = None
+    held: float | None = None
+    """How often the band held, in all scores and then in the last seven."""
+    held_lately: float | None = None
+    share_saved: float | None = None
+    money_saved: float | None = None
+    overdue_at: int | None = None
     """When it gains a concern, unless a new forecast comes."""
 
     @classmethod
@@ -41,25 +43,24 @@ class Row:
         has_band, overdue = totals is not None and series.promised, overdue_at(series, forecast)
         return cls(
             series,
+            summary.concerns,
             summary.unit,
             (covered(series, forecast), gist(series, forecast))
             if forecast and forecast.points
             else None,
             len(summary.scores),
             dates(series, *summary.span) if summary.span else "",
-            tuple(local_time(series, time).split()[0] for time in summary.span or ()),
+            tuple(local_day(series, time) for time in summary.span or ()),
             totals.mean("mae") if totals else None,
             totals.mean("coverage") if totals and has_band else None,
             Totals.of(summary.scores[-WEEK:]).mean("coverage") if has_band else None,
             summary.share_saved,
             summary.money_saved,
-            summary.concerns,
             overdue if overdue is not None and overdue >= summary.now else None,
         )
 
 
-@dataclass(frozen=True)
-class Saving:
+class Saving(NamedTuple):
     """Against the naive forecast, in one currency."""
 
     amount: float
@@ -83,15 +84,14 @@ class Overview:
     @classmethod
     def of(cls, rows: Sequence[Row]) -> "Overview":
         """From every series."""
-        paying = defaultdict(list)
+        money: dict[str, Saving] = {}
         for row in rows:
             if row.money_saved is not None and row.series.money and not row.series.members:
-                paying[row.series.money.currency].append((row.money_saved, *row.days))
-        money = {
-            currency: Saving(sum(amounts), min(firsts), max(lasts))
-            for currency, own in paying.items()
-            for amounts, firsts, lasts in [zip(*own, strict=True)]
-        }
+                currency, (first, last) = row.series.money.currency, row.days
+                amount, earliest, latest = money.get(currency, (0.0, first, last))
+                money[currency] = Saving(
+                    amount + row.money_saved, min(earliest, first), max(latest, last)
+                )
         shares = [row.share_saved for row in rows if row.share_saved is not None]
         return cls(
             rows,

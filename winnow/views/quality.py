@@ -22,7 +22,7 @@ from winnow.views.charts import GREY, PALETTE, RED, Chart, bars
 from winnow.views.columns import Numbers, Times
 from winnow.views.issued import Issued
 from winnow.views.tally import Tally
-from winnow.views.wording import counted, in_words, local_time, period
+from winnow.views.wording import counted, in_words, local_day, on_own_clock, period
 
 _REASONS_SHOWN, _MEMBERS_ASKED = 3, 20
 
@@ -96,7 +96,7 @@ def quality_lines(
     else:
         first = history.grid.day(np.concatenate([sound, *faults.values()]).min())
         since = f"since {first.astype('datetime64[D]')}"
-        whys = ", ".join(f"{len(times):,} {why.lower()}" for why, times in faults.items())
+        whys = ", ".join(f"{why.lower()} ({len(times):,})" for why, times in faults.items())
         if bad:
             share = f"{len(sound):,} of {counted(len(sound) + bad, 'interval')}"
             yield f"{share} {since} are sound. The others: {whys}."
@@ -117,12 +117,15 @@ def warning_lines(series: Series, products: Sequence[Issued]) -> Iterator[str]:
     for issued in products:
         counts, last = Counter[str](), dict[str, tuple[datetime, str]]()
         for forecast in issued.forecasts:
-            doubts = {f"warned of {warning.code}": warning.message for warning in forecast.warnings}
+            doubts = {
+                f"had the warning {warning.code}": warning.message for warning in forecast.warnings
+            }
             if forecast.fallback:
                 doubts["fell back on the naive forecast"] = f"{forecast.fallback}."
             counts.update(doubts.keys())
             last |= {doubt: (forecast.issued_at, words) for doubt, words in doubts.items()}
         every = counted(len(issued.forecasts), f"{issued.product} forecast")
         for doubt, count in counts.most_common():
-            day = local_time(series, int(last[doubt][0].timestamp())).split()[0]
-            yield f"{count:,} of {every} {doubt}. The last, on {day}: {last[doubt][1]}"
+            day = local_day(series, int(last[doubt][0].timestamp()))
+            words = on_own_clock(series, last[doubt][1])
+            yield f"{count:,} of {every} {doubt}. The last, on {day}: {words}"

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-import numpy as np
-
 from winnow.forecaster.history import read_truth
 from winnow.forecaster.inputs import read_with_inputs
 from winnow.forecaster.state.shared import Hindcast
@@ -13,16 +11,18 @@ from winnow.forecaster.state.shared import Issued as IssuedInputs
 from winnow.kinds.registry import kind_of
 from winnow.schemas.durations import DAY
 from winnow.schemas.outputs import Bids, DeadLetter, Forecast, Offers
+from winnow.schemas.series import Series
 from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
 from winnow.views import accuracy, quality
 from winnow.views.advice import bids_chart, offers_chart
 from winnow.views.charts import Chart
+from winnow.views.concerns import Concern
 from winnow.views.day_values import calendar, dated_pruning
 from winnow.views.headlines import awaited
 from winnow.views.input_effects import DAYS_FITTED
-from winnow.views.issued import Issued, recent
-from winnow.views.reasons import Explaining, Reasons
+from winnow.views.issued import Issued, recent, starts_of
+from winnow.views.reasons import Explainer, Reasons
 from winnow.views.summary import Summary
 from winnow.views.upcoming import Upcoming
 from winnow.views.usual import Usual
@@ -44,10 +44,13 @@ class SeriesPage:
     """On the series' own clock."""
     last_reading: int | None
     """When its newest reading became known."""
+    concerns: list[Concern]
+    """Without the mild ones that stand with the forecast, as its warnings."""
     awaited: list[str]
     upcoming: Upcoming | None
     reasons: Reasons | None
     other_products: list[Upcoming]
+    accuracy: list[str]
     charts: list[Chart]
     valuation: str | None
     calendar: Chart | None
@@ -69,7 +72,7 @@ def series_page(summary: Summary, points: int) -> SeriesPage:
     history = _truth(summary, products, points)
 
     upcoming = reasons = None
-    waits = [awaited(series, schedule.main_product, forecast := summary.forecast, now)]
+    waits = [awaited(history, forecast := summary.forecast)]
     if forecast and forecast.points:
         every: list[Bids | Offers] = [*bids, *offers]
         advice = [one for one in every if one.forecast_id == forecast.id]
@@ -89,10 +92,12 @@ def series_page(summary: Summary, points: int) -> SeriesPage:
         summary,
         local_time(series, now),
         quality.last_reading(store.facts, series, now),
+        [concern for concern in summary.concerns if not _is_said(concern, forecast, upcoming)],
         list(filter(None, waits)),
         upcoming,
         reasons,
         [Upcoming.of(one, None, history, None) for one in others if _is_ahead(one, now)],
+        [*summary.accuracy(), *_other_bands(series, products[:1])],
         list(filter(None, _charts(products, bids, offers, history))),
         dated_pruning(valuation, series) if valuation else None,
         calendar(valuation, series) if valuation else None,
@@ -105,6 +110,23 @@ def _advice(summary: Summary, kind: type[A], points: int) -> list[A]:
     return recent(
         summary.store.messages.newest(kind, summary.series.name, until=summary.now), points
     )
+
+
+def _is_said(concern: Concern, forecast: Forecast | None, upcoming: Upcoming | None) -> bool:
+    if concern.critical or forecast is None or upcoming is None:
+        return False
+    return any(
+        words in concern.text for words in filter(None, [forecast.fallback, *upcoming.warnings])
+    )
+
+
+def _other_bands(series: Series, products: list[Issued]) -> Iterator[str]:
+    """A score does not say which band it is of."""
+    bands = {tuple(map(float, f.points[0].quantiles)) for one in products for f in one.forecasts}
+    if {(levels[0], levels[-1]) for levels in bands} - {
+        (series.quantiles[0], series.quantiles[-1])
+    }:
+        yield "Some forecasts had other quantiles than today's, so the band's share mixes bands."
 
 
 def _is_ahead(forecast: Forecast, now: int) -> bool:
@@ -125,7 +147,7 @@ def _next(
     summary: Summary, forecast: Forecast, advice: Bids | Offers | None, truth: History
 ) -> tuple[Upcoming, Reasons]:
     store, series, issued = summary.store, summary.series, int(forecast.issued_at.timestamp())
-    starts, known = np.array([int(point.start.timestamp()) for point in forecast.points]), truth
+    starts, known = starts_of(forecast.points), truth
     if not series.members:
         first = issued - max(DAYS_FITTED * DAY, kind_of(series).schedule.lookback)
         inputs = store.state.some(map(Hindcast.owner, series.inputs), Hindcast, IssuedInputs)
@@ -135,7 +157,7 @@ def _next(
     if adds_up(series) and len(starts) > 1:
         upcoming = replace(upcoming, lines=list(total_lines(forecast, known)) or upcoming.lines)
     sent = store.sent_figures([forecast.id]).get(forecast.id)
-    return upcoming, Explaining(forecast, known, usual, sent).reasons()
+    return upcoming, Explainer(forecast, known, usual, sent).reasons()
 
 
 def _charts(

@@ -25,6 +25,7 @@ from winnow.views.wording import (
     figure,
     less_or_more,
     local_time,
+    on_own_clock,
 )
 
 _MOST_SCORES = 20_000
@@ -112,8 +113,11 @@ class Summary:
             for week in bad_weeks(series, self.scores)
         )
         found = [
-            *of_forecast(series, self.forecast, self.now),
-            *(Concern(code in CRITICAL, text) for code, text in self.firing.items()),
+            *of_forecast(series, self.forecast, self.now, self.firing.values()),
+            *(
+                Concern(code in CRITICAL, on_own_clock(series, text))
+                for code, text in self.firing.items()
+            ),
             *of_month(series, self.scores),
             *(Concern(False, text) for text in weeks),
         ]
@@ -124,7 +128,7 @@ class Summary:
         if self.totals and self.span:
             yield from self._accuracy(self.totals, dates(self.series, *self.span))
         else:
-            yield "No forecast has been scored yet."
+            yield "No forecast has been scored yet. That follows once all its readings are in."
         if self.offers:
             yield self._offers()
         profiles = self.store.state.some([self.series.name], StoredProfile)
@@ -176,7 +180,9 @@ class Summary:
                 yield f"That is {less_or_more(saved)} error than the naive forecast's."
         if totals.has_bids and (bid := self.series.bid):
             filled, asked = totals.mean("filled"), bid.fill_probability
-            yield f"Bids filled {filled:.0%} of the time; {asked:.0%} was asked for."
+            is_limited = any(limit is not None for limit in (bid.worth, bid.floor, bid.cap))
+            limits = ", as far as your limits on the price allow" if is_limited else ""
+            yield f"Bids filled {filled:.0%} of the time; {asked:.0%} was asked for{limits}."
 
     def _offers(self) -> str:
         gained = self.offers_gained

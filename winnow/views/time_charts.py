@@ -10,6 +10,8 @@ from winnow.timeline.arrays import Floats
 from winnow.views.charts import BAND, Trace
 from winnow.views.columns import Numbers, Times
 
+EARLIER_FIGURES = 18
+"""A chart begins with so many readings from before its first forecast."""
 _FIRST_VIEW, _FEWEST_IN_VIEW = 10 * DAY, 200
 
 
@@ -46,7 +48,7 @@ def band(edges: list[Numbers], share: float) -> list[Trace]:
 
 def time_layout(times: Times, opens_whole: bool = False) -> dict[str, Any]:
     """It opens on the last days where all would be a blur. chart.js draws the line at now."""
-    layout: dict[str, Any] = {"meta": {"marks_now": True}, "height": 300}
+    layout: dict[str, Any] = {"meta": {"over_time": True}, "height": 300}
     if len(local := times.wall) >= _FEWEST_IN_VIEW and not opens_whole:
         first = max(local[0], min(local[-1] - _FIRST_VIEW, local[-_FEWEST_IN_VIEW]))
         view = np.array([first, local[-1]], "datetime64[s]").astype(str).tolist()

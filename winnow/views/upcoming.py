@@ -10,7 +10,7 @@ from winnow.forecaster.guard.reference import is_within_a_day
 from winnow.schemas.durations import DAY, HOUR
 from winnow.schemas.outputs import Bids, Forecast, Offers
 from winnow.schemas.series import Series
-from winnow.timeline.arrays import Floats, Ints
+from winnow.timeline.arrays import Floats
 from winnow.timeline.grid import Grid
 from winnow.timeline.history import History
 from winnow.views.advice import bid_columns, curve_column, offer_columns
@@ -18,15 +18,13 @@ from winnow.views.charts import BLUE, GREY, INK, ORANGE, RED, Chart, line
 from winnow.views.columns import Column, Numbers, Times, decimals, runs
 from winnow.views.export import joined_table
 from winnow.views.headlines import covered, headline
+from winnow.views.issued import quantiles_of, starts_of, values_of
 from winnow.views.next_forecasts import is_long
 from winnow.views.selection import Entry, Selection, entries_of
 from winnow.views.spreadsheets import Rows, as_text
-from winnow.views.time_charts import band, band_edges, time_layout
+from winnow.views.time_charts import EARLIER_FIGURES, band, band_edges, time_layout
 from winnow.views.usual import Usual
-from winnow.views.wording import counted, figure, in_words, zoned_time
-
-_EARLIER_FIGURES = 12
-"""Months, years and rounds are drawn after so many earlier ones."""
+from winnow.views.wording import counted, figure, in_words, on_own_clock, zoned_time
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,9 @@ class Upcoming:
     """One forecast that has points."""
 
     title: str
+    issued_at: int
     issued: str
+    """The same in words."""
     lines: list[str]
     warnings: list[str]
     chart: Chart
@@ -54,56 +54,58 @@ class Upcoming:
             entries = entries_of([forecast], advised, Selection({series.name: series}))
             chart, warnings = _by_interval(entries, history, usual), entries[0].warnings
             rows = joined_table(entries)
-        issued = f"Issued {zoned_time(series, int(forecast.issued_at.timestamp()))}"
+        issued = f"Issued {zoned_time(series, issued_at := int(forecast.issued_at.timestamp()))}"
         issued += f", revision {forecast.revision}" * bool(forecast.revision)
         stem = re.sub(r"\W+", "_", series.name).strip("_")[:80] or "series"
         name = f"{stem}-{forecast.product}-{covered(series, forecast).split()[0]}.csv"
         return cls(
             in_words(forecast.product),
+            issued_at,
             issued,
-            [headline(series, forecast), *(_advice_line(one, forecast.unit) for one in advised)],
+            [headline(series, forecast), *(_advice_line(one, forecast) for one in advised)],
             [
                 *[f"This is a fallback: {forecast.fallback}."] * bool(forecast.fallback),
-                *(warning.message for warning in warnings),
+                *(on_own_clock(series, warning.message) for warning in warnings),
             ],
             chart,
             {"name": name, "columns": [runs(map(as_text, c)) for c in zip(*rows, strict=True)]},
         )
 
 
-def _advice_line(advice: Bids | Offers, unit: str) -> str:
+def _advice_line(advice: Bids | Offers, forecast: Forecast) -> str:
     if isinstance(advice, Offers):
         offered = sum(point.energy_mwh for point in advice.points)
         beyond = offered - sum(point.forecast_mwh for point in advice.points)
-        why = "since the day-ahead and imbalance prices differ in a way that can be foreseen"
-        why = why if advice.edge else "and the prices show no gap that can be foreseen"
+        is_curtailed = any(point.capped is not None for point in forecast.points)
+        against = "what the grid will take" if is_curtailed else "the forecast"
+        gap = "a gap" if advice.edge else "no gap"
         return (
-            f"Offer to {advice.side} {figure(offered)} MWh in all. That is {figure(abs(beyond))} "
-            f"MWh {'more' if beyond >= 0 else 'less'} than the forecast, {why}."
+            f"Offer to {advice.side} {figure(offered)} MWh in all, which is {figure(abs(beyond))} "
+            f"MWh {'more' if beyond >= 0 else 'less'} than {against}. The day-ahead and imbalance "
+            f"prices have shown {gap} that can be foreseen."
         )
+    prices, chances, *_ = bid_columns(advice.points, advice.side, forecast.unit)
     if len(advice.points) == 1:
-        price, chance, *_ = (c.cells()[0] for c in bid_columns(advice.points, advice.side, unit))
-        return f"Bid to {advice.side} at {price} {unit}. Its chance to fill is {chance}."
-    prices = [point.price for point in advice.points]
-    return (
-        f"{counted(len(prices), 'bid')} to {advice.side}, from {figure(min(prices))} to "
-        f"{figure(max(prices))} {unit}. The table has each price to enter."
-    )
+        price, chance = prices.cells()[0], chances.cells()[0]
+        return f"Bid to {advice.side} at {price} {forecast.unit}. Its chance to fill is {chance}."
+    ends = dict.fromkeys(figure(end(point.price for point in advice.points)) for end in (min, max))
+    bids = counted(len(advice.points), "bid")
+    return f"{bids} to {advice.side}, at {' to '.join(ends)} {forecast.unit}."
 
 
 def _by_interval(entries: list[Entry], history: History, usual: Usual | None) -> Chart:
     series, unit, points = history.series, entries[0].forecast.unit, [e.point for e in entries]
-    starts = np.array([int(point.start.timestamp()) for point in points])
-    earlier: Ints = history.delivered.final().time
-    earlier = earlier[(earlier < starts[0]) & ~np.array(is_within_a_day(history))]
-    times = np.r_[earlier[-_EARLIER_FIGURES:], starts]
+    times = starts = starts_of(points)
+    if not is_within_a_day(history):
+        earlier = history.delivered.final().time
+        times = np.r_[earlier[earlier < starts[0]][-EARLIER_FIGURES:], starts]
     before = len(times) - len(starts)
 
     def padded(values: Any) -> Floats:
         return np.r_[np.full(before, np.nan), np.array(values, float)]
 
-    value, clock = padded([point.value for point in points]), Times.of(series, times)
-    quantiles = {float(q): padded([p.quantiles[q] for p in points]) for q in points[0].quantiles}
+    value, clock = padded(values_of(points)), Times.of(series, times)
+    quantiles = {level: padded(own) for level, own in quantiles_of(points).items()}
     digits = decimals(np.r_[value, *quantiles.values()])
     forecast, edges = Numbers.of(f"Forecast ({unit})", value, digits), band_edges(quantiles, digits)
     capped = Numbers.of("Under curtailment", padded([point.capped for point in points]), digits)
@@ -136,8 +138,7 @@ def _by_interval(entries: list[Entry], history: History, usual: Usual | None) ->
 def _by_day(forecast: Forecast, series: Series) -> Chart:
     """Weeks of intervals are too many to read."""
     grid, unit = Grid.of(series), forecast.unit
-    starts = np.array([int(point.start.timestamp()) for point in forecast.points])
-    values = np.array([point.value for point in forecast.points])
+    starts, values = starts_of(forecast.points), values_of(forecast.points)
     days, first, counts = np.unique(grid.day(starts), return_index=True, return_counts=True)
     peak = Numbers.of(f"Peak ({unit})", np.maximum.reduceat(values, first))
     mean = Numbers.of(f"Mean ({unit})", np.add.reduceat(values, first) / counts, peak.digits)

@@ -1,11 +1,15 @@
 """Figures and times as a person would say them."""
 
+import re
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from winnow.kinds.registry import kind_of
 from winnow.schemas.durations import DAY, HOUR, MINUTE
 from winnow.schemas.outputs import moment
 from winnow.schemas.series import Series
+
+_STAMP = re.compile(r"\b\d{4}-[01]\d-[0-3]\dT[0-2]\d:[0-5]\d:[0-5]\dZ")
 
 
 def figure(value: float) -> str:
@@ -31,6 +35,23 @@ def in_words(name: str) -> str:
 def local_time(series: Series, time: int) -> str:
     """To the minute, on the series' own clock."""
     return f"{moment(time).astimezone(ZoneInfo(series.timezone)):%Y-%m-%d %H:%M}"
+
+
+def local_day(series: Series, time: int) -> str:
+    """The date on that clock."""
+    return local_time(series, time).split()[0]
+
+
+def on_own_clock(series: Series, text: str) -> str:
+    """A message's words, with each UTC time in them on the series' own clock."""
+
+    def moved(found: re.Match[str]) -> str:
+        try:
+            return zoned_time(series, int(datetime.fromisoformat(found[0]).timestamp()))
+        except (ValueError, OverflowError):  # It only looks like a time, in some name.
+            return found[0]
+
+    return _STAMP.sub(moved, text)
 
 
 def zoned_time(series: Series, time: int) -> str:

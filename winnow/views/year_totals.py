@@ -7,6 +7,7 @@ import numpy as np
 from winnow.schemas.outputs import Forecast
 from winnow.timeline.arrays import Floats
 from winnow.timeline.history import History
+from winnow.views.issued import starts_of, values_of
 from winnow.views.wording import counted, dates, figure, period
 
 MONTHS_CORRELATE = 0.3
@@ -27,8 +28,8 @@ def total_band(quantiles: Floats) -> tuple[float, float]:
 def total_lines(forecast: Forecast, history: History) -> Iterator[str]:
     """`history` is as the forecast knew it."""
     series, grid, points = history.series, history.grid, forecast.points
-    starts = np.array([int(point.start.timestamp()) for point in points])
-    values, levels = np.array([point.value for point in points]), list(points[0].quantiles)
+    starts = starts_of(points)
+    values, levels = values_of(points), list(points[0].quantiles)
     edges = np.array([[point.quantiles[levels[n]] for n in (0, -1)] for point in points])
     share, figures = float(levels[-1]) - float(levels[0]), history.delivered.final()
 
@@ -46,6 +47,9 @@ def total_lines(forecast: Forecast, history: History) -> Iterator[str]:
         if rows.sum() + len(known) == 12:
             measured = f", of which {counted(len(known), 'month')} measured" * bool(len(known))
             yield f"The year {1970 + year}{measured}: {total(rows, known.sum())}."
-        elif year == years[-1] and year != years[0]:
+        elif year == years[0]:
+            lacking = counted(12 - rows.sum() - len(known), "month")
+            yield f"The year {1970 + year} has no total, since a figure is lacking for {lacking}."
+        else:
             needed = period(series, int(grid.shift(starts[0], 11 - rows.sum())))
             yield f"The whole of {1970 + year} is awaited: it follows the figure for {needed}."

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
 
 from winnow.store.database import DATABASE_AWAY, database_failed
@@ -51,6 +51,10 @@ def application(fleet: Fleet, access: Access) -> FastAPI:
     @app.exception_handler(UnknownSeries)
     def unknown(request: Request, error: UnknownSeries) -> Response:
         return _error(request, 404, "No such series", str(error), error.near)
+
+    @app.exception_handler(404)
+    def nowhere(request: Request, error: HTTPException) -> Response:
+        return _error(request, 404, "No such page", error.detail)
 
     def away(request: Request, error: Exception) -> Response:
         return _error(request, 503, "The store is away", database_failed(error))

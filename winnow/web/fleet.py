@@ -16,6 +16,7 @@ from winnow.steps.alerts import firing_alerts
 from winnow.store.clock import current_time
 from winnow.store.database import DATABASE_AWAY
 from winnow.store.store import Store
+from winnow.views.concerns import Concern
 from winnow.views.overview import Overview, Row
 from winnow.views.summary import Summary
 
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 
 _WORK_SECONDS, _PAUSE_SECONDS = 1.0, 1.0
 """It reads for no longer than the first at a time, and then leaves the store alone."""
+_UNREADABLE = "Its figures could not be read. The log of `winnow serve` says why."
 _OPEN_FOR_SECONDS = 30
 """A message may be committed this long after one with a higher number."""
 
@@ -43,7 +45,9 @@ class Fleet:
         self._outdated = dict.fromkeys(settings.series)
         """A set, in the order in which they are to be read."""
         self._marks = deque([(time.monotonic(), store.messages.last_sequence())])
+        """The last message's number at each recent refresh. News is sought from the oldest."""
         self._seen: set[int] = set()
+        """The numbers after that one which have been dealt with."""
 
     @property
     def behind(self) -> int:
@@ -59,7 +63,7 @@ class Fleet:
         began, now = time.monotonic(), current_time(self.store.engine)
         self._outdated |= dict.fromkeys(n for n in self._changed(now) if n in self.settings.series)
         for name in (names := list(self._outdated)):
-            self._rows[name] = Row.of(self.summary(name, now))
+            self._rows[name] = self._row(name, now)
             del self._outdated[name]
             if time.monotonic() > began + _WORK_SECONDS:
                 break
@@ -88,6 +92,15 @@ class Fleet:
                 pass  # Each request says so.
             except Exception:  # The pages show how old the overview has become.
                 log.exception("The overview could not be updated.")
+
+    def _row(self, name: str, now: int) -> Row:
+        try:
+            return Row.of(self.summary(name, now))
+        except DATABASE_AWAY:
+            raise
+        except Exception:  # One series' damaged message must not hold up the others.
+            log.exception("The figures of %r could not be read.", name)
+            return Row(self.settings.series[name], [Concern(True, _UNREADABLE)])
 
     def _changed(self, now: int) -> list[str | None]:
         moment, marks = time.monotonic(), self._marks

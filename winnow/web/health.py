@@ -13,11 +13,12 @@ _STALE_AFTER_SECONDS = 60
 
 
 class Health(NamedTuple):
-    """Sentences, but for the store's own time."""
+    """The store's own time, and sentences on it."""
 
     now: int
     state: str
     troubles: list[str]
+    is_live: bool = True
 
 
 def health_of(fleet: Fleet) -> Health:
@@ -29,7 +30,7 @@ def health_of(fleet: Fleet) -> Health:
         troubles.append(f"The overview and the alerts are {age(stale)} old. The log says why.")
     if (end := simulation_end(store.engine)) is not None:
         state = f"This is a replay, which ends at {moment(end):%Y-%m-%d %H:%M} UTC."
-        return Health(end, state, troubles)
+        return Health(end, state, troubles, is_live=False)
     if not workers:
         troubles.append(
             f"The service is down: no worker has been heard from in the last {GONE_AFTER_SECONDS} "

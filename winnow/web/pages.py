@@ -1,6 +1,7 @@
 """The pages, from the same views and templates as the report."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 from urllib.parse import urlencode
@@ -12,6 +13,7 @@ from fastapi.responses import HTMLResponse
 from winnow.views.overview import Row
 from winnow.views.page import page_text, script
 from winnow.views.series_page import series_page
+from winnow.web.arrivals import arrivals
 from winnow.web.fleet import Fleet
 from winnow.web.health import health_of
 from winnow.web.names import UnknownSeries, page_address
@@ -65,6 +67,7 @@ def page_routes(fleet: Fleet) -> APIRouter:
             rows=paging.rows,
             troubled=overview.troubled[:_ROWS_ON_A_PAGE],
             paging=paging,
+            arrivals=arrivals(fleet, health.now) if health.is_live else [],
             refused=fleet.refused,
             credited=credited,
         )
@@ -93,8 +96,9 @@ def warm_up(fleet: Fleet) -> None:
     health = health_of(fleet)
     of_each_kind = {s.kind: name for name, s in fleet.settings.series.items() if not s.members}
     for name in of_each_kind.values():
-        page = series_page(fleet.summary(name, health.now), _POINTS)
-        served("served_series.html", title=name, health=health, page=page)
+        with suppress(Exception):  # It will be logged if that page is asked for.
+            page = series_page(fleet.summary(name, health.now), _POINTS)
+            served("served_series.html", title=name, health=health, page=page)
 
 
 def served(template: str, status: int = 200, **values: object) -> Response:

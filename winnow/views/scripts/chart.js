@@ -5,7 +5,11 @@ const PRINTED_WIDTH = 660;
 function nowMarks(chart) {
   const now = chart.closest("[data-now]")?.dataset.now, figure = chart.closest("figure");
   const { layout } = dataOf(figure), own = layout.annotations ?? [];
-  if (!now || !layout.meta?.marks_now) return {};
+  if (!now || !layout.meta?.over_time) return {};
+  // Far from the figures, as when the service is down, it would squeeze them into a corner.
+  const times = columnsOf(figure)[0].values;
+  const [first, last, present] = [times[0], times.at(-1), now].map(text => Date.parse(`${text.replace(" ", "T")}Z`));
+  if (present > last + (last - first) || present < first - (last - first)) return { shapes: [], annotations: own };
   const at = { yref: "paper", font: { size: 11 }, showarrow: false, xanchor: "left", yanchor: "top" };
   const line = { color: "#5a6676", width: 1, dash: "dash" };
   return {
@@ -23,7 +27,8 @@ function draw(chart) {
     if (!dataOf(figure).places) trace.x ??= columns[0].values;
   }
   const axis = { automargin: true, gridcolor: "#e9edf1", zeroline: false };
-  const isTouch = matchMedia("(pointer: coarse)").matches;
+  // A finger must be able to scroll the page, and its tap must never count as a double click.
+  const zoomsByDrag = layout.meta?.over_time && !matchMedia("(pointer: coarse)").matches;
   Plotly.newPlot(chart, traces, {
     margin: { l: 10, r: 10, t: 10, b: 10 },
     font: { family: "system-ui, sans-serif", color: "#1c2430" },
@@ -33,8 +38,7 @@ function draw(chart) {
     ...nowMarks(chart),
     xaxis: { ...axis, ...layout.xaxis },
     yaxis: { ...axis, fixedrange: true, ...layout.yaxis },
-    // A finger must be able to scroll the page, and its tap must never count as a double click.
-  }, { responsive: true, displayModeBar: false, doubleClick: false, showTips: false, staticPlot: isTouch || !layout.meta });
+  }, { responsive: true, displayModeBar: false, doubleClick: false, showTips: false, staticPlot: !zoomsByDrag });
   listenTo(chart);
 }
 

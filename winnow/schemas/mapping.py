@@ -157,8 +157,8 @@ class FileFeed(Mapping):
     """A file, or a glob of files, that holds one topic's messages."""
 
     path: Path
-    """The file: `.jsonl`, `.json`, `.csv`, `.tsv`, `.txt`, `.xlsx`, `.xls` or `.parquet`. The files
-    of a glob are read in order of name."""
+    """The file: `.jsonl`, `.json`, `.csv`, `.tsv`, `.txt`, `.parquet`, or a workbook (`.xlsx`,
+    `.xlsm`, `.xlsb`, `.xls` or `.ods`). The files of a glob are read in order of name."""
     sheet: Column | None = None
     """A workbook's sheet, or a table of an AEMO report: its name, or a number from 1. By default
     the first that has the time column."""

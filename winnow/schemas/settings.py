@@ -126,7 +126,7 @@ class Weather(Table):
     models: tuple[str, ...] = Field(("ecmwf_ifs",), min_length=1)
     """[Weather models](weather.md#models). Each is a source for each series."""
     url: str | None = None
-    """Only for a server of your own, such as `http://127.0.0.1:8080`. It serves every path."""
+    """Only for a server of your own, such as `http://127.0.0.1:8000`. It serves every path."""
     api_key: Password = None
     """For a paid plan. Give it as `WINNOW_WEATHER__API_KEY`."""
     free_limits: bool | None = None
@@ -152,7 +152,7 @@ class Weather(Table):
     def _a_server(cls, url: str | None) -> str | None:
         host = r"([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?"
         if url is not None and not re.fullmatch(rf"https?://{host}(/[\w./~%-]*)?", url, re.ASCII):
-            raise ValueError('should be like "http://127.0.0.1:8080", with no user and no query')
+            raise ValueError('should be like "http://127.0.0.1:8000", with no user and no query')
         if url and urlsplit(url).port == 0:  # That itself refuses a port which is too high.
             raise ValueError("has the port 0")
         return url and url.rstrip("/").removesuffix("/v1/forecast")

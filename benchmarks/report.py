@@ -20,8 +20,7 @@ from winnow.store.store import Store
 from winnow.views.report import write_report
 from winnow.views.summary import summarise
 
-FARM = {"kind": "wind", "timezone": "UTC", "resolution": "15min", "capacity_mw": 100}
-FARM |= {"intraday_hours": 0, "models": ["forest"]}
+FARM = fleet.FOREST_FARM
 COPY = (
     "INSERT INTO messages (id, topic, series, product, issued_at, sent, body) "
     "SELECT id || :name, topic, :name, product, issued_at, sent, body FROM messages "

@@ -22,8 +22,7 @@ from winnow.steps.processes import process_pool
 from winnow.store.store import Store
 
 FARMS, TIMED = 10_000, range(250, 10_000, 500)
-FARM = {"kind": "wind", "timezone": "UTC", "resolution": "15min", "capacity_mw": 100}
-FARM |= {"intraday_hours": 0, "models": ["forest"]}
+FARM = fleet.FOREST_FARM
 COPY = (
     "INSERT INTO messages (id, topic, series, product, issued_at, sent, body) "
     "SELECT id || :name, topic, :name, product, issued_at, sent, "

@@ -28,6 +28,9 @@ from winnow.timeline.facts import Fact, Stream
 QUARTER, TOTAL = 900, "total"
 RECENT_DAYS = 16
 """A little more than a wind forecast reads."""
+FOREST_FARM = {"kind": "wind", "timezone": "UTC", "resolution": "15min", "capacity_mw": 100}
+FOREST_FARM |= {"intraday_hours": 0, "models": ["forest"]}
+"""For trials that time no model."""
 _FARM = 'kind = "wind"\ntimezone = "UTC"\nresolution = "15min"\ncapacity_mw = 100\n'
 
 

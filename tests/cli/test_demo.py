@@ -26,7 +26,7 @@ def test_the_wheel_holds_the_demo_which_tells_its_story_and_draws_every_kind(tmp
     config = out / "inputs/winnow.toml"
     with chromium() as browser, served(config, "--replay", out, **elsewhere) as (client, _):
         with opened(browser, out / "report.html") as page:
-            page.pdf()
+            page.evaluate("dispatchEvent(new Event('beforeprint'))")
             assert page.locator(".chart:not(:has(.trace, .hm))").count() == 0
             assert page.locator(".next .headline").count() == len(KINDS) + 1
             assert "Pruned" in page.locator("#s2 [data-part=value] table").inner_text()

@@ -39,12 +39,10 @@ def write_demo(out: Path) -> Path:
     years = pd.date_range("1985", "2014", freq="YS", tz=ZONE)
     for name, rows in feeds(sample(), "2015-06", "2015-08", months, years).items():
         rows.to_json(folder / f"{name}.jsonl", orient="records", lines=True, date_format="iso")
-    rounds = auction.simulate(
-        pd.date_range("2010", "2015-12", freq="MS", tz=ZONE) + pd.Timedelta(days=19)
-    )
-    lines = (
-        json.dumps(message) + "\n" for message in auction.messages("simulated_auction", rounds)
-    )
+    closes = pd.date_range("2010", "2016-01", freq="MS", tz=ZONE) + pd.Timedelta(days=19)
+    # The last round is only announced, so that `winnow forecast` has one to forecast.
+    rounds = auction.messages("simulated_auction", auction.simulate(closes))[:-1]
+    lines = (json.dumps(message) + "\n" for message in rounds)
     (folder / "auction.jsonl").write_text("".join(lines), encoding="utf-8")
     config = folder / "winnow.toml"
     config.write_bytes((_HERE / "winnow.toml").read_bytes())

@@ -21,11 +21,6 @@ from winnow.views.report import write_report
 from winnow.views.summary import summarise
 
 FARM = fleet.FOREST_FARM
-COPY = (
-    "INSERT INTO messages (id, topic, series, product, issued_at, sent, body) "
-    "SELECT id || :name, topic, :name, product, issued_at, sent, body FROM messages "
-    "WHERE topic IN ('forecasts', 'scores', 'valuations') AND series = 'farm0'"
-)
 
 
 def write(folder: Path) -> Path:
@@ -37,7 +32,7 @@ def write(folder: Path) -> Path:
         for name in names[1:]:
             store.ingest([f._replace(stream=f.stream._replace(name=name)) for f in recent])
             with store.engine.begin() as connection:
-                connection.execute(text(COPY), {"name": name})
+                connection.execute(text(fleet.COPY_MESSAGES), {"name": name})
         began, settings = time.monotonic(), SettingsByKind(series=dict.fromkeys(names, FARM))
         write_report(summarise(store, settings, now), path)
     print(f"Written in {time.monotonic() - began:.0f} s: {path.stat().st_size / 1e6:.0f} MB")

@@ -23,12 +23,8 @@ from winnow.store.store import Store
 
 FARMS, TIMED = 10_000, range(250, 10_000, 500)
 FARM = fleet.FOREST_FARM
-COPY = (
-    "INSERT INTO messages (id, topic, series, product, issued_at, sent, body) "
-    "SELECT id || :name, topic, :name, product, issued_at, sent, "
-    "replace(body, '\"farm0\"', '\"' || :name || '\"') FROM messages "
-    "WHERE topic IN ('forecasts', 'scores', 'valuations') AND series = 'farm0' "
-    "AND (:whole OR topic = 'scores' OR topic = 'forecasts' AND issued_at > :yesterday)"
+COPY = fleet.COPY_MESSAGES + (
+    " AND (:whole OR topic = 'scores' OR topic = 'forecasts' AND issued_at > :yesterday)"
 )
 
 

@@ -31,6 +31,13 @@ RECENT_DAYS = 16
 FOREST_FARM = {"kind": "wind", "timezone": "UTC", "resolution": "15min", "capacity_mw": 100}
 FOREST_FARM |= {"intraday_hours": 0, "models": ["forest"]}
 """For trials that time no model."""
+COPY_MESSAGES = (
+    "INSERT INTO messages (id, topic, series, product, issued_at, sent, body) "
+    "SELECT id || :name, topic, :name, product, issued_at, sent, "
+    "replace(body, '\"farm0\"', '\"' || :name || '\"') FROM messages "
+    "WHERE topic IN ('forecasts', 'scores', 'valuations') AND series = 'farm0'"
+)
+"""SQL that gives the farm `name` the messages of the first."""
 _FARM = 'kind = "wind"\ntimezone = "UTC"\nresolution = "15min"\ncapacity_mw = 100\n'
 
 

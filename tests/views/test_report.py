@@ -235,15 +235,20 @@ def test_on_a_phone_a_tap_shows_its_point_in_the_same_view_and_nothing_is_cut(si
 
 
 def test_a_large_fleets_series_are_drawn_only_when_one_is_opened(site, browser, tmp_path):
-    _, spot, _, silent = site.summaries
+    farm, spot, _, silent = site.summaries
     others = [
         replace(silent, series=silent.series.model_copy(update={"name": f"r{n}"}))
         for n in range(99)
     ]
-    write_report([*others, spot], tmp_path / "fleet.html")
+    closing = {"description": "</noscript><img src=x>"}
+    farm = replace(farm, series=farm.series.model_copy(update=closing))
+    write_report([farm, *others[1:], spot], tmp_path / "fleet.html")
     with opened(browser, tmp_path / "fleet.html") as page:
         assert page.locator("#fleet tbody tr").count() == 100
         assert page.locator(".chart").count() == 0
+        page.locator("#s0 > summary").click()
+        page.locator("#s0").get_by_text(closing["description"]).wait_for()
+        assert page.locator("main img").count() == 0
         page.get_by_role("searchbox").fill("PRICE")
         assert page.locator("#fleet tbody tr:visible").count() == 1
         page.locator("#fleet").get_by_role("link", name="=1+1").click()

@@ -1,9 +1,10 @@
-// A report of many series holds each one's page unparsed, until it is opened.
+// A report of many series holds each one's page in a <noscript>, whose content the browser keeps
+// as plain text. So a page is parsed only when it is opened.
 
 function fill(series) {
-  const held = series.querySelector(":scope > template");
+  const held = series.querySelector(":scope > noscript");
   if (!held) return;
-  held.replaceWith(held.content);
+  held.outerHTML = held.textContent;
   watch(series);
 }
 

@@ -13,7 +13,7 @@ import uvicorn
 from winnow.replay import kept_store
 from winnow.schemas.errors import UserError
 from winnow.schemas.settings import Settings
-from winnow.steps.processes import use_one_thread
+from winnow.steps.processes import collect_garbage_seldom, use_one_thread
 from winnow.store.store import Store
 from winnow.web.access import Access
 from winnow.web.app import application
@@ -33,6 +33,7 @@ def serve_pages(settings: Settings, replay: Path | None, listen: str, names: lis
     # uvicorn passes the signal on when it has stopped, and a replay's copy must still be deleted.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     use_one_thread()
+    collect_garbage_seldom()
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     with (

@@ -29,6 +29,8 @@ from winnow.views.usual import Usual
 from winnow.views.wording import adds_up, local_time
 from winnow.views.year_totals import total_lines
 
+_POINTS_FOR_A_BID = 3
+"""A bid has a whole curve, and so counts as several points."""
 _POINTS_FOR_A_LETTER = 10
 """A series' dead letters are read up to a tenth of its points, so a large fleet's stay few."""
 
@@ -67,7 +69,7 @@ def series_page(summary: Summary, points: int) -> SeriesPage:
         for product in schedule.products(series)
     )
     products = [Issued.of(forecasts) for forecasts in lists if forecasts]
-    bids = _advice(summary, Bids, points) if series.bid else []
+    bids = _advice(summary, Bids, points // _POINTS_FOR_A_BID) if series.bid else []
     offers = _advice(summary, Offers, points) if series.offer else []
     history = _truth(summary, products, points)
 

@@ -21,6 +21,14 @@ from tests.processes import ROOT, free_port, get, listening, need, running, wait
 USER, PASSWORD = "operator", "a pass, with = and spaces"
 
 
+@contextmanager
+def alone_with_maven():
+    """Two first runs of Maven at once would spoil its downloads."""
+    with (Path(tempfile.gettempdir()) / f"winnow-{os.getuid()}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 class Server(ExitStack):
     def _run(self, command, log, **options):
         self.process = self.enter_context(running(command, log, **options))
@@ -55,9 +63,7 @@ class Broker(Server):
         )
 
     def start(self):
-        # Two first runs of Maven at once would spoil its downloads.
-        with (Path(tempfile.gettempdir()) / f"winnow-{os.getuid()}.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with alone_with_maven():
             self._run([ROOT / "deploy/kafka/run", self.folder, self.port], self.folder / "log")
             wait_for(lambda: (self.folder / "classpath").exists() or self._ended(), 400)
         wait_for(lambda: listening(self.port) or self._ended(), 120)

@@ -1,6 +1,5 @@
 """`make live` from start to Ctrl-C, on the real Kafka."""
 
-import fcntl
 import json
 import os
 import re
@@ -8,15 +7,14 @@ import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from contextlib import ExitStack, suppress
 from datetime import datetime
-from pathlib import Path
 
 import psutil
 
 from tests.processes import get, need, running, wait_for
+from tests.servers import alone_with_maven
 
 
 def processes_using(folder):
@@ -36,9 +34,7 @@ def test_forecasts_arrive_at_the_api_and_ctrl_c_leaves_no_process(tmp_path):
     # The user's own store must be left alone.
     environment = os.environ | {"WINNOW_STORE__URL": f"sqlite:///{tmp_path}/theirs.db"}
     with ExitStack() as stack:
-        # As in tests/servers.py: two first runs of Maven at once would spoil its downloads.
-        with (Path(tempfile.gettempdir()) / f"winnow-{os.getuid()}.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with alone_with_maven():
             live = stack.enter_context(running(command, log, env=environment))
             wait_for(lambda: (folder / "kafka/classpath").exists() or live.poll() is not None, 400)
 

@@ -97,10 +97,9 @@ def line(column: Numbers, colour: str, name: str = "", dash: str = "solid") -> T
     }
 
 
-def bars(column: Numbers, colour: str, name: str = "") -> Trace:
+def bars(column: Numbers, colour: str) -> Trace:
     """One bar for each figure."""
-    marker = {"color": colour}
-    return {"type": "bar", "name": name or column.heading, "y": column.values, "marker": marker}
+    return {"type": "bar", "name": column.heading, "y": column.values, "marker": {"color": colour}}
 
 
 def marks(name: str, values: ArrayLike) -> list[Trace]:

@@ -38,7 +38,7 @@ class Effect(NamedTuple):
 
 
 def input_effects(history: History, starts: Ints, usual: Usual) -> list[Effect]:
-    """The largest first. `history` is as the forecast knew it."""
+    """`history` is as the forecast knew it."""
     grid, readings = history.grid, history.readings.final()
     readings = readings.where(readings.time >= history.as_of - DAYS_FITTED * DAY)
     if len(np.unique(grid.day(readings.time))) < _FEWEST_DAYS:
@@ -55,7 +55,7 @@ def input_effects(history: History, starts: Ints, usual: Usual) -> list[Effect]:
         means = mean_known(now), mean_known(usual.mean_of(earlier)), move
         if np.isfinite(means).all():
             effects.append(Effect(name, *map(float, means)))
-    return sorted(effects, key=lambda effect: -abs(effect.move))
+    return effects
 
 
 def _is_there(values: Floats) -> bool:

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from winnow.schemas.outputs import Forecast
 from winnow.views.selection import Entry
-from winnow.views.wording import local_time
+from winnow.views.wording import local_time, zoned_time
 
 _FORECASTS_SHOWN = 12
 _MOST_LEVELS = 5
@@ -20,8 +20,7 @@ def table_lines(entries: Sequence[Entry], scenarios: Sequence[Entry] = ()) -> It
     others = _by_forecast(scenarios)
     for own in forecasts[:_FORECASTS_SHOWN]:
         series, forecast = own[0].series, own[0].forecast
-        issued = local_time(series, int(forecast.issued_at.timestamp()))
-        when = f"as of {issued} {series.timezone}"
+        when = f"as of {zoned_time(series, int(forecast.issued_at.timestamp()))}"
         yield f"{series.name}: {forecast.product} {when}, in {forecast.unit}"
         if forecast.fallback:
             yield f"This is a fallback: {forecast.fallback}."

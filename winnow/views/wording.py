@@ -37,6 +37,11 @@ def local_time(series: Series, time: int) -> str:
     return f"{moment(time).astimezone(ZoneInfo(series.timezone)):%Y-%m-%d %H:%M}"
 
 
+def zoned_time(series: Series, time: int) -> str:
+    """The same, with the name of its zone."""
+    return f"{local_time(series, time)} {series.timezone}"
+
+
 def local_day(series: Series, time: int) -> str:
     """The date on that clock."""
     return local_time(series, time).split()[0]
@@ -52,11 +57,6 @@ def on_own_clock(series: Series, text: str) -> str:
             return found[0]
 
     return _STAMP.sub(moved, text)
-
-
-def zoned_time(series: Series, time: int) -> str:
-    """The same, with the name of its zone."""
-    return f"{local_time(series, time)} {series.timezone}"
 
 
 def period_width(series: Series) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 from winnow.schemas.outputs import Forecast
 from winnow.timeline.arrays import Floats
 from winnow.timeline.history import History
-from winnow.views.issued import starts_of, values_of
+from winnow.views.issued import quantiles_of, starts_of, values_of
 from winnow.views.wording import counted, dates, figure, period
 
 MONTHS_CORRELATE = 0.3
@@ -28,10 +28,9 @@ def total_band(quantiles: Floats) -> tuple[float, float]:
 def total_lines(forecast: Forecast, history: History) -> Iterator[str]:
     """`history` is as the forecast knew it."""
     series, grid, points = history.series, history.grid, forecast.points
-    starts = starts_of(points)
-    values, levels = values_of(points), list(points[0].quantiles)
-    edges = np.array([[point.quantiles[levels[n]] for n in (0, -1)] for point in points])
-    share, figures = float(levels[-1]) - float(levels[0]), history.delivered.final()
+    starts, values, quantiles = starts_of(points), values_of(points), quantiles_of(points)
+    edges = np.c_[quantiles[min(quantiles)], quantiles[max(quantiles)]]
+    share, figures = max(quantiles) - min(quantiles), history.delivered.final()
 
     def total(rows: slice | np.ndarray, known: float = 0) -> str:
         low, high = (figure(known + edge) for edge in total_band(edges[rows]))

@@ -50,7 +50,6 @@ class Paging(NamedTuple):
 def page_routes(fleet: Fleet) -> APIRouter:
     """The overview, each series' page, and their script."""
     routes, settings = APIRouter(include_in_schema=False), fleet.settings
-    credited = settings.weather is not None
 
     @routes.get("/")
     def overview_page(q: str = "", page: int = 1) -> Response:
@@ -69,19 +68,14 @@ def page_routes(fleet: Fleet) -> APIRouter:
             paging=paging,
             arrivals=arrivals(fleet, health.now) if health.is_live else [],
             refused=fleet.refused,
-            credited=credited,
+            credited=settings.weather is not None,
         )
 
     @routes.get("/series/{name:path}")
     def page_of_a_series(name: str, named: str = "") -> Response:
         if (name := name or named) not in settings.series:
             raise UnknownSeries(name, settings.series)
-        health = health_of(fleet)
-        page = series_page(fleet.summary(name, health.now), _POINTS)
-        title = f"{name} · winnow"
-        return served(
-            "served_series.html", title=title, health=health, page=page, credited=credited
-        )
+        return _served_series(fleet, name)
 
     @routes.get(_script_address())
     def page_script() -> Response:
@@ -93,12 +87,16 @@ def page_routes(fleet: Fleet) -> APIRouter:
 
 def warm_up(fleet: Fleet) -> None:
     """Make a page of each kind, so that no reader waits for what is loaded on first use."""
-    health = health_of(fleet)
     of_each_kind = {s.kind: name for name, s in fleet.settings.series.items() if not s.members}
     for name in of_each_kind.values():
         with suppress(Exception):  # It will be logged if that page is asked for.
-            page = series_page(fleet.summary(name, health.now), _POINTS)
-            served("served_series.html", title=name, health=health, page=page)
+            _served_series(fleet, name)
+
+
+def _served_series(fleet: Fleet, name: str) -> Response:
+    health, credited = health_of(fleet), fleet.settings.weather is not None
+    page, title = series_page(fleet.summary(name, health.now), _POINTS), f"{name} · winnow"
+    return served("served_series.html", title=title, health=health, page=page, credited=credited)
 
 
 def served(template: str, status: int = 200, **values: object) -> Response:
